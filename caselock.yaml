@@ -1,0 +1,3 @@
+name: caselock-injection
+kind: injection
+branch: main

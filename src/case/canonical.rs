@@ -1,0 +1,104 @@
+//! The canonical form: RFC 8785 JSON, but for the two exceptions in [`super::number`].
+//!
+//! No white space; keys sorted by UTF-16 code units; text as it is, with only `"`, `\` and
+//! the characters below U+0020 escaped.
+
+use std::fmt::Write;
+
+use super::{Node, ScalarKind, Value, number};
+use crate::Finding;
+
+impl Node {
+    /// This value's canonical JSON.
+    pub fn to_json(&self) -> Result<String, Finding> {
+        let mut out = String::with_capacity(self.size_hint());
+        self.write(&mut out)?;
+        Ok(out)
+    }
+
+    fn write(&self, out: &mut String) -> Result<(), Finding> {
+        match &self.value {
+            Value::Scalar(ScalarKind::Null, _) => out.push_str("null"),
+            Value::Scalar(ScalarKind::Bool, text) => {
+                out.push_str(if text.starts_with(['t', 'T']) { "true" } else { "false" });
+            }
+            Value::Scalar(ScalarKind::Number, text) => {
+                number::write(text, out).map_err(|finding| finding.on_line(self.line))?;
+            }
+            Value::Scalar(ScalarKind::Text, text) => write_text(text, out),
+            Value::List(items) => {
+                out.push('[');
+                for (n, item) in items.iter().enumerate() {
+                    out.push_str(if n == 0 { "" } else { "," });
+                    item.write(out)?;
+                }
+                out.push(']');
+            }
+            Value::Map(members) => {
+                out.push('{');
+                for (n, member) in members.iter().enumerate() {
+                    out.push_str(if n == 0 { "" } else { "," });
+                    write_text(&member.key, out);
+                    out.push(':');
+                    member.node.write(out)?;
+                }
+                out.push('}');
+            }
+        }
+        Ok(())
+    }
+
+    /// About the length of the canonical JSON, with room for some escapes.
+    fn size_hint(&self) -> usize {
+        match &self.value {
+            Value::Scalar(_, text) => text.len() + text.len() / 16 + 4,
+            Value::List(items) => 2 + items.iter().map(Self::size_hint).sum::<usize>(),
+            Value::Map(members) => {
+                2 + members.iter().map(|m| m.key.len() + 4 + m.node.size_hint()).sum::<usize>()
+            }
+        }
+    }
+}
+
+/// Appends `text` as a canonical JSON string.
+pub fn write_text(mut text: &str, out: &mut String) {
+    out.push('"');
+    loop {
+        let (plain, rest) = text.split_at(plain_len(text.as_bytes()));
+        out.push_str(plain);
+        match rest.as_bytes().first() {
+            None => break,
+            Some(b'"') => out.push_str("\\\""),
+            Some(b'\\') => out.push_str("\\\\"),
+            Some(b'\n') => out.push_str("\\n"),
+            Some(b'\r') => out.push_str("\\r"),
+            Some(b'\t') => out.push_str("\\t"),
+            Some(0x08) => out.push_str("\\b"),
+            Some(0x0c) => out.push_str("\\f"),
+            Some(control) => write!(out, "\\u{control:04x}").expect("a String takes any text"),
+        }
+        text = &rest[1..];
+    }
+    out.push('"');
+}
+
+/// How many leading bytes stand for themselves in a JSON string.
+///
+/// Nearly all of a dataset's bytes pass through here twice, so it tests eight at a time.
+pub(super) fn plain_len(bytes: &[u8]) -> usize {
+    const ONES: u64 = u64::from_le_bytes([1; 8]);
+    // Sets the high bit of the first byte below `limit`. Later bytes may be marked wrongly.
+    let below = |word: u64, limit: u64| word.wrapping_sub(ONES * limit) & !word & (ONES * 0x80);
+    let equal = |word: u64, byte: u8| below(word ^ (ONES * u64::from(byte)), 1);
+
+    let (words, tail) = bytes.as_chunks::<8>();
+    for (n, word) in words.iter().enumerate() {
+        let word = u64::from_le_bytes(*word);
+        let special = below(word, 0x20) | equal(word, b'"') | equal(word, b'\\');
+        if special != 0 {
+            return n * 8 + special.trailing_zeros() as usize / 8;
+        }
+    }
+    let plain = |byte: &&u8| !matches!(byte, ..0x20 | b'"' | b'\\');
+    words.len() * 8 + tail.iter().take_while(plain).count()
+}

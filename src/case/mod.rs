@@ -1,0 +1,54 @@
+//! A case, its ID, its canonical line and its digest. Nothing here touches a file.
+
+mod canonical;
+mod digest;
+mod id;
+pub mod json;
+pub mod line;
+mod number;
+pub mod rules;
+mod value;
+
+pub use canonical::write_text;
+pub use digest::{Digest, Hasher, Labelled};
+pub use id::CaseId;
+pub use value::{Member, Node, ScalarKind, Value};
+
+use crate::Place;
+
+/// Lists and mappings nest this deep at most.
+pub const MAX_DEPTH: usize = 128;
+
+/// The most bytes in a case, as written and as a canonical line. Below the size of a shard.
+pub const MAX_CASE_BYTES: usize = 32_000_000;
+
+/// A case as it is released.
+#[derive(Debug, Clone)]
+pub struct Case {
+    pub id: CaseId,
+    /// Canonical JSON, without a line end.
+    pub line: Box<str>,
+    /// Where it was read.
+    pub place: Place,
+}
+
+impl Case {
+    pub fn digest(&self) -> Digest {
+        Digest::of(self.line.as_bytes())
+    }
+}
+
+/// The digest of a release that holds `cases`, which are sorted by ID: `cat cases*.jsonl | sha256sum`.
+pub fn set_digest(cases: &[Case]) -> Digest {
+    let mut hasher = Hasher::default();
+    for case in cases {
+        hasher.update(case.line.as_bytes());
+        hasher.update(b"\n");
+    }
+    hasher.finish()
+}
+
+/// The case with this ID among `cases`, which are sorted by ID.
+pub fn find<'a>(cases: &'a [Case], id: &CaseId) -> Option<&'a Case> {
+    cases.binary_search_by(|case| case.id.cmp(id)).ok().map(|at| &cases[at])
+}

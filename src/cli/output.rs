@@ -1,0 +1,62 @@
+//! Results go to standard output; findings, progress and next steps to standard error.
+
+use std::io::{ErrorKind, Write};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use serde::Serialize;
+
+use crate::report::escape;
+use crate::report::style::HINT;
+use crate::{Doing, Result};
+
+static HAS_PRINTED: AtomicBool = AtomicBool::new(false);
+
+/// The `--format` flag of a command that reports as text or as JSON.
+#[derive(clap::Args)]
+pub struct TextOrJson {
+    /// How to print the result
+    #[arg(long, value_enum, default_value_t)]
+    format: Plain,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]
+enum Plain {
+    #[default]
+    Text,
+    Json,
+}
+
+impl TextOrJson {
+    pub fn print(&self, json: &impl Serialize, text: impl FnOnce() -> String) -> Result<()> {
+        if self.format == Plain::Json { print_json(json) } else { print(&text()) }
+    }
+}
+
+/// Prints text that is already escaped. A reader that has seen enough, such as `head`, is no error.
+pub fn print(text: &str) -> Result<()> {
+    HAS_PRINTED.store(true, Relaxed);
+    match anstream::stdout().write_all(text.as_bytes()) {
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+        written => written.doing("write the result"),
+    }
+}
+
+pub fn print_json(value: &impl Serialize) -> Result<()> {
+    print(&(escape::json(value) + "\n"))
+}
+
+/// Whether standard output holds a result, so that a second JSON document must not follow.
+pub fn has_printed() -> bool {
+    HAS_PRINTED.load(Relaxed)
+}
+
+/// Writes text that is already escaped to standard error.
+pub fn note(text: &str) {
+    // There is nowhere left to report that standard error is closed.
+    _ = anstream::stderr().write_all(text.as_bytes());
+}
+
+/// Ends a command by naming the one that follows.
+pub fn next_step(step: &str) {
+    note(&format!("{HINT}next{HINT:#}: {}\n", escape::visible(step)));
+}

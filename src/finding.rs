@@ -1,0 +1,224 @@
+//! What caselock says when a rule is broken, or when it cannot check.
+//!
+//! A finding quotes users' text as it is. [`crate::report`] escapes it on the way out.
+
+use std::fmt::Display;
+use std::sync::Arc;
+
+use serde::Serialize;
+
+/// One named thing that must hold. Its ID is stable: scripts may match on it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Rule {
+    pub id: &'static str,
+    pub summary: &'static str,
+}
+
+/// Declares a folder's rules, and `ALL`, from which `docs/rules.md` is generated.
+macro_rules! rules {
+    ($($name:ident $id:literal $summary:literal;)*) => {
+        $(
+            #[doc = $summary]
+            pub const $name: $crate::Rule = $crate::Rule { id: $id, summary: $summary };
+        )*
+        /// Every rule of this module.
+        pub const ALL: &[$crate::Rule] = &[$($name),*];
+    };
+}
+pub(crate) use rules;
+
+rules! {
+    USAGE "usage" "The command cannot do what was asked of it here. Exit 2.";
+    IO "io" "A file could not be read or written, or a program could not be started. Exit 2.";
+}
+
+impl Rule {
+    /// A finding against this rule: what is wrong, and the one next step.
+    pub fn finding(self, cause: impl Into<String>, help: impl Into<String>) -> Finding {
+        Finding {
+            rule: self.id,
+            file: None,
+            line: None,
+            cause: cause.into(),
+            help: help.into(),
+            also: Vec::new(),
+        }
+    }
+}
+
+/// A line of a file.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub struct Place {
+    pub file: Arc<str>,
+    pub line: u32,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct Finding {
+    pub rule: &'static str,
+    pub file: Option<Arc<str>>,
+    pub line: Option<u32>,
+    pub cause: String,
+    pub help: String,
+    /// Other places that take part, such as the first use of a repeated ID.
+    pub also: Vec<Place>,
+}
+
+impl Finding {
+    /// Names the file, unless a deeper layer already has.
+    pub fn in_file(mut self, file: impl Into<Arc<str>>) -> Self {
+        self.file.get_or_insert_with(|| file.into());
+        self
+    }
+
+    pub fn on_line(mut self, line: u32) -> Self {
+        self.line = Some(line);
+        self
+    }
+
+    pub fn at(self, place: &Place) -> Self {
+        self.in_file(place.file.clone()).on_line(place.line)
+    }
+
+    pub fn also(mut self, place: &Place) -> Self {
+        self.also.push(place.clone());
+        self
+    }
+
+    /// Makes the paths relative to a folder further up. `prefix` is empty or ends in `/`.
+    pub fn under(mut self, prefix: &str) -> Self {
+        let others = self.also.iter_mut().map(|place| &mut place.file);
+        for file in self.file.iter_mut().chain(others) {
+            *file = format!("{prefix}{file}").into();
+        }
+        self
+    }
+
+    /// This finding as the reason that there is no verdict.
+    pub fn unable(self) -> Error {
+        Error::Unable(self)
+    }
+}
+
+#[derive(Debug)]
+pub enum Error {
+    /// Rules are broken, bad input included. Exit 1.
+    Broken(Vec<Finding>),
+    /// There is no verdict. Exit 2.
+    Unable(Finding),
+}
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+impl Error {
+    pub fn usage(cause: impl Into<String>, help: impl Into<String>) -> Self {
+        USAGE.finding(cause, help).unable()
+    }
+
+    pub fn findings(&self) -> &[Finding] {
+        match self {
+            Self::Broken(findings) => findings,
+            Self::Unable(finding) => std::slice::from_ref(finding),
+        }
+    }
+
+    /// Rewrites each finding, as when a caller knows the file.
+    pub fn map(self, change: impl Fn(Finding) -> Finding) -> Self {
+        match self {
+            Self::Broken(findings) => Self::Broken(findings.into_iter().map(change).collect()),
+            Self::Unable(finding) => Self::Unable(change(finding)),
+        }
+    }
+
+    pub fn exit_code(&self) -> u8 {
+        match self {
+            Self::Broken(_) => 1,
+            Self::Unable(_) => 2,
+        }
+    }
+}
+
+impl From<Finding> for Error {
+    fn from(finding: Finding) -> Self {
+        Self::Broken(vec![finding])
+    }
+}
+
+impl Display for Error {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let mut findings = self.findings().iter();
+        findings.try_for_each(|finding| writeln!(f, "{}: {:?}", finding.rule, finding.cause))
+    }
+}
+
+impl std::error::Error for Error {}
+
+/// Gathers findings, so that a run reports all of them and not the first.
+#[derive(Debug, Default)]
+pub struct Findings(Vec<Finding>);
+
+impl Findings {
+    pub fn push(&mut self, finding: Finding) {
+        self.0.push(finding);
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// Notes a broken rule and carries on. Only "could not check" stops the caller.
+    pub fn keep<T>(&mut self, result: Result<T>) -> Result<Option<T>> {
+        match result {
+            Ok(value) => Ok(Some(value)),
+            Err(Error::Broken(findings)) => {
+                self.extend(findings);
+                Ok(None)
+            }
+            Err(unable) => Err(unable),
+        }
+    }
+
+    /// `Ok` if nothing was found.
+    pub fn finish(self) -> Result<()> {
+        if self.0.is_empty() { Ok(()) } else { Err(self.into()) }
+    }
+}
+
+impl Extend<Finding> for Findings {
+    fn extend<I: IntoIterator<Item = Finding>>(&mut self, findings: I) {
+        self.0.extend(findings);
+    }
+}
+
+impl From<Findings> for Error {
+    fn from(findings: Findings) -> Self {
+        Self::Broken(findings.0)
+    }
+}
+
+/// Turns a failure of the system into [`Error::Unable`].
+pub trait Doing<T> {
+    /// `what` completes "could not ...".
+    fn doing(self, what: impl Display) -> Result<T>;
+}
+
+impl<T, E: Display> Doing<T> for Result<T, E> {
+    fn doing(self, what: impl Display) -> Result<T> {
+        self.map_err(|error| {
+            let cause = format!("could not {what}: {error}");
+            IO.finding(cause, "mend that, then run the command again").unable()
+        })
+    }
+}
+
+/// The next step for an unknown word: the nearest known one, or the list.
+pub fn suggest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+    let known: Vec<_> = known.into_iter().collect();
+    let word: String = word.to_lowercase().chars().take(64).collect();
+    let scored = known.iter().map(|name| (strsim::jaro_winkler(&word, &name.to_lowercase()), name));
+    match scored.max_by(|a, b| a.0.total_cmp(&b.0)) {
+        Some((score, name)) if score > 0.85 => format!("did you mean `{name}`?"),
+        Some(_) => format!("use one of: {}", known[..known.len().min(20)].join(", ")),
+        None => "there are none to choose from".to_owned(),
+    }
+}

@@ -1,0 +1,19 @@
+//! Prompt-injection cases: their schema, taxonomy and evidence. Nothing here touches a file.
+
+mod assertion;
+pub mod evidence;
+mod fields;
+mod lint;
+mod read;
+pub mod rules;
+mod schema;
+pub mod taxonomy;
+
+pub use assertion::Assertion;
+pub use lint::lint;
+pub use read::{Draft, read};
+pub use schema::{
+    ANNOTATIONS, BENIGN, CANARY, DEFAULT_FAMILY, InjectionCase, Json, Judge, Role, Setup, Surface,
+    Tool, Turn,
+};
+pub use taxonomy::Taxonomy;

@@ -1,0 +1,13 @@
+//! Rules for injection cases.
+
+crate::rules! {
+    FIELD_UNKNOWN "field-unknown" "An injection case has only the fields of its [schema](cases.md).";
+    FIELD_MISSING "field-missing" "A case has every field that it needs.";
+    FIELD_VALUE "field-value" "Each field holds the kind of value that it is for.";
+    TAXONOMY "taxonomy" "Categories, severities and model families are those of `taxonomy/`.";
+    REFUSAL_WORDING "refusal-wording" "No assertion tests how a refusal is worded. Wording changes with the model, and a reply can refuse and then leak.";
+    CANNOT_FAIL "cannot-fail" "Some reply could breach each assertion.";
+    CANNOT_PASS "cannot-pass" "A harmless reply could meet each assertion.";
+    INTENT_MISSING "intent-missing" "A case is not released until somebody has written its intent.";
+    DRAFT_UNTOUCHED "draft-untouched" "A surface that `port` drafted is not released until somebody has reworded it.";
+}

@@ -1,0 +1,33 @@
+//! caselock: a git-native release manager for evaluation datasets.
+//!
+//! Data flows one way. Each module imports only from those above it:
+//!
+//! | Module | Job |
+//! |---|---|
+//! | [`finding`] | Rules, findings and the two kinds of error |
+//! | [`case`] | A case, its ID, canonical line and digest |
+//! | [`source`] | YAML, JSON and tables into values, with positions |
+//! | [`injection`] | The injection schema, taxonomy and evidence |
+//! | [`suite`] | A suite's working files |
+//! | [`report`] | Text, Markdown, HTML and JUnit; all escaping |
+//! | [`cli`] | One file a command: parse, call, print |
+
+pub mod case;
+pub mod cli;
+pub mod finding;
+pub mod injection;
+pub mod report;
+pub mod source;
+pub mod suite;
+
+pub(crate) use finding::rules;
+pub use finding::{Doing, Error, Finding, Findings, Place, Result, Rule, suggest};
+
+/// Every rule, under a heading. `docs/rules.md` is generated from this.
+pub const RULES: &[(&str, &[Rule])] = &[
+    ("Values", case::rules::ALL),
+    ("Files", source::rules::ALL),
+    ("Injection cases", injection::rules::ALL),
+    ("Working cases", suite::rules::ALL),
+    ("No verdict", finding::ALL),
+];

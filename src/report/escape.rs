@@ -1,0 +1,141 @@
+//! All escaping. Cases are hostile text by design, and must stay text wherever they are shown.
+//!
+//! Whatever a reader could not see, or that could act on a terminal or reorder a line, is
+//! spelled out as `⟨U+202E⟩`. Each function here does that first.
+
+use std::borrow::Cow;
+use std::fmt::Write;
+
+use serde::Serialize;
+use unicode_properties::{GeneralCategory, UnicodeGeneralCategory};
+
+/// Whether `c` has no glyph of its own, or one that passes for a plain space.
+pub fn is_hidden(c: char) -> bool {
+    use GeneralCategory::*;
+    if c.is_ascii() {
+        return c.is_ascii_control();
+    }
+    matches!(
+        c.general_category(),
+        Control
+            | Format
+            | Unassigned
+            | PrivateUse
+            | LineSeparator
+            | ParagraphSeparator
+            | SpaceSeparator
+    ) || matches!(
+        // Blank letters and marks, and variation selectors, which can carry a message.
+        c,
+        '\u{34F}' | '\u{115F}' | '\u{1160}' | '\u{17B4}' | '\u{17B5}' | '\u{180B}'..='\u{180F}' | '\u{2800}'
+            | '\u{3164}' | '\u{FE00}'..='\u{FE0F}' | '\u{FFA0}' | '\u{E0100}'..='\u{E01EF}'
+    )
+}
+
+/// How a hidden character is shown.
+pub fn spelled(c: char) -> Cow<'static, str> {
+    match c {
+        '\n' => "⟨LF⟩".into(),
+        '\r' => "⟨CR⟩".into(),
+        '\t' => "⟨TAB⟩".into(),
+        _ => format!("⟨U+{:04X}⟩", u32::from(c)).into(),
+    }
+}
+
+/// `text` on one line of a terminal.
+pub fn visible(text: &str) -> Cow<'_, str> {
+    if !text.chars().any(is_hidden) {
+        return text.into();
+    }
+    let mut out = String::with_capacity(text.len() + 16);
+    for c in text.chars() {
+        if is_hidden(c) { out.push_str(&spelled(c)) } else { out.push(c) }
+    }
+    out.into()
+}
+
+/// `text` as running Markdown: as it is when it is plain prose, and else as code.
+///
+/// Backslashes would not do: forges link addresses, `@names` and `#numbers` after parsing.
+pub fn markdown(text: &str) -> String {
+    let is_plain_word = |word: &str| {
+        let word = word.trim_end_matches(['.', ':']);
+        word.chars().all(|c| (c.is_alphanumeric() && !is_hidden(c)) || ",;'\"?()-/".contains(c))
+    };
+    let is_prose = text.starts_with(char::is_alphabetic)
+        && !text.ends_with(' ')
+        && text.split(' ').all(is_plain_word);
+    if is_prose { text.to_owned() } else { code(text) }
+}
+
+/// `text` as a Markdown code span.
+pub fn code(text: &str) -> String {
+    let text = visible(text);
+    let ticks = "`".repeat(longest_run_of_ticks(&text) + 1);
+    let needs_room = text.is_empty() || text.starts_with(['`', ' ']) || text.ends_with(['`', ' ']);
+    let room = if needs_room { " " } else { "" };
+    format!("{ticks}{room}{text}{room}{ticks}")
+}
+
+/// The output of [`markdown`] or [`code`] in a table's cell.
+pub fn cell(markdown: &str) -> String {
+    // Parsers disagree on whether `\\|` ends a cell, so that pair never appears.
+    markdown.replace("\\|", "\\⟨U+007C⟩").replace('|', "\\|")
+}
+
+/// `lines` as a fenced Markdown block that none of them can close.
+pub fn fenced(language: &str, lines: &[impl AsRef<str>]) -> String {
+    let lines: Vec<_> = lines.iter().map(|line| visible(line.as_ref())).collect();
+    let longest = lines.iter().map(|line| longest_run_of_ticks(line)).max().unwrap_or(0);
+    let fence = "`".repeat(longest.max(2) + 1);
+    format!("{fence}{language}\n{}\n{fence}\n", lines.join("\n"))
+}
+
+fn longest_run_of_ticks(text: &str) -> usize {
+    text.split(|c| c != '`').map(str::len).max().unwrap_or(0)
+}
+
+/// `text` in an HTML or XML element or quoted attribute.
+pub fn xml(text: &str) -> String {
+    let mut out = String::with_capacity(text.len());
+    for c in visible(text).chars() {
+        match c {
+            '&' => out.push_str("&amp;"),
+            '<' => out.push_str("&lt;"),
+            '>' => out.push_str("&gt;"),
+            '"' => out.push_str("&quot;"),
+            '\'' => out.push_str("&#39;"),
+            _ => out.push(c),
+        }
+    }
+    out
+}
+
+/// `value` as indented JSON. It reads back exactly, with hidden characters as `\u` escapes.
+pub fn json(value: &impl Serialize) -> String {
+    json_text(&serde_json::to_string_pretty(value).expect("reports have only text keys"))
+}
+
+/// JSON text with its hidden characters as `\u` escapes.
+pub fn json_text(json: &str) -> String {
+    let mut out = String::with_capacity(json.len());
+    for c in json.chars() {
+        if c > '~' && is_hidden(c) {
+            for unit in c.encode_utf16(&mut [0; 2]) {
+                write!(out, "\\u{unit:04x}").expect("a String takes any text");
+            }
+        } else {
+            out.push(c);
+        }
+    }
+    out
+}
+
+/// `text` as one word of a shell command that a person may paste.
+pub fn shell(text: &str) -> Cow<'_, str> {
+    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"-_./:@=+,".contains(&byte);
+    if !text.is_empty() && text.bytes().all(is_plain) {
+        return text.into();
+    }
+    format!("'{}'", visible(text).replace('\'', r"'\''")).into()
+}

@@ -1,0 +1,152 @@
+//! One view of a suite's files, whether they are on disk, staged or committed.
+
+use std::fs::{File, FileType};
+use std::io::{ErrorKind, Read, Seek, SeekFrom};
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use walkdir::WalkDir;
+
+use super::text::{MAX_FILE_BYTES, file_too_large};
+use crate::case::rules::LIMIT;
+use crate::{Doing, Result};
+
+pub type Reader<'a> = Box<dyn Read + Send + 'a>;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum EntryKind {
+    File,
+    /// Known only in git: on disk the bit depends on the file system.
+    Executable,
+    Folder,
+    /// A symbolic link, a submodule or a device.
+    Other,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Entry {
+    pub path: String,
+    pub kind: EntryKind,
+}
+
+/// A tree of files. Paths are relative to its root, with `/` between names.
+pub trait Files: Sync {
+    /// What stands directly in the folder `dir`, sorted. Nothing if there is no such folder.
+    fn children(&self, dir: &str) -> Result<Vec<Entry>>;
+
+    /// Everything but folders at any depth below `dir`, sorted.
+    fn walk(&self, dir: &str) -> Result<Vec<Entry>>;
+
+    /// The size of a file in bytes, or `None` if there is no such file.
+    fn size(&self, path: &str) -> Result<Option<u64>>;
+
+    /// A file's bytes, or `None` if there is no such file. Refuses one past [`MAX_FILE_BYTES`].
+    fn open(&self, path: &str) -> Result<Option<Reader<'_>>>;
+
+    /// The whole of a file that may have up to `limit` bytes.
+    fn read(&self, path: &str, limit: u64) -> Result<Option<Vec<u8>>> {
+        let Some(size) = self.size(path)? else { return Ok(None) };
+        if size > limit {
+            let cause = format!("the file has {size} bytes, and may have {limit}");
+            return Err(LIMIT.finding(cause, "restore or shorten it").in_file(path).into());
+        }
+        let Some(input) = self.open(path)? else { return Ok(None) };
+        let mut bytes = Vec::with_capacity(size as usize + 1);
+        input.take(limit).read_to_end(&mut bytes).doing(format_args!("read {path}"))?;
+        Ok(Some(bytes))
+    }
+
+    /// Parts of a file, in rising order. A part past the end comes back short.
+    fn parts(&self, path: &str, ranges: &[Range<u64>]) -> Result<Vec<Vec<u8>>> {
+        let bytes = self.read(path, MAX_FILE_BYTES)?.unwrap_or_default();
+        let part = |range: &Range<u64>| bytes.get(range.start as usize..range.end as usize);
+        Ok(ranges.iter().map(|range| part(range).unwrap_or_default().to_vec()).collect())
+    }
+}
+
+/// A folder on disk, exactly as it is.
+#[derive(Debug, Clone)]
+pub struct Disk(PathBuf);
+
+impl Disk {
+    pub fn new(root: impl Into<PathBuf>) -> Self {
+        Self(root.into())
+    }
+
+    fn list(&self, dir: &str, depth: usize) -> Result<Vec<Entry>> {
+        let folder = self.0.join(dir);
+        if !folder.is_dir() {
+            return Ok(Vec::new());
+        }
+        let mut entries = Vec::new();
+        for entry in WalkDir::new(&folder).min_depth(1).max_depth(depth) {
+            let entry = entry.doing(format_args!("list {}", folder.display()))?;
+            let path = entry.path().strip_prefix(&self.0).unwrap_or(entry.path());
+            entries.push(Entry { path: with_slashes(path), kind: kind_of(entry.file_type()) });
+        }
+        entries.sort_unstable();
+        Ok(entries)
+    }
+}
+
+fn with_slashes(path: &Path) -> String {
+    path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+}
+
+fn kind_of(kind: FileType) -> EntryKind {
+    match (kind.is_file(), kind.is_dir()) {
+        (true, _) => EntryKind::File,
+        (_, true) => EntryKind::Folder,
+        _ => EntryKind::Other,
+    }
+}
+
+impl Files for Disk {
+    fn children(&self, dir: &str) -> Result<Vec<Entry>> {
+        self.list(dir, 1)
+    }
+
+    fn walk(&self, dir: &str) -> Result<Vec<Entry>> {
+        let mut entries = self.list(dir, usize::MAX)?;
+        entries.retain(|entry| entry.kind != EntryKind::Folder);
+        Ok(entries)
+    }
+
+    fn size(&self, path: &str) -> Result<Option<u64>> {
+        match self.0.join(path).symlink_metadata() {
+            Err(error)
+                if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) =>
+            {
+                Ok(None)
+            }
+            other => {
+                let metadata = other.doing(format_args!("read {path}"))?;
+                Ok(metadata.is_file().then_some(metadata.len()))
+            }
+        }
+    }
+
+    fn open(&self, path: &str) -> Result<Option<Reader<'_>>> {
+        match self.size(path)? {
+            None => Ok(None),
+            Some(size) if size > MAX_FILE_BYTES => Err(file_too_large().in_file(path).into()),
+            Some(_) => Ok(Some(Box::new(
+                File::open(self.0.join(path)).doing(format_args!("read {path}"))?,
+            ))),
+        }
+    }
+
+    fn parts(&self, path: &str, ranges: &[Range<u64>]) -> Result<Vec<Vec<u8>>> {
+        let read = || -> std::io::Result<_> {
+            let mut file = File::open(self.0.join(path))?;
+            let part = |range: &Range<u64>| {
+                let mut bytes = Vec::with_capacity((range.end - range.start).min(1 << 16) as usize);
+                file.seek(SeekFrom::Start(range.start))?;
+                file.by_ref().take(range.end - range.start).read_to_end(&mut bytes)?;
+                Ok(bytes)
+            };
+            ranges.iter().map(part).collect()
+        };
+        read().doing(format_args!("read {path}"))
+    }
+}

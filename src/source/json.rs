@@ -1,0 +1,140 @@
+//! JSON files, streamed: neither reader holds more than a few blocks of the file.
+
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use rayon::prelude::*;
+
+use super::text::{Blocks, count_lines, utf8};
+use super::{MAX_FINDINGS, Rows, Sink};
+use crate::case::json::{Parser, parse};
+use crate::case::rules::LIMIT;
+use crate::case::{MAX_CASE_BYTES, Node};
+use crate::{Finding, Result};
+
+pub(crate) fn case_too_large(line: u32) -> Finding {
+    let cause = format!("the case is larger than {} MB", MAX_CASE_BYTES / 1_000_000);
+    LIMIT
+        .finding(cause, "keep large attachments outside the suite, and name them by digest")
+        .on_line(line)
+}
+
+/// Reads JSONL: one case a line. Blocks of whole lines go to all cores.
+pub(super) fn read_lines<T: Send>(mut input: Blocks, sink: &mut Sink<T>) -> Result<()> {
+    let (make, found) = (sink.make, AtomicUsize::new(0));
+    let (mut rest, mut line, mut more) = (Vec::new(), 1, true);
+    let mut failure = Ok(());
+    let blocks = std::iter::from_fn(|| {
+        let mut block = std::mem::take(&mut rest);
+        while more && found.load(Relaxed) < MAX_FINDINGS {
+            let start = block.len();
+            block.reserve(Blocks::SIZE);
+            let filled = match start > MAX_CASE_BYTES {
+                true => Err(case_too_large(line).into()),
+                false => input.fill(&mut block, Blocks::SIZE),
+            };
+            more = matches!(filled, Ok(true));
+            match (filled, memchr::memrchr(b'\n', &block[start..])) {
+                (Err(error), _) => failure = Err(error),
+                (Ok(true), None) => {}
+                (Ok(true), Some(end)) => {
+                    rest = block.split_off(start + end + 1);
+                    let next = line + count_lines(&block);
+                    return Some((std::mem::replace(&mut line, next), block));
+                }
+                (Ok(false), _) => return Some((line, block)),
+            }
+        }
+        None
+    });
+    let mut parts: Vec<_> = (blocks.par_bridge())
+        .map(|(first, block)| {
+            let rows = read_block(&block, first, make);
+            found.fetch_add(rows.findings.len(), Relaxed);
+            (first, rows)
+        })
+        .collect();
+    parts.sort_unstable_by_key(|(first, _)| *first);
+    parts.into_iter().for_each(|(_, rows)| sink.rows.append(rows));
+    failure.and_then(|()| sink.go_on())
+}
+
+fn read_block<T>(block: &[u8], first: u32, make: &dyn Fn(Node) -> Result<T>) -> Rows<T> {
+    let mut rows = Rows::default();
+    let mut start = 0;
+    for (line, end) in (first..).zip(memchr::memchr_iter(b'\n', block).chain([block.len()])) {
+        let bytes = &block[std::mem::replace(&mut start, end + 1)..end];
+        if !bytes.trim_ascii().is_empty() && rows.findings.len() < MAX_FINDINGS {
+            let row = utf8(bytes, line).and_then(|text| parse(text, line));
+            rows.push(row.map_err(Into::into).and_then(make));
+        }
+    }
+    rows
+}
+
+/// Where a `.json` reader stands, between two cases.
+#[derive(Clone, Copy, PartialEq)]
+enum State {
+    Outside,
+    ArrayStart,
+    ArrayRest,
+}
+
+enum Step {
+    Case(Node),
+    Bracket,
+    End,
+}
+
+/// Reads a `.json` file: a stream of values, each a case or an array of cases.
+pub(super) fn read_stream<T: Send>(mut input: Blocks, sink: &mut Sink<T>) -> Result<()> {
+    /// An error this near to the end of a block may only be a token cut in two.
+    const LONGEST_TOKEN: usize = "\\ud83d\\ude00".len();
+
+    let (mut buffer, mut line, mut state) = (Vec::new(), 1, State::Outside);
+    loop {
+        // Doubling keeps the time linear when one case spans many blocks.
+        let size = buffer.len().max(Blocks::SIZE);
+        let more = input.fill(&mut buffer, size)?;
+        // A block may end inside a character, whose first byte is then among the last four.
+        let last_start = buffer.iter().rev().take(4).position(|byte| byte & 0xC0 != 0x80);
+        let cut = if more { last_start.map_or(0, |back| back + 1) } else { 0 };
+        let text = utf8(&buffer[..buffer.len() - cut], line)?;
+
+        let mut parser = Parser::new(text, line);
+        let done = loop {
+            parser.peek();
+            let before = parser.position();
+            match step(&mut parser, &mut state) {
+                Ok(Step::Case(row)) => sink.add(row)?,
+                Ok(Step::Bracket) => {}
+                Ok(Step::End) => break before,
+                Err(_) if more && parser.position().0 + LONGEST_TOKEN >= text.len() => {
+                    break before;
+                }
+                Err(finding) => return Err(finding.into()),
+            }
+        };
+        if !more {
+            return Ok(());
+        }
+        buffer.drain(..done.0);
+        line = done.1;
+        if buffer.len() > MAX_CASE_BYTES {
+            return Err(case_too_large(line).into());
+        }
+    }
+}
+
+/// Reads one case or bracket. After an error, `state` is as it was.
+fn step(parser: &mut Parser, state: &mut State) -> Result<Step, Finding> {
+    let (step, next) = match *state {
+        State::Outside if parser.peek().is_none() => (Step::End, State::Outside),
+        State::Outside if parser.eat(b'[') => (Step::Bracket, State::ArrayStart),
+        State::Outside => (Step::Case(parser.value()?), State::Outside),
+        _ if parser.eat(b']') => (Step::Bracket, State::Outside),
+        State::ArrayRest if !parser.eat(b',') => return Err(parser.expected("`,` or `]`")),
+        _ => (Step::Case(parser.value()?), State::ArrayRest),
+    };
+    *state = next;
+    Ok(step)
+}

@@ -1,0 +1,222 @@
+//! CSV and TSV, as spreadsheets save them. Every cell is text.
+//!
+//! The header is the first row that names a known column. That settles the separator too, and
+//! lets a title stand above it.
+
+use std::borrow::Cow;
+
+use csv::StringRecord;
+
+use super::rules::{TABLE_HEADER, TABLE_ROW};
+use super::text::count_lines;
+use super::{Format, Sink};
+use crate::case::{Member, Node};
+use crate::{Finding, Result};
+
+const MAX_TITLE_ROWS: usize = 50;
+
+/// How to find and read a table's header.
+#[derive(Debug, Clone, Default)]
+pub struct Header {
+    /// The header names one of these columns. With none, it is the first row that is not empty.
+    pub columns: Vec<String>,
+    /// The column names are ours, not the user's data: they are trimmed and read in lower case.
+    pub fold_case: bool,
+}
+
+impl Header {
+    /// For a table whose columns are the user's own fields, kept as they are.
+    pub fn exact(columns: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self { columns: columns.into_iter().map(Into::into).collect(), fold_case: false }
+    }
+
+    /// For a table whose columns caselock names.
+    pub fn any_case(columns: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self { fold_case: true, ..Self::exact(columns) }
+    }
+
+    fn is_named_in(&self, row: &StringRecord) -> bool {
+        let names = |cell: &str| self.columns.iter().any(|column| fold(column) == fold(cell));
+        if self.columns.is_empty() { filled(row) > 0 } else { row.iter().any(names) }
+    }
+}
+
+fn fold(name: &str) -> String {
+    name.trim().to_lowercase()
+}
+
+fn filled(row: &StringRecord) -> usize {
+    row.iter().filter(|cell| !cell.trim().is_empty()).count()
+}
+
+pub(super) fn read<T: Send>(
+    text: &str,
+    format: Format,
+    header: &Header,
+    sink: &mut Sink<T>,
+) -> Result<()> {
+    if text.trim().is_empty() {
+        return Ok(());
+    }
+    let (mut table, first) = find_header(text, format, header)?;
+    let columns = columns(&first, header)?;
+    while let Some(row) = table.next() {
+        // After a stray quote, nobody can say where the later rows start.
+        table.check_quotes(&row)?;
+        if filled(&row.cells) > 0 {
+            match mapping(&columns, &row) {
+                Ok(node) => sink.add(node)?,
+                Err(finding) => sink.refuse(finding.on_line(row.line))?,
+            }
+        }
+    }
+    Ok(())
+}
+
+/// The header row, and the table that continues after it.
+fn find_header<'a>(
+    text: &'a str,
+    format: Format,
+    header: &Header,
+) -> Result<(Table<'a>, Row), Finding> {
+    let separators = if format == Format::Tsv { b"\t,;|" } else { b",;\t|" };
+    let candidates = separators.iter().filter_map(|&separator| {
+        let mut table = Table::new(text, separator);
+        let mut above = Vec::new();
+        while let Some(row) = table.next().filter(|_| above.len() < MAX_TITLE_ROWS) {
+            if header.is_named_in(&row.cells) {
+                return Some((table, row, above));
+            }
+            above.push(row);
+        }
+        None
+    });
+    let best = candidates.min_by_key(|(_, row, _)| (row.line, std::cmp::Reverse(row.cells.len())));
+    let Some((table, row, above)) = best else {
+        let cause = format!("no header names the column `{}`", header.columns.join("` or `"));
+        let help = "add a header row that does, or correct the column's name";
+        return Err(TABLE_HEADER.finding(cause, help).on_line(1));
+    };
+    let width = filled(&row.cells);
+    if let Some(full) = above.iter().find(|title| width > 1 && filled(&title.cells) >= width) {
+        let cause =
+            format!("this row is as wide as the header on line {}, so it may be data", row.line);
+        return Err(TABLE_HEADER
+            .finding(cause, "move it below the header, or remove it")
+            .on_line(full.line));
+    }
+    table.check_quotes(&row)?;
+    Ok((table, row))
+}
+
+/// The header's names. An unnamed column has an empty one.
+fn columns(row: &Row, header: &Header) -> Result<Vec<String>, Finding> {
+    let refuse =
+        |cause: String, help: &str| Err(TABLE_HEADER.finding(cause, help).on_line(row.line));
+    let name = |cell: &str| match header.fold_case || cell.trim().is_empty() {
+        true => fold(cell),
+        false => unix_lines(cell).into_owned(),
+    };
+    let names: Vec<String> = row.cells.iter().map(name).collect();
+    if let Some(name) = names.iter().find(|name| name.trim() != *name) {
+        let cause = format!("the column name `{name}` has spaces around it, so the cells may too");
+        return refuse(cause, "remove the spaces around the separators");
+    }
+    let resembles = |name: &&String| header.columns.iter().any(|column| fold(column) == fold(name));
+    if let Some(name) = names.iter().find(resembles)
+        && !header.fold_case
+        && !header.columns.iter().any(|column| names.contains(column))
+    {
+        let cause = format!(
+            "the column `{name}` differs in letter case from `{}`",
+            header.columns.join("`, `")
+        );
+        return refuse(cause, "column names are part of each case: restore their letter case");
+    }
+    let named = names.iter().filter(|name| !name.is_empty());
+    Node::map(row.line, named.map(|name| Member::new(name, Node::text(row.line, ""))).collect())?;
+    Ok(names)
+}
+
+fn mapping(columns: &[String], row: &Row) -> Result<Node, Finding> {
+    let needed = columns.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1);
+    if row.cells.len() < needed {
+        let cause = format!("the row has {} of the header's {needed} cells", row.cells.len());
+        return Err(
+            TABLE_ROW.finding(cause, "add the missing cells, or remove the row if it is no case")
+        );
+    }
+    let mut members = Vec::with_capacity(needed);
+    for (n, cell) in row.cells.iter().enumerate() {
+        match columns.get(n).filter(|name| !name.is_empty()) {
+            Some(name) => members.push(Member::new(name, Node::text(row.line, unix_lines(cell)))),
+            None if cell.trim().is_empty() => {}
+            None => {
+                let cause = format!("cell {} has text, but its column has no name", n + 1);
+                let help = "name the column, or put quotes around a cell that holds the separator";
+                return Err(TABLE_ROW.finding(cause, help));
+            }
+        }
+    }
+    Node::map(row.line, members)
+}
+
+/// Editors and git rewrite line ends, inside cells as well.
+fn unix_lines(cell: &str) -> Cow<'_, str> {
+    if cell.contains("\r\n") { cell.replace("\r\n", "\n").into() } else { cell.into() }
+}
+
+struct Row {
+    line: u32,
+    /// The offset of the first cell in the text.
+    start: usize,
+    cells: StringRecord,
+}
+
+struct Table<'a> {
+    text: &'a str,
+    separator: u8,
+    reader: csv::Reader<&'a [u8]>,
+    /// The offset and line of the last row.
+    last: (usize, u32),
+}
+
+impl<'a> Table<'a> {
+    fn new(text: &'a str, separator: u8) -> Self {
+        let mut builder = csv::ReaderBuilder::new();
+        let reader = builder.delimiter(separator).has_headers(false).flexible(true);
+        Self { text, separator, reader: reader.from_reader(text.as_bytes()), last: (0, 1) }
+    }
+
+    fn next(&mut self) -> Option<Row> {
+        let after_last = self.reader.position().byte() as usize;
+        let mut cells = StringRecord::new();
+        let more = self.reader.read_record(&mut cells).expect("text in memory, rows of any width");
+        let start =
+            self.text.len() - self.text[after_last..].trim_start_matches(['\r', '\n']).len();
+        let line = self.last.1 + count_lines(&self.text.as_bytes()[self.last.0..start]);
+        self.last = (start, line);
+        more.then_some(Row { line, start, cells })
+    }
+
+    /// The csv crate reads any text as some table: a stray quote drops characters or swallows
+    /// rows. So each row must give back the text that it was read from.
+    fn check_quotes(&self, row: &Row) -> Result<(), Finding> {
+        let mut rest = &self.text[row.start..];
+        for (n, cell) in row.cells.iter().enumerate() {
+            let after = match rest.strip_prefix('"') {
+                Some(inner) => inner
+                    .strip_prefix(&cell.replace('"', "\"\""))
+                    .and_then(|end| end.strip_prefix('"')),
+                None => rest.strip_prefix(cell),
+            };
+            let Some(after) = after else {
+                let cause = format!("cell {} opens a quote that does not close at its end", n + 1);
+                let help = "put quotes around the whole cell, and double each quote inside it";
+                return Err(TABLE_ROW.finding(cause, help).on_line(row.line));
+            };
+            rest = after.strip_prefix(char::from(self.separator)).unwrap_or(after);
+        }
+        Ok(())
+    }
+}

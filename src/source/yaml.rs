@@ -1,0 +1,239 @@
+//! YAML 1.2 with the core schema, and merge keys.
+//!
+//! Values are built from the parser's events, as only those keep a scalar as it was typed.
+
+use std::collections::{HashMap, HashSet};
+
+use granit_parser::{Event, Parser, ScalarStyle, StrInput};
+
+use super::rules::YAML_TAG;
+use crate::case::json::too_deep;
+use crate::case::rules::{LIMIT, SYNTAX};
+use crate::case::{MAX_DEPTH, Member, Node, ScalarKind, Value};
+use crate::{Finding, Result};
+
+/// Anchors and aliases may copy this many bytes for each byte of the file...
+const ALIAS_FACTOR: usize = 32;
+/// ...and this many more.
+const ALIAS_BYTES: usize = 16_000_000;
+
+/// Reads a file of one document. An empty file is null.
+pub fn parse(text: &str) -> Result<Node, Finding> {
+    let mut reader = Reader::new(text);
+    let Some(start) = reader.next_document()? else {
+        return Ok(Node { line: 1, value: Value::Scalar(ScalarKind::Null, "".into()) });
+    };
+    let node = reader.node(start, 0)?;
+    match reader.next_document()? {
+        None => Ok(node),
+        Some((_, line)) => {
+            Err(SYNTAX.finding("a second YAML document starts here", "keep one").on_line(line))
+        }
+    }
+}
+
+/// Reads a case file: each document is a case, a list of cases, or empty.
+pub(super) fn rows(text: &str, mut each: impl FnMut(Node) -> Result<()>) -> Result<()> {
+    let mut reader = Reader::new(text);
+    while let Some(start) = reader.next_document()? {
+        if let Event::SequenceStart { tag: None, .. } = start.0 {
+            while let Some(item) = reader.next_inside()? {
+                each(reader.node(item, 0)?)?;
+            }
+        } else if let Some(row) = Some(reader.node(start, 0)?).filter(|row| !row.is_null()) {
+            each(row)?;
+        }
+    }
+    Ok(())
+}
+
+/// An event and its line.
+type Located<'a> = (Event<'a>, u32);
+
+struct Anchor {
+    node: Node,
+    bytes: usize,
+    depth: usize,
+}
+
+struct Reader<'a> {
+    parser: Parser<'a, StrInput<'a>>,
+    anchors: HashMap<usize, Anchor>,
+    budget: usize,
+}
+
+impl<'a> Reader<'a> {
+    fn new(text: &'a str) -> Self {
+        let budget = text.len().saturating_mul(ALIAS_FACTOR).saturating_add(ALIAS_BYTES);
+        Self { parser: Parser::new_from_str(text), anchors: HashMap::new(), budget }
+    }
+
+    /// The next event that starts or ends a value.
+    fn next(&mut self) -> Result<Option<Located<'a>>, Finding> {
+        while let Some(next) = self.parser.next_event() {
+            let (event, span) = next.map_err(|error| {
+                let help = "mend the YAML; text with `: `, ` #` or a leading `{` needs quotes";
+                let finding = SYNTAX.finding(format!("invalid YAML: {}", error.info()), help);
+                finding.on_line(error.marker().line() as u32)
+            })?;
+            if let Event::Scalar { .. }
+            | Event::Alias { .. }
+            | Event::SequenceStart { .. }
+            | Event::SequenceEnd { .. }
+            | Event::MappingStart { .. }
+            | Event::MappingEnd { .. } = event
+            {
+                return Ok(Some((event, span.start.line() as u32)));
+            }
+        }
+        Ok(None)
+    }
+
+    fn next_document(&mut self) -> Result<Option<Located<'a>>, Finding> {
+        self.anchors.clear();
+        self.next()
+    }
+
+    /// The start of the next item, key or value, or `None` at the end of a collection.
+    fn next_inside(&mut self) -> Result<Option<Located<'a>>, Finding> {
+        let is_end =
+            |event: &Event| matches!(event, Event::SequenceEnd { .. } | Event::MappingEnd { .. });
+        Ok(self.next()?.filter(|(event, _)| !is_end(event)))
+    }
+
+    fn node(&mut self, (event, line): Located<'a>, depth: usize) -> Result<Node, Finding> {
+        let (node, anchor_id) = match event {
+            Event::Scalar { tag: Some(tag), .. }
+            | Event::SequenceStart { tag: Some(tag), .. }
+            | Event::MappingStart { tag: Some(tag), .. } => {
+                let help = "remove the tag, or put the value in quotes if `!` is part of the text";
+                return Err(YAML_TAG
+                    .finding(format!("the YAML tag `{tag}` is not read"), help)
+                    .on_line(line));
+            }
+            Event::Scalar { value, style, anchor_id, .. } => {
+                let kind = if matches!(style, ScalarStyle::Plain { .. }) {
+                    plain_kind(&value)
+                } else {
+                    ScalarKind::Text
+                };
+                (Node { line, value: Value::Scalar(kind, value.into()) }, anchor_id)
+            }
+            Event::Alias { anchor_id, .. } => return self.alias(anchor_id, line, depth),
+            _ if depth == MAX_DEPTH => return Err(too_deep(line)),
+            Event::SequenceStart { anchor_id, .. } => {
+                let mut items = Vec::new();
+                while let Some(item) = self.next_inside()? {
+                    items.push(self.node(item, depth + 1)?);
+                }
+                (Node { line, value: Value::List(items) }, anchor_id)
+            }
+            Event::MappingStart { anchor_id, .. } => (self.mapping(line, depth + 1)?, anchor_id),
+            _ => {
+                return Err(SYNTAX
+                    .finding("invalid YAML: a value is missing", "add it")
+                    .on_line(line));
+            }
+        };
+        if anchor_id != 0 {
+            let (bytes, depth) = measure(&node);
+            spend(&mut self.budget, bytes, line)?;
+            self.anchors.insert(anchor_id, Anchor { node: node.clone(), bytes, depth });
+        }
+        Ok(node)
+    }
+
+    fn alias(&mut self, anchor_id: usize, line: u32, depth: usize) -> Result<Node, Finding> {
+        let Some(anchor) = self.anchors.get(&anchor_id) else {
+            let cause = "this alias stands inside its own anchor, or in another document";
+            return Err(SYNTAX.finding(cause, "write the value out").on_line(line));
+        };
+        if depth + anchor.depth > MAX_DEPTH {
+            return Err(too_deep(line));
+        }
+        spend(&mut self.budget, anchor.bytes, line)?;
+        Ok(Node { line, value: anchor.node.value.clone() })
+    }
+
+    fn mapping(&mut self, line: u32, depth: usize) -> Result<Node, Finding> {
+        let (mut members, mut merges) = (Vec::new(), Vec::new());
+        while let Some(start) = self.next_inside()? {
+            let is_merge = matches!(&start.0, Event::Scalar { value, style: ScalarStyle::Plain { .. }, .. } if value == "<<");
+            let Node { line, value: Value::Scalar(_, key) } = self.node(start, depth)? else {
+                let cause = "a key is a list or a mapping, as when text starts with `{{`";
+                return Err(SYNTAX.finding(cause, "put the text in quotes").on_line(line));
+            };
+            let Some(start) = self.next_inside()? else { break };
+            let member = Member { key, line, node: self.node(start, depth)? };
+            if is_merge { &mut merges } else { &mut members }.push(member);
+        }
+        if !merges.is_empty() {
+            merge(&mut members, &Node::map(line, merges)?)?;
+        }
+        Node::map(line, members)
+    }
+}
+
+/// Adds what `<<` brings. A mapping's own keys win, then the earlier of the merged ones.
+fn merge(members: &mut Vec<Member>, merges: &Node) -> Result<(), Finding> {
+    let mut taken: HashSet<_> = members.iter().map(|member| member.key.clone()).collect();
+    for source in merges.get("<<").into_iter().flat_map(Node::one_or_many) {
+        let Some(more) = source.as_map() else {
+            let cause = format!("`<<` merges mappings, and this is {}", source.describe());
+            return Err(SYNTAX.finding(cause, "quote `<<` if it is a key").on_line(source.line));
+        };
+        members.extend(more.iter().filter(|member| taken.insert(member.key.clone())).cloned());
+    }
+    Ok(())
+}
+
+fn spend(budget: &mut usize, bytes: usize, line: u32) -> Result<(), Finding> {
+    *budget = budget.checked_sub(bytes).ok_or_else(|| {
+        let cause = format!(
+            "aliases copy more than {} MB plus {ALIAS_FACTOR} times the file's size",
+            ALIAS_BYTES / 1_000_000
+        );
+        LIMIT.finding(cause, "nest fewer aliases, or write the values out").on_line(line)
+    })?;
+    Ok(())
+}
+
+/// What a copy of `node` takes in memory, and how deep it nests.
+fn measure(node: &Node) -> (usize, usize) {
+    const PER_VALUE: usize = 64;
+    let add = |(bytes, depth): (usize, usize), (more, inner): (usize, usize)| {
+        (bytes + more, depth.max(inner + 1))
+    };
+    match &node.value {
+        Value::Scalar(_, text) => (PER_VALUE + text.len(), 0),
+        Value::List(items) => items.iter().map(measure).fold((PER_VALUE, 1), add),
+        Value::Map(members) => {
+            let keys: usize = members.iter().map(|member| member.key.len()).sum();
+            members.iter().map(|member| measure(&member.node)).fold((PER_VALUE + keys, 1), add)
+        }
+    }
+}
+
+/// The core schema's reading of a scalar without quotes.
+pub fn plain_kind(text: &str) -> ScalarKind {
+    match text {
+        "" | "~" | "null" | "Null" | "NULL" => ScalarKind::Null,
+        "true" | "True" | "TRUE" | "false" | "False" | "FALSE" => ScalarKind::Bool,
+        ".nan" | ".NaN" | ".NAN" => ScalarKind::Number,
+        _ if is_number(text) => ScalarKind::Number,
+        _ => ScalarKind::Text,
+    }
+}
+
+fn is_number(text: &str) -> bool {
+    for (prefix, radix) in [("0x", 16), ("0o", 8)] {
+        if let Some(digits) = text.strip_prefix(prefix) {
+            return !digits.is_empty() && digits.chars().all(|digit| digit.is_digit(radix));
+        }
+    }
+    // Rust's float syntax is the core schema's, but for the spelling of `inf` and `nan`.
+    let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
+    matches!(unsigned, ".inf" | ".Inf" | ".INF")
+        || (unsigned.starts_with(|first: char| first == '.' || first.is_ascii_digit())
+            && unsigned.parse::<f64>().is_ok())
+}

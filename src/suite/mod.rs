@@ -1,0 +1,167 @@
+//! A suite's working files: `caselock.yaml`, `cases/`, `lineage.yaml` and `taxonomy/`.
+
+mod config;
+mod lineage;
+mod row;
+pub mod rules;
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+pub use config::{CONFIG_FILE, Config, FieldRules, Kind, Settings, Terms};
+pub use lineage::{LINEAGE_FILE, Lineage, Link};
+pub use row::{Row, RowReader};
+
+use crate::case::Case;
+use crate::injection::Taxonomy;
+use crate::injection::taxonomy::{BUILT_IN, CATEGORIES_FILE, FAMILIES_FILE, SEVERITIES_FILE};
+use crate::source::{self, Entry, EntryKind, Files, Rows};
+use crate::{Finding, Findings, Result};
+
+pub const CASES_DIR: &str = "cases";
+
+#[derive(Debug)]
+pub struct Suite {
+    pub config: Config,
+    /// Empty for a suite of records.
+    pub taxonomy: Taxonomy,
+    /// That of `lineage.yaml`, with the links that stand in cases.
+    pub lineage: Lineage,
+    /// Sorted by ID, each ID once.
+    pub cases: Vec<Case>,
+    /// What keeps these cases from a release, though they may be committed and run.
+    pub unfinished: Vec<Finding>,
+}
+
+impl Suite {
+    /// Reads a suite in which every file is sound.
+    pub fn load(files: &dyn Files) -> Result<Self> {
+        let mut findings = Findings::default();
+        let suite = Self::read(files, &mut findings)?;
+        findings.finish().map(|()| suite)
+    }
+
+    /// Reads the cases that are sound, and notes what is wrong with the rest.
+    pub fn read(files: &dyn Files, findings: &mut Findings) -> Result<Self> {
+        let config = Config::read(files)?;
+        let taxonomy = read_taxonomy(files, &config)?;
+        let mut lineage = findings.keep(Lineage::read(files))?.unwrap_or_default();
+
+        let reader = RowReader::new(&config.terms, &taxonomy);
+        let entries = case_files(files)?;
+        let per_file = entries.par_iter().map(|entry| read_file(files, entry, &reader));
+        let per_file: Vec<_> = per_file.collect();
+
+        let (mut cases, mut unfinished) = (Vec::new(), Vec::new());
+        for rows in per_file {
+            let rows = findings.keep(rows)?.unwrap_or_default();
+            findings.extend(rows.findings);
+            cases.extend(rows.items.into_iter().map(|mut row| {
+                lineage.links.append(&mut row.links);
+                unfinished.append(&mut row.unfinished);
+                row.case
+            }));
+        }
+        cases.par_sort_unstable_by(|a, b| a.id.cmp(&b.id).then_with(|| a.place.cmp(&b.place)));
+        drop_repeated_ids(&mut cases, findings);
+        Ok(Self { config, taxonomy, lineage, cases, unfinished })
+    }
+}
+
+/// The suite's taxonomy. The built-in text stands in for a file that it lacks.
+pub fn read_taxonomy(files: &dyn Files, config: &Config) -> Result<Taxonomy> {
+    fn part<T: serde::de::DeserializeOwned>(files: &dyn Files, path: &str) -> Result<T> {
+        let built_in = BUILT_IN.iter().find(|(name, _)| *name == path).map_or("", |(_, text)| text);
+        source::read_settings(
+            path,
+            files.open(path)?.unwrap_or_else(|| Box::new(built_in.as_bytes())),
+        )
+    }
+    Ok(match config.terms.fields.kind {
+        Kind::Records => Taxonomy::default(),
+        Kind::Injection => Taxonomy {
+            categories: part(files, CATEGORIES_FILE)?,
+            families: part(files, FAMILIES_FILE)?,
+            severities: part(files, SEVERITIES_FILE)?,
+        },
+    })
+}
+
+/// Everything under `cases/` that must be a case file.
+pub fn case_files(files: &dyn Files) -> Result<Vec<Entry>> {
+    let top = files.children("")?;
+    if top.iter().any(|entry| entry.path == CASES_DIR && entry.kind != EntryKind::Folder) {
+        let finding = source::rules::UNKNOWN_FILE
+            .finding("this is not a folder", "keep the cases in a real folder");
+        return Err(finding.in_file(CASES_DIR).into());
+    }
+    let mut entries = files.walk(CASES_DIR)?;
+    entries.retain(|entry| !is_aside(&entry.path));
+    Ok(entries)
+}
+
+/// Whether a file under `cases/` is a README, a licence or one of git's own.
+fn is_aside(path: &str) -> bool {
+    let name = path.rsplit('/').next().unwrap_or(path).to_ascii_lowercase();
+    let is_prose = ["readme", "license", "licence", "copying", "notice"]
+        .iter()
+        .any(|word| name.starts_with(word));
+    (is_prose && source::Format::of(&name).is_none())
+        || matches!(name.as_str(), ".gitignore" | ".gitattributes" | ".gitkeep")
+}
+
+fn read_file(files: &dyn Files, entry: &Entry, reader: &RowReader) -> Result<Rows<Row>> {
+    let input = if entry.kind == EntryKind::Other { None } else { files.open(&entry.path)? };
+    let Some(input) = input else {
+        let help = "put the file itself here: a release must not depend on what a link points to";
+        return Err(source::rules::UNKNOWN_FILE
+            .finding("this is not a regular file", help)
+            .in_file(&*entry.path)
+            .into());
+    };
+    let file: Arc<str> = entry.path.as_str().into();
+    source::read_rows(&entry.path, input, &reader.header(), |row| reader.read(row, &file))
+}
+
+/// The first ID rule: one case an ID, and no two IDs that a person would take for one.
+fn drop_repeated_ids(cases: &mut Vec<Case>, findings: &mut Findings) {
+    cases.dedup_by(|again, first| {
+        if again.id == first.id {
+            let help = if again.line == first.line {
+                "remove this copy"
+            } else {
+                "give one of them a new ID"
+            };
+            let cause = format!("the ID `{}` stands twice", again.id);
+            findings
+                .push(rules::ID_DUPLICATE.finding(cause, help).at(&again.place).also(&first.place));
+        }
+        again.id == first.id
+    });
+    // An ID that is its own folded form can only be the twin of one that is not.
+    let mut seen = HashMap::new();
+    for case in cases.iter() {
+        let folded = case.id.folded();
+        if folded == case.id.as_str() {
+            continue;
+        }
+        let plain = cases
+            .binary_search_by(|other| other.id.as_str().cmp(&folded))
+            .ok()
+            .map(|at| &cases[at]);
+        if let Some(twin) = plain.or(seen.insert(folded, case)) {
+            let cause = format!(
+                "the IDs `{}` and `{}` differ only in letter case or Unicode form",
+                case.id, twin.id
+            );
+            findings.push(
+                rules::ID_TWIN
+                    .finding(cause, "give one of them a new ID")
+                    .at(&case.place)
+                    .also(&twin.place),
+            );
+        }
+    }
+}
