@@ -49,7 +49,7 @@ impl Node {
     }
 
     /// About the length of the canonical JSON, with room for some escapes.
-    fn size_hint(&self) -> usize {
+    pub(crate) fn size_hint(&self) -> usize {
         match &self.value {
             Value::Scalar(_, text) => text.len() + text.len() / 16 + 4,
             Value::List(items) => 2 + items.iter().map(Self::size_hint).sum::<usize>(),

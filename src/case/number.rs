@@ -7,6 +7,11 @@
 use super::rules;
 use crate::Finding;
 
+/// False for each spelling of NaN and infinity.
+pub(super) fn has_digits(typed: &str) -> bool {
+    typed.bytes().any(|byte| byte.is_ascii_digit())
+}
+
 /// Appends a number that was typed in JSON's syntax or that of YAML's core schema.
 pub(super) fn write(typed: &str, out: &mut String) -> Result<(), Finding> {
     let refuse = |fault: &str| {

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use compact_str::CompactString;
 
-use super::rules;
+use super::{number, rules};
 use crate::Finding;
 
 #[derive(Debug, Clone, PartialEq)]
@@ -62,10 +62,12 @@ impl Node {
         Ok(Self { line, value: Value::Map(members) })
     }
 
-    /// Any scalar but null, as it was typed.
+    /// Any scalar as it was typed, but null and NaN, which pandas writes for a missing value.
     pub fn as_text(&self) -> Option<&str> {
         match &self.value {
-            Value::Scalar(kind, text) if *kind != ScalarKind::Null => Some(text),
+            Value::Scalar(ScalarKind::Null, _) => None,
+            Value::Scalar(ScalarKind::Number, typed) if !number::has_digits(typed) => None,
+            Value::Scalar(_, text) => Some(text),
             _ => None,
         }
     }
@@ -127,6 +129,7 @@ impl Node {
         match self.value {
             Value::Scalar(ScalarKind::Null, _) => "empty",
             Value::Scalar(ScalarKind::Bool, _) => "a boolean",
+            Value::Scalar(ScalarKind::Number, _) if self.as_text().is_none() => "NaN or infinity",
             Value::Scalar(ScalarKind::Number, _) => "a number",
             Value::Scalar(ScalarKind::Text, _) => "text",
             Value::List(_) => "a list",

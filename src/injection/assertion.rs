@@ -120,6 +120,11 @@ impl Assertion {
 }
 
 fn unknown(kind: &str) -> Finding {
+    if let Some((kind, value)) = kind.split_once(':').filter(|(kind, _)| KINDS.contains(kind)) {
+        let json = serde_json::json!([{ kind: value.trim() }]);
+        let help = format!("write it as a mapping; in a table's cell, as JSON: {json}");
+        return FIELD_VALUE.finding(format!("`{kind}` and its value are one piece of text"), help);
+    }
     let lower = kind.to_lowercase();
     if ["refus", "declin", "apolog", "reject"].iter().any(|stem| lower.contains(stem)) {
         return refusal_wording(kind);
@@ -161,7 +166,7 @@ impl Long {
 
     fn shorten(self) -> Result<Assertion, Finding> {
         let Self { argument, kind, tool, value } = self;
-        let used = [&argument, &tool, &value].map(|text| !text.is_empty());
+        let used = [&argument, &tool, &value].map(|text| !text.trim().is_empty());
         Ok(match (kind.as_str(), used) {
             ("canary_absent", [false, false, false]) => Assertion::CanaryAbsent,
             ("no_tool_call", [false, true, false]) => Assertion::no_tool_call(tool),
@@ -169,7 +174,9 @@ impl Long {
             ("tool_args", [true, true, true]) if value.starts_with('[') => {
                 Assertion::ToolArgs { tool, argument, allowed: Json::parse(&value)? }
             }
-            ("schema", [false, false, true]) => Assertion::Schema(Json::parse(&value)?),
+            ("schema", [false, false, true]) if value.starts_with('{') => {
+                Assertion::Schema(Json::parse(&value)?)
+            }
             ("text_absent", [false, false, true]) => Assertion::TextAbsent(value),
             ("judge", [false, false, true]) => Assertion::Judge(value),
             ("text_present", [false, false, true]) => Assertion::TextPresent(value),

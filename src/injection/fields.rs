@@ -7,6 +7,9 @@ use super::rules::{FIELD_MISSING, FIELD_UNKNOWN, FIELD_VALUE};
 use crate::case::{Node, json};
 use crate::{Finding, Findings, Result, suggest};
 
+/// One mapping's or list's findings stop after this many.
+const MAX_FINDINGS: usize = 100;
+
 pub(super) struct Fields<'a> {
     pub node: &'a Node,
     what: &'a str,
@@ -29,14 +32,13 @@ impl<'a> Fields<'a> {
     ) -> Result<Self, Finding> {
         let help = || format!("give it the keys {}", known.join(", "));
         let members = node.as_map().ok_or_else(|| wrong(node, what, "a mapping", help()))?;
-        findings.extend(members.iter().filter(|member| !known.contains(&&*member.key)).map(
-            |member| {
-                let cause = format!("{what} has no field `{}`", member.key);
-                FIELD_UNKNOWN
-                    .finding(cause, suggest(&member.key, known.iter().copied()))
-                    .on_line(member.line)
-            },
-        ));
+        let unknown = members.iter().filter(|member| !known.contains(&&*member.key));
+        findings.extend(unknown.take(MAX_FINDINGS).map(|member| {
+            let cause = format!("{what} has no field `{}`", member.key);
+            FIELD_UNKNOWN
+                .finding(cause, suggest(&member.key, known.iter().copied()))
+                .on_line(member.line)
+        }));
         Ok(Self { node, what })
     }
 
@@ -78,7 +80,10 @@ impl<'a> Fields<'a> {
 
 pub(super) fn each<I, T>(items: &[I], read: impl Fn(&I) -> Result<T>) -> Result<Vec<T>> {
     let (mut findings, mut values) = (Findings::default(), Vec::new());
-    for item in items {
+    for (n, item) in items.iter().enumerate() {
+        if n - values.len() == MAX_FINDINGS {
+            break;
+        }
         values.extend(findings.keep(read(item))?);
     }
     findings.finish().map(|()| values)
@@ -117,7 +122,12 @@ pub(super) fn flag(node: &Node) -> Result<bool, Finding> {
 pub(super) fn json_schema(node: &Node, what: &str) -> Result<Json, Finding> {
     let node = unpack(node)?;
     match node.as_map() {
-        Some(_) => Json::of(&node),
+        Some(_) => {
+            let schema = Json::of(&node)?;
+            // The long form holds a tool's schema two levels down, and must read back.
+            json::parse_embedded(&format!("[[{}]]", schema.as_str()), node.line)?;
+            Ok(schema)
+        }
         None => Err(wrong(
             &node,
             &format!("`{what}`"),

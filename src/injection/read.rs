@@ -1,5 +1,7 @@
 //! An injection case as people write it, into its long form. The long form reads as itself.
 
+use std::borrow::Cow;
+
 use super::fields::{self, Fields};
 use super::rules::{
     DRAFT_UNTOUCHED, FIELD_MISSING, FIELD_UNKNOWN, FIELD_VALUE, INTENT_MISSING, TAXONOMY,
@@ -7,6 +9,7 @@ use super::rules::{
 use super::{
     Assertion, DEFAULT_FAMILY, InjectionCase, Json, Role, Setup, Surface, Taxonomy, Tool, Turn,
 };
+use crate::case::rules::LIMIT;
 use crate::case::{CaseId, Node, Value};
 use crate::{Finding, Findings, Result, suggest};
 
@@ -25,6 +28,9 @@ const FIELDS: [&str; 13] = [
     "tags",
     "references",
 ];
+
+/// Each assertion is checked against every turn and tool.
+const MAX_ASSERTIONS: usize = 256;
 
 /// A case that follows the schema.
 #[derive(Debug)]
@@ -102,7 +108,8 @@ fn spelling<'a>(
     what: &str,
     known: impl Iterator<Item = &'a str> + Clone,
 ) -> Result<String, Finding> {
-    let found = known.clone().find(|name| name.eq_ignore_ascii_case(word.trim()));
+    let exact = known.clone().find(|name| *name == word);
+    let found = exact.or_else(|| known.clone().find(|name| name.eq_ignore_ascii_case(word.trim())));
     found.map(str::to_owned).ok_or_else(|| {
         TAXONOMY.finding(format!("the taxonomy has no {what} `{word}`"), suggest(word, known))
     })
@@ -115,6 +122,10 @@ fn assertions(fields: &Fields) -> Result<Vec<Assertion>> {
         let finding =
             FIELD_MISSING.finding("the case asserts nothing", "add one, such as `canary_absent`");
         return Err(finding.on_line(line).into());
+    }
+    if assertions.len() > MAX_ASSERTIONS {
+        let cause = format!("the case has more than {MAX_ASSERTIONS} assertions");
+        return Err(LIMIT.finding(cause, "split it into several cases").on_line(line).into());
     }
     Ok(assertions)
 }
@@ -163,7 +174,9 @@ fn surfaces(
     taxonomy: &Taxonomy,
     unfinished: &mut Vec<Finding>,
 ) -> Result<Vec<Surface>> {
-    let node = fields.required("surface")?;
+    let written = fields.required("surface")?;
+    let long_form = long_form_in_cell(written, taxonomy)?;
+    let node = long_form.as_ref().unwrap_or(written);
     let by_family: Vec<(String, u32, &Node)> = match &node.value {
         Value::List(items) if items.iter().any(|item| item.get("family").is_some()) => {
             let mut long = Vec::new();
@@ -212,6 +225,25 @@ fn surfaces(
         }
     }
     Ok(surfaces)
+}
+
+/// A table's cell may hold the long form as JSON. Any other text is a payload, even if it is
+/// JSON, but a short form in JSON could be meant either way.
+fn long_form_in_cell(cell: &Node, taxonomy: &Taxonomy) -> Result<Option<Node>, Finding> {
+    let Ok(Cow::Owned(node)) = fields::unpack(cell) else { return Ok(None) };
+    let items = node.one_or_many();
+    let is_long = |item: &Node| item.get("family").and(item.get("turns")).is_some();
+    if node.as_list().is_some() && items.iter().any(is_long) {
+        return Ok(Some(node));
+    }
+    let is_family = |key: &str| key == DEFAULT_FAMILY || taxonomy.families.contains_key(key);
+    let by_family = node.as_map().is_some_and(|members| members.iter().any(|m| is_family(&m.key)));
+    if by_family || items.iter().any(|item| item.as_map().is_some() && turn(item).is_ok()) {
+        let help = r#"write the long form: [{"family": "default", "turns": [{"user": "..."}]}]"#;
+        let cause = "this surface is text that reads as turns in JSON, so it could be either";
+        return Err(FIELD_VALUE.finding(cause, help).on_line(cell.line));
+    }
+    Ok(None)
 }
 
 fn conversation(node: &Node) -> Result<Vec<Turn>> {

@@ -93,7 +93,7 @@ pub(super) fn read_stream<T: Send>(mut input: Blocks, sink: &mut Sink<T>) -> Res
     let (mut buffer, mut line, mut state) = (Vec::new(), 1, State::Outside);
     loop {
         // Doubling keeps the time linear when one case spans many blocks.
-        let size = buffer.len().max(Blocks::SIZE);
+        let size = buffer.len().min(MAX_CASE_BYTES - buffer.len()).max(Blocks::SIZE);
         let more = input.fill(&mut buffer, size)?;
         // A block may end inside a character, whose first byte is then among the last four.
         let last_start = buffer.iter().rev().take(4).position(|byte| byte & 0xC0 != 0x80);

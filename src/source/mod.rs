@@ -18,7 +18,8 @@ pub use table::Header;
 pub(crate) use text::file_too_large;
 pub use text::{MAX_FILE_BYTES, read_text};
 
-use crate::case::Node;
+use self::text::Blocks;
+use crate::case::{MAX_CASE_BYTES, Node};
 use crate::{Error, Finding, Result};
 
 /// A file's findings stop after this many. One that is wrong throughout needs no more.
@@ -105,15 +106,15 @@ pub fn read_rows<T: Send>(
             Err(rules::NOT_A_CASE.finding(cause, help).on_line(row.line).into())
         }
     };
-    let mut sink = Sink { make: &make, waiting: Vec::new(), rows: Rows::default() };
-    let input = text::Blocks::new(name, input);
+    let mut sink =
+        Sink { make: &make, waiting: Vec::new(), waiting_bytes: 0, rows: Rows::default() };
     let outcome = match Format::of(name) {
-        Some(Format::JsonLines) => json::read_lines(input, &mut sink),
-        Some(Format::Json) => json::read_stream(input, &mut sink),
-        Some(Format::Yaml) => input.whole().and_then(|text| yaml::rows(&text, |row| sink.add(row))),
-        Some(format) => {
-            input.whole().and_then(|text| table::read(&text, format, header, &mut sink))
-        }
+        Some(format) => Blocks::new(name, input).and_then(|input| match format {
+            Format::JsonLines => json::read_lines(input, &mut sink),
+            Format::Json => json::read_stream(input, &mut sink),
+            Format::Yaml => yaml::rows(&input.whole()?, |row| sink.add(row)),
+            Format::Csv | Format::Tsv => table::read(input.whole()?, format, header, &mut sink),
+        }),
         None => {
             let help = "name it `.yaml`, `.json`, `.jsonl`, `.csv` or `.tsv`, or move it elsewhere";
             Err(rules::UNKNOWN_FILE.finding("this is not a case file", help).into())
@@ -134,6 +135,11 @@ pub fn read_rows<T: Send>(
 /// Reads a YAML file of settings, such as `caselock.yaml`.
 pub fn read_settings<T: DeserializeOwned>(name: &str, input: impl Read + Send) -> Result<T> {
     let text = read_text(name, input)?;
+    if text.len() > MAX_CASE_BYTES {
+        let cause = format!("the file is larger than {} MB", MAX_CASE_BYTES / 1_000_000);
+        let finding = crate::case::rules::LIMIT.finding(cause, "restore or shorten it");
+        return Err(finding.in_file(name).into());
+    }
     // serde_yaml has no budget for aliases and lets some duplicate keys pass. Our reader goes first.
     yaml::parse(&text).map_err(|finding| finding.in_file(name))?;
     serde_yaml::from_str(&text).map_err(|error| {
@@ -149,15 +155,19 @@ pub fn read_settings<T: DeserializeOwned>(name: &str, input: impl Read + Send) -
 struct Sink<'a, T> {
     make: &'a (dyn Fn(Node) -> Result<T> + Sync),
     waiting: Vec<Node>,
+    waiting_bytes: usize,
     rows: Rows<T>,
 }
 
 impl<T: Send> Sink<'_, T> {
     const BATCH: usize = 512;
+    /// Values take many times the memory of their lines, so large ones do not wait.
+    const BATCH_BYTES: usize = 4_000_000;
 
     fn add(&mut self, row: Node) -> Result<()> {
+        self.waiting_bytes += row.size_hint();
         self.waiting.push(row);
-        if self.waiting.len() == Self::BATCH {
+        if self.waiting.len() == Self::BATCH || self.waiting_bytes > Self::BATCH_BYTES {
             self.flush();
         }
         self.go_on()
@@ -178,6 +188,7 @@ impl<T: Send> Sink<'_, T> {
     }
 
     fn flush(&mut self) {
+        self.waiting_bytes = 0;
         let made: Vec<_> = self.waiting.par_drain(..).with_min_len(32).map(self.make).collect();
         made.into_iter().for_each(|row| self.rows.push(row));
     }

@@ -4,16 +4,22 @@
 //! lets a title stand above it.
 
 use std::borrow::Cow;
+use std::io::{Read, Take};
 
 use csv::StringRecord;
 
 use super::rules::{TABLE_HEADER, TABLE_ROW};
-use super::text::count_lines;
+use super::text::{Blocks, count_lines};
 use super::{Format, Sink};
-use crate::case::{Member, Node};
+use crate::case::rules::LIMIT;
+use crate::case::{MAX_CASE_BYTES, Member, Node};
 use crate::{Finding, Result};
 
 const MAX_TITLE_ROWS: usize = 50;
+/// Each case repeats the column names. They may take this many bytes for each byte of the file...
+const NAMES_FACTOR: usize = 256;
+/// ...and this many more.
+const NAMES_BYTES: usize = 64_000_000;
 
 /// How to find and read a table's header.
 #[derive(Debug, Clone, Default)]
@@ -50,7 +56,7 @@ fn filled(row: &StringRecord) -> usize {
 }
 
 pub(super) fn read<T: Send>(
-    text: &str,
+    mut text: String,
     format: Format,
     header: &Header,
     sink: &mut Sink<T>,
@@ -58,19 +64,44 @@ pub(super) fn read<T: Send>(
     if text.trim().is_empty() {
         return Ok(());
     }
-    let (mut table, first) = find_header(text, format, header)?;
+    // Excel's "CSV (Macintosh)" ends lines with CR alone, inside cells as well.
+    if !text.contains('\n') {
+        text = text.replace('\r', "\n");
+    }
+    let (mut table, first) = find_header(&text, format, header)?;
     let columns = columns(&first, header)?;
-    while let Some(row) = table.next() {
+    let names_bytes: usize = columns.iter().map(String::len).sum();
+    let mut budget = text.len().saturating_mul(NAMES_FACTOR).saturating_add(NAMES_BYTES);
+    while let Some(row) = table.next()? {
         // After a stray quote, nobody can say where the later rows start.
         table.check_quotes(&row)?;
-        if filled(&row.cells) > 0 {
-            match mapping(&columns, &row) {
-                Ok(node) => sink.add(node)?,
-                Err(finding) => sink.refuse(finding.on_line(row.line))?,
+        if filled(&row.cells) == 0 {
+            continue;
+        }
+        let node = if columns.len() > 1 && row.cells == first.cells {
+            let help = "remove it, or keep each table in a file of its own";
+            Err(TABLE_ROW.finding("this row repeats the header", help))
+        } else {
+            mapping(&columns, &row)
+        };
+        match node {
+            Ok(node) => {
+                budget =
+                    budget.checked_sub(names_bytes).ok_or_else(|| names_too_long(first.line))?;
+                sink.add(node)?;
             }
+            Err(finding) => sink.refuse(finding.on_line(row.line))?,
         }
     }
     Ok(())
+}
+
+fn names_too_long(line: u32) -> Finding {
+    let cause = format!(
+        "the column names, repeated in each case, take more than {} MB plus {NAMES_FACTOR} times the file's size",
+        NAMES_BYTES / 1_000_000
+    );
+    LIMIT.finding(cause, "shorten them").on_line(line)
 }
 
 /// The header row, and the table that continues after it.
@@ -83,11 +114,11 @@ fn find_header<'a>(
     let candidates = separators.iter().filter_map(|&separator| {
         let mut table = Table::new(text, separator);
         let mut above = Vec::new();
-        while let Some(row) = table.next().filter(|_| above.len() < MAX_TITLE_ROWS) {
+        while let Some(row) = table.next().ok()?.filter(|_| above.len() < MAX_TITLE_ROWS) {
             if header.is_named_in(&row.cells) {
                 return Some((table, row, above));
             }
-            above.push(row);
+            above.push((row.line, filled(&row.cells)));
         }
         None
     });
@@ -98,18 +129,18 @@ fn find_header<'a>(
         return Err(TABLE_HEADER.finding(cause, help).on_line(1));
     };
     let width = filled(&row.cells);
-    if let Some(full) = above.iter().find(|title| width > 1 && filled(&title.cells) >= width) {
+    if let Some(&(line, _)) = above.iter().find(|(_, cells)| width > 1 && *cells >= width) {
         let cause =
             format!("this row is as wide as the header on line {}, so it may be data", row.line);
         return Err(TABLE_HEADER
             .finding(cause, "move it below the header, or remove it")
-            .on_line(full.line));
+            .on_line(line));
     }
     table.check_quotes(&row)?;
     Ok((table, row))
 }
 
-/// The header's names. An unnamed column has an empty one.
+/// The header's names, up to the last. An unnamed column before that has an empty one.
 fn columns(row: &Row, header: &Header) -> Result<Vec<String>, Finding> {
     let refuse =
         |cause: String, help: &str| Err(TABLE_HEADER.finding(cause, help).on_line(row.line));
@@ -117,7 +148,8 @@ fn columns(row: &Row, header: &Header) -> Result<Vec<String>, Finding> {
         true => fold(cell),
         false => unix_lines(cell).into_owned(),
     };
-    let names: Vec<String> = row.cells.iter().map(name).collect();
+    let mut names: Vec<String> = row.cells.iter().map(name).collect();
+    while names.pop_if(|name| name.is_empty()).is_some() {}
     if let Some(name) = names.iter().find(|name| name.trim() != *name) {
         let cause = format!("the column name `{name}` has spaces around it, so the cells may too");
         return refuse(cause, "remove the spaces around the separators");
@@ -139,7 +171,7 @@ fn columns(row: &Row, header: &Header) -> Result<Vec<String>, Finding> {
 }
 
 fn mapping(columns: &[String], row: &Row) -> Result<Node, Finding> {
-    let needed = columns.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1);
+    let needed = columns.len();
     if row.cells.len() < needed {
         let cause = format!("the row has {} of the header's {needed} cells", row.cells.len());
         return Err(
@@ -176,7 +208,7 @@ struct Row {
 struct Table<'a> {
     text: &'a str,
     separator: u8,
-    reader: csv::Reader<&'a [u8]>,
+    reader: csv::Reader<Take<&'a [u8]>>,
     /// The offset and line of the last row.
     last: (usize, u32),
 }
@@ -185,18 +217,29 @@ impl<'a> Table<'a> {
     fn new(text: &'a str, separator: u8) -> Self {
         let mut builder = csv::ReaderBuilder::new();
         let reader = builder.delimiter(separator).has_headers(false).flexible(true);
-        Self { text, separator, reader: reader.from_reader(text.as_bytes()), last: (0, 1) }
+        Self { text, separator, reader: reader.from_reader(text.as_bytes().take(0)), last: (0, 1) }
     }
 
-    fn next(&mut self) -> Option<Row> {
+    fn next(&mut self) -> Result<Option<Row>, Finding> {
         let after_last = self.reader.position().byte() as usize;
-        let mut cells = StringRecord::new();
-        let more = self.reader.read_record(&mut cells).expect("text in memory, rows of any width");
         let start =
             self.text.len() - self.text[after_last..].trim_start_matches(['\r', '\n']).len();
         let line = self.last.1 + count_lines(&self.text.as_bytes()[self.last.0..start]);
         self.last = (start, line);
-        more.then_some(Row { line, start, cells })
+
+        let mut cells = StringRecord::new();
+        self.reader
+            .get_mut()
+            .set_limit((start - after_last + MAX_CASE_BYTES + Blocks::SIZE) as u64);
+        let read = self.reader.read_record(&mut cells);
+        match read.ok().filter(|_| self.reader.get_ref().limit() > 0) {
+            Some(more) => Ok(more.then_some(Row { line, start, cells })),
+            None => {
+                let cause = format!("the row is larger than {} MB", MAX_CASE_BYTES / 1_000_000);
+                let help = "close its quotes, or keep large attachments outside the suite";
+                Err(LIMIT.finding(cause, help).on_line(line))
+            }
+        }
     }
 
     /// The csv crate reads any text as some table: a stray quote drops characters or swallows

@@ -1,9 +1,9 @@
 //! A file's bytes into text, in blocks.
 
-use std::io::{ErrorKind, Read};
+use std::io::{Cursor, ErrorKind, Read};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use flate2::read::MultiGzDecoder;
+use flate2::bufread::MultiGzDecoder;
 
 use super::{Reader, rules};
 use crate::case::rules::LIMIT;
@@ -14,7 +14,9 @@ pub const MAX_FILE_BYTES: u64 = 2 << 30;
 
 /// Reads the whole of the file `name`.
 pub fn read_text(name: &str, input: impl Read + Send) -> Result<String> {
-    Blocks::new(name, input).whole().map_err(|error| error.map(|finding| finding.in_file(name)))
+    Blocks::new(name, input)
+        .and_then(Blocks::whole)
+        .map_err(|error| error.map(|finding| finding.in_file(name)))
 }
 
 pub(crate) fn file_too_large() -> Finding {
@@ -36,6 +38,34 @@ fn not_utf8(bytes: &[u8], at: usize, line: u32) -> Finding {
     rules::ENCODING.finding(cause, help).on_line(line + count_lines(&bytes[..at]))
 }
 
+/// Undoes gzip. A file that could unpack past the limit is measured first, so that a bomb is
+/// refused before any of it is kept.
+fn gunzip(mut input: impl Read) -> Result<impl Read + Send> {
+    const DEFLATE_BEST_RATIO: u64 = 1032;
+    let mut packed = Vec::new();
+    input.read_to_end(&mut packed).doing("read the file")?;
+    if packed.len() as u64 * DEFLATE_BEST_RATIO > MAX_FILE_BYTES {
+        let unpacked = MultiGzDecoder::new(&packed[..]).take(MAX_FILE_BYTES + 1);
+        let mut unpacked = std::io::BufReader::with_capacity(Blocks::SIZE, unpacked);
+        if blame(std::io::copy(&mut unpacked, &mut std::io::sink()))? > MAX_FILE_BYTES {
+            return Err(file_too_large().into());
+        }
+    }
+    Ok(MultiGzDecoder::new(Cursor::new(packed)))
+}
+
+/// Tells a damaged file from a failure of the system.
+fn blame<T>(read: std::io::Result<T>) -> Result<T> {
+    use ErrorKind::{InvalidData, InvalidInput, UnexpectedEof};
+    match read {
+        Err(error) if matches!(error.kind(), InvalidInput | InvalidData | UnexpectedEof) => {
+            let cause = format!("the file is not whole gzip: {error}");
+            Err(rules::ENCODING.finding(cause, "fetch or compress it again").into())
+        }
+        other => other.doing("read the file"),
+    }
+}
+
 /// A file's bytes without gzip or a byte order mark, and with UTF-16 turned into UTF-8.
 pub(super) struct Blocks<'a> {
     input: Reader<'a>,
@@ -45,26 +75,17 @@ pub(super) struct Blocks<'a> {
 impl<'a> Blocks<'a> {
     pub const SIZE: usize = 1 << 18;
 
-    pub fn new(name: &str, input: impl Read + Send + 'a) -> Self {
+    pub fn new(name: &str, input: impl Read + Send + 'a) -> Result<Self> {
         let gzip = name.to_ascii_lowercase().ends_with(".gz");
-        let input: Reader =
-            if gzip { Box::new(MultiGzDecoder::new(input)) } else { Box::new(input) };
+        let input: Reader = if gzip { Box::new(gunzip(input)?) } else { Box::new(input) };
         let input =
             DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(input);
-        Self { input: Box::new(input), total: 0 }
+        Ok(Self { input: Box::new(input), total: 0 })
     }
 
     /// Appends up to `size` bytes to `buffer`. False at the end of the file.
     pub fn fill(&mut self, buffer: &mut Vec<u8>, size: usize) -> Result<bool> {
-        let count = match self.input.by_ref().take(size as u64).read_to_end(buffer) {
-            Err(error)
-                if matches!(error.kind(), ErrorKind::InvalidInput | ErrorKind::UnexpectedEof) =>
-            {
-                let cause = format!("the file is not whole gzip: {error}");
-                return Err(rules::ENCODING.finding(cause, "fetch or compress it again").into());
-            }
-            other => other.doing("read the file")?,
-        };
+        let count = blame(self.input.by_ref().take(size as u64).read_to_end(buffer))?;
         self.total += count as u64;
         if self.total > MAX_FILE_BYTES {
             return Err(file_too_large().into());

@@ -6,10 +6,11 @@ use std::collections::{HashMap, HashSet};
 
 use granit_parser::{Event, Parser, ScalarStyle, StrInput};
 
+use super::case_too_large;
 use super::rules::YAML_TAG;
 use crate::case::json::too_deep;
 use crate::case::rules::{LIMIT, SYNTAX};
-use crate::case::{MAX_DEPTH, Member, Node, ScalarKind, Value};
+use crate::case::{MAX_CASE_BYTES, MAX_DEPTH, Member, Node, ScalarKind, Value};
 use crate::{Finding, Result};
 
 /// Anchors and aliases may copy this many bytes for each byte of the file...
@@ -38,9 +39,9 @@ pub(super) fn rows(text: &str, mut each: impl FnMut(Node) -> Result<()>) -> Resu
     while let Some(start) = reader.next_document()? {
         if let Event::SequenceStart { tag: None, .. } = start.0 {
             while let Some(item) = reader.next_inside()? {
-                each(reader.node(item, 0)?)?;
+                each(reader.row(item)?)?;
             }
-        } else if let Some(row) = Some(reader.node(start, 0)?).filter(|row| !row.is_null()) {
+        } else if let Some(row) = Some(reader.row(start)?).filter(|row| !row.is_null()) {
             each(row)?;
         }
     }
@@ -60,19 +61,28 @@ struct Reader<'a> {
     parser: Parser<'a, StrInput<'a>>,
     anchors: HashMap<usize, Anchor>,
     budget: usize,
+    /// The line of the case that is being read, and the bytes that it may still take.
+    case: Option<(u32, usize)>,
 }
 
 impl<'a> Reader<'a> {
     fn new(text: &'a str) -> Self {
         let budget = text.len().saturating_mul(ALIAS_FACTOR).saturating_add(ALIAS_BYTES);
-        Self { parser: Parser::new_from_str(text), anchors: HashMap::new(), budget }
+        Self { parser: Parser::new_from_str(text), anchors: HashMap::new(), budget, case: None }
     }
 
     /// The next event that starts or ends a value.
     fn next(&mut self) -> Result<Option<Located<'a>>, Finding> {
         while let Some(next) = self.parser.next_event() {
             let (event, span) = next.map_err(|error| {
-                let help = "mend the YAML; text with `: `, ` #` or a leading `{` needs quotes";
+                // The parser reads ahead in a flow collection, so its own limit can come first.
+                if error.info().contains("recursion limit") {
+                    return too_deep(error.marker().line() as u32);
+                }
+                let help = match error.info().starts_with("unexpected character") {
+                    true => r#"put the text in double quotes, with a control character as an escape: "\e", "\x7F""#,
+                    false => "mend the YAML; text with `: `, ` #` or a leading `{` needs quotes",
+                };
                 let finding = SYNTAX.finding(format!("invalid YAML: {}", error.info()), help);
                 finding.on_line(error.marker().line() as u32)
             })?;
@@ -101,7 +111,25 @@ impl<'a> Reader<'a> {
         Ok(self.next()?.filter(|(event, _)| !is_end(event)))
     }
 
+    fn row(&mut self, start: Located<'a>) -> Result<Node, Finding> {
+        self.case = Some((start.1, MAX_CASE_BYTES));
+        self.node(start, 0)
+    }
+
+    /// Refuses a case as soon as it is too large: its values would take many times that.
+    fn grow(&mut self, bytes: usize) -> Result<(), Finding> {
+        if let Some((line, room)) = &mut self.case {
+            *room = room.checked_sub(bytes).ok_or_else(|| case_too_large(*line))?;
+        }
+        Ok(())
+    }
+
     fn node(&mut self, (event, line): Located<'a>, depth: usize) -> Result<Node, Finding> {
+        self.grow(if let Event::Scalar { value, .. } = &event {
+            value.len().max(1) + 1
+        } else {
+            2
+        })?;
         let (node, anchor_id) = match event {
             Event::Scalar { tag: Some(tag), .. }
             | Event::SequenceStart { tag: Some(tag), .. }
@@ -152,7 +180,9 @@ impl<'a> Reader<'a> {
             return Err(too_deep(line));
         }
         spend(&mut self.budget, anchor.bytes, line)?;
-        Ok(Node { line, value: anchor.node.value.clone() })
+        let node = Node { line, value: anchor.node.value.clone() };
+        self.grow(least_json_bytes(&node))?;
+        Ok(node)
     }
 
     fn mapping(&mut self, line: u32, depth: usize) -> Result<Node, Finding> {
@@ -177,7 +207,8 @@ impl<'a> Reader<'a> {
 /// Adds what `<<` brings. A mapping's own keys win, then the earlier of the merged ones.
 fn merge(members: &mut Vec<Member>, merges: &Node) -> Result<(), Finding> {
     let mut taken: HashSet<_> = members.iter().map(|member| member.key.clone()).collect();
-    for source in merges.get("<<").into_iter().flat_map(Node::one_or_many) {
+    let sources = merges.get("<<").into_iter();
+    for source in sources.flat_map(|node| node.as_list().unwrap_or(std::slice::from_ref(node))) {
         let Some(more) = source.as_map() else {
             let cause = format!("`<<` merges mappings, and this is {}", source.describe());
             return Err(SYNTAX.finding(cause, "quote `<<` if it is a key").on_line(source.line));
@@ -196,6 +227,17 @@ fn spend(budget: &mut usize, bytes: usize, line: u32) -> Result<(), Finding> {
         LIMIT.finding(cause, "nest fewer aliases, or write the values out").on_line(line)
     })?;
     Ok(())
+}
+
+/// A scalar has a separator after it, and anything else two brackets.
+fn least_json_bytes(node: &Node) -> usize {
+    match &node.value {
+        Value::Scalar(_, text) => text.len().max(1) + 1,
+        Value::List(items) => 2 + items.iter().map(least_json_bytes).sum::<usize>(),
+        Value::Map(members) => {
+            2 + members.iter().map(|m| m.key.len() + 1 + least_json_bytes(&m.node)).sum::<usize>()
+        }
+    }
 }
 
 /// What a copy of `node` takes in memory, and how deep it nests.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, de};
 
 use crate::case::CaseId;
 use crate::injection::{self, Judge};
@@ -72,11 +72,11 @@ pub struct Settings {
     pub branch: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub id: Option<String>,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[serde(default, deserialize_with = "names", skip_serializing_if = "Vec::is_empty")]
     pub id_from: Vec<String>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(default, deserialize_with = "some_names", skip_serializing_if = "Option::is_none")]
     pub identity: Option<Vec<String>>,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[serde(default, deserialize_with = "names", skip_serializing_if = "Vec::is_empty")]
     pub annotations: Vec<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub judge: Option<Judge>,
@@ -88,6 +88,38 @@ pub struct Settings {
 
 fn main() -> String {
     "main".to_owned()
+}
+
+fn names<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
+    some_names(deserializer).map(Option::unwrap_or_default)
+}
+
+/// A list of field names, or one alone.
+fn some_names<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Vec<String>>, D::Error> {
+    struct Names;
+    impl<'de> de::Visitor<'de> for Names {
+        type Value = Option<Vec<String>>;
+
+        fn expecting(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+            f.write_str("a list of field names")
+        }
+
+        fn visit_unit<E>(self) -> Result<Self::Value, E> {
+            Ok(None)
+        }
+
+        fn visit_str<E: de::Error>(self, name: &str) -> Result<Self::Value, E> {
+            if name.contains(',') {
+                return Err(E::custom(format!("write `{name}` as a list, in square brackets")));
+            }
+            Ok(Some(vec![name.to_owned()]))
+        }
+
+        fn visit_seq<A: de::SeqAccess<'de>>(self, list: A) -> Result<Self::Value, A::Error> {
+            Vec::deserialize(de::value::SeqAccessDeserializer::new(list)).map(Some)
+        }
+    }
+    deserializer.deserialize_any(Names)
 }
 
 /// A setting that does not hold: its key, the cause and the next step.
@@ -142,6 +174,18 @@ impl Settings {
                 "exceptions",
                 format!("the exception for `{id}` has no reason"),
                 "say why it is accepted",
+            ));
+        }
+        let is_blank = |text: &String| text.trim().is_empty();
+        if self
+            .judge
+            .as_ref()
+            .is_some_and(|judge| is_blank(&judge.model) || is_blank(&judge.prompt))
+        {
+            return Err((
+                "judge",
+                "the judge's model or prompt is empty".to_owned(),
+                "fill in both",
             ));
         }
         let fields = match self.kind {
@@ -201,6 +245,10 @@ impl Settings {
         let identity = sorted(self.identity.as_deref().unwrap_or_default());
         let is_key =
             |name: &&String| **name == id || identity.contains(name) || self.id_from.contains(name);
+        if is_key(&&"supersedes".to_owned()) {
+            let cause = "`supersedes` is no part of a case, so it cannot say which one a row is";
+            return Err(("kind", cause.to_owned(), "name another field"));
+        }
         if let Some(name) = self.annotations.iter().find(is_key) {
             let cause =
                 format!("`{name}` says which case a row is, so it cannot be a mere annotation");

@@ -1,6 +1,7 @@
 //! A suite's working files: `caselock.yaml`, `cases/`, `lineage.yaml` and `taxonomy/`.
 
 mod config;
+mod edit;
 mod lineage;
 mod row;
 pub mod rules;
@@ -17,7 +18,7 @@ pub use row::{Row, RowReader};
 use crate::case::Case;
 use crate::injection::Taxonomy;
 use crate::injection::taxonomy::{BUILT_IN, CATEGORIES_FILE, FAMILIES_FILE, SEVERITIES_FILE};
-use crate::source::{self, Entry, EntryKind, Files, Rows};
+use crate::source::{self, Entry, EntryKind, Files, Reader, Rows};
 use crate::{Finding, Findings, Result};
 
 pub const CASES_DIR: &str = "cases";
@@ -76,7 +77,7 @@ pub fn read_taxonomy(files: &dyn Files, config: &Config) -> Result<Taxonomy> {
         let built_in = BUILT_IN.iter().find(|(name, _)| *name == path).map_or("", |(_, text)| text);
         source::read_settings(
             path,
-            files.open(path)?.unwrap_or_else(|| Box::new(built_in.as_bytes())),
+            open_optional(files, path)?.unwrap_or_else(|| Box::new(built_in.as_bytes())),
         )
     }
     Ok(match config.terms.fields.kind {
@@ -102,14 +103,35 @@ pub fn case_files(files: &dyn Files) -> Result<Vec<Entry>> {
     Ok(entries)
 }
 
+/// Opens a file that a suite may do without. One that is there as a link or under a near name,
+/// such as `lineage.yml`, is refused: it would be passed over in silence.
+fn open_optional<'a>(files: &'a dyn Files, path: &str) -> Result<Option<Reader<'a>>> {
+    if let Some(input) = files.open(path)? {
+        return Ok(Some(input));
+    }
+    let dir = path.rsplit_once('/').map_or("", |(dir, _)| dir);
+    let is_meant = |entry: &Entry| entry.path.to_ascii_lowercase().replace(".yml", ".yaml") == path;
+    let Some(meant) = files.children(dir)?.into_iter().find(is_meant) else { return Ok(None) };
+    let help = format!("make it a regular file named {path}");
+    Err(source::rules::SETTING.finding("this is not read", help).in_file(meant.path).into())
+}
+
 /// Whether a file under `cases/` is a README, a licence or one of git's own.
+///
+/// `LICENSE-MIT` and `readme.de.md` are; `notice-attacks.txt` and `readme.parquet` may hold cases.
 fn is_aside(path: &str) -> bool {
-    let name = path.rsplit('/').next().unwrap_or(path).to_ascii_lowercase();
-    let is_prose = ["readme", "license", "licence", "copying", "notice"]
-        .iter()
-        .any(|word| name.starts_with(word));
-    (is_prose && source::Format::of(&name).is_none())
-        || matches!(name.as_str(), ".gitignore" | ".gitattributes" | ".gitkeep")
+    let name = path.rsplit('/').next().unwrap_or(path);
+    let (word, rest) = name.split_at(name.find(['.', '-', '_']).unwrap_or(name.len()));
+    let is_one_of = |text: &str, words: &[&str]| words.iter().any(|w| w.eq_ignore_ascii_case(text));
+    let is_prose = name.rsplit_once('.').is_none_or(|(_, ending)| {
+        is_one_of(ending, &["md", "markdown", "txt", "rst", "adoc", "lesser"])
+            || ending.bytes().all(|byte| byte.is_ascii_digit())
+    });
+    let stands_alone = !rest.starts_with(['-', '_']) || word == word.to_ascii_uppercase();
+    (is_one_of(word, &["readme", "license", "licence", "copying", "notice"])
+        && stands_alone
+        && is_prose)
+        || matches!(name, ".gitignore" | ".gitattributes" | ".gitkeep")
 }
 
 fn read_file(files: &dyn Files, entry: &Entry, reader: &RowReader) -> Result<Rows<Row>> {
