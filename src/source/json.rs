@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::text::{Blocks, count_lines, utf8};
 use super::{MAX_FINDINGS, Rows, Sink};
 use crate::case::json::{Parser, parse};
-use crate::case::rules::LIMIT;
+use crate::case::rules::{LIMIT, SYNTAX};
 use crate::case::{MAX_CASE_BYTES, Node};
 use crate::{Finding, Result};
 
@@ -64,11 +64,23 @@ fn read_block<T>(block: &[u8], first: u32, make: &dyn Fn(Node) -> Result<T>) -> 
     for (line, end) in (first..).zip(memchr::memchr_iter(b'\n', block).chain([block.len()])) {
         let bytes = &block[std::mem::replace(&mut start, end + 1)..end];
         if !bytes.trim_ascii().is_empty() && rows.findings.len() < MAX_FINDINGS {
-            let row = utf8(bytes, line).and_then(|text| parse(text, line));
+            let row = utf8(bytes, line).and_then(|text| parse_line(text, line));
             rows.push(row.map_err(Into::into).and_then(make));
         }
     }
     rows
+}
+
+fn parse_line(text: &str, line: u32) -> Result<Node, Finding> {
+    parse(text, line).map_err(|mut finding| {
+        let text = text.trim();
+        if finding.rule == SYNTAX.id && (matches!(text, "[" | "{") || text.contains('\r')) {
+            finding.help = "JSONL has one whole case a line, ended by LF or CRLF: \
+                            for any other layout, name the file `.json`"
+                .to_owned();
+        }
+        finding
+    })
 }
 
 /// Where a `.json` reader stands, between two cases.

@@ -23,7 +23,7 @@ use crate::case::{MAX_CASE_BYTES, Node};
 use crate::{Error, Finding, Result};
 
 /// A file's findings stop after this many. One that is wrong throughout needs no more.
-const MAX_FINDINGS: usize = 1000;
+pub(crate) const MAX_FINDINGS: usize = 1000;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Format {

@@ -81,6 +81,9 @@ pub(super) fn read<T: Send>(
         let node = if columns.len() > 1 && row.cells == first.cells {
             let help = "remove it, or keep each table in a file of its own";
             Err(TABLE_ROW.finding("this row repeats the header", help))
+        } else if let Some(n) = padded_cell(&first, &row) {
+            let cause = format!("cell {} starts with a space, as its column's name does", n + 1);
+            Err(TABLE_ROW.finding(cause, "remove the spaces after the separators"))
         } else {
             mapping(&columns, &row)
         };
@@ -94,6 +97,12 @@ pub(super) fn read<T: Send>(
         }
     }
     Ok(())
+}
+
+/// A cell whose leading space may belong to the separator, as in `id, surface`, or to the text.
+fn padded_cell(header: &Row, row: &Row) -> Option<usize> {
+    let is_padded = |cell: &str| cell.starts_with(' ') && !cell.trim().is_empty();
+    row.cells.iter().zip(&header.cells).position(|(cell, name)| is_padded(cell) && is_padded(name))
 }
 
 fn names_too_long(line: u32) -> Finding {

@@ -28,7 +28,9 @@ pub(super) fn with_entries(text: &str, section: &str, entries: &Entries) -> Resu
     let mut wanted = Node::map(0, before.as_map().unwrap_or_default().to_vec())?;
     wanted.set(section, Node::map(0, kept.chain(added).collect())?);
 
-    let lines: Vec<&str> = text.lines().collect();
+    // To YAML, a CR alone ends a line too.
+    let unix = text.replace("\r\n", "\n").replace('\r', "\n");
+    let lines: Vec<&str> = unix.lines().collect();
     let sections = spans(before.as_map().unwrap_or_default(), &lines, lines.len());
     let found = sections.iter().find(|(member, _)| member.key == section);
     let whole_section = found.map_or(lines.len()..lines.len(), |(_, span)| span.clone());

@@ -143,14 +143,22 @@ fn read_file(files: &dyn Files, entry: &Entry, reader: &RowReader) -> Result<Row
             .in_file(&*entry.path)
             .into());
     };
+    if files.size(&entry.path)? == Some(0) {
+        // What a failed export leaves. Read as no cases, it would retire all that it held.
+        let finding = source::rules::NOT_A_CASE
+            .finding("the file is empty", "export it again, or remove it to retire its cases");
+        return Err(finding.in_file(&*entry.path).into());
+    }
     let file: Arc<str> = entry.path.as_str().into();
     source::read_rows(&entry.path, input, &reader.header(), |row| reader.read(row, &file))
 }
 
 /// The first ID rule: one case an ID, and no two IDs that a person would take for one.
 fn drop_repeated_ids(cases: &mut Vec<Case>, findings: &mut Findings) {
+    let mut repeats = 0;
     cases.dedup_by(|again, first| {
-        if again.id == first.id {
+        repeats += usize::from(again.id == first.id);
+        if again.id == first.id && repeats <= source::MAX_FINDINGS {
             let help = if again.line == first.line {
                 "remove this copy"
             } else {
@@ -162,6 +170,11 @@ fn drop_repeated_ids(cases: &mut Vec<Case>, findings: &mut Findings) {
         }
         again.id == first.id
     });
+    if repeats > source::MAX_FINDINGS {
+        let cause = format!("{} more cases repeat an ID", repeats - source::MAX_FINDINGS);
+        let help = "check that caselock.yaml names the right ID field, and that no file is a copy";
+        findings.push(rules::ID_DUPLICATE.finding(cause, help).in_file(CASES_DIR));
+    }
     // An ID that is its own folded form can only be the twin of one that is not.
     let mut seen = HashMap::new();
     for case in cases.iter() {

@@ -74,7 +74,7 @@ fn other_encodings_and_damaged_gzip_are_refused() {
     let whole = gzip("{\"id\":1}\n");
     let mut flipped = whole.clone();
     flipped[12] ^= 0xFF;
-    for damaged in [&whole[..whole.len() - 3], &flipped, b"{\"id\":1} is not packed", b""] {
+    for damaged in [&whole[..whole.len() - 3], &flipped, b"{\"id\":1} is not packed"] {
         assert_eq!(records("jsonl.gz", damaged), "encoding cases/a.jsonl.gz");
     }
     let two_members = [whole, gzip("{\"id\":2}\n")].concat();
@@ -112,4 +112,21 @@ fn links_are_not_followed() {
     suite.ok("ln -s ../elsewhere.yaml cases/b.yaml; ln -s elsewhere.yaml lineage.yaml");
     let refused = suite.sh("caselock digest").exits(1);
     refused.breaks("unknown-file").says("cases/b.yaml").breaks("setting").says("lineage.yaml");
+}
+
+#[test]
+fn an_empty_file_does_not_pass_for_one_without_cases() {
+    for ending in ["json", "jsonl", "yaml", "csv", "csv.gz"] {
+        assert_eq!(records(ending, ""), format!("not-a-case cases/a.{ending}"));
+    }
+    assert_eq!([records("json", "[]"), records("csv", "id,q\n")], ["", ""]);
+}
+
+#[test]
+fn another_layout_in_a_jsonl_file_is_named_as_the_cause() {
+    for text in ["[\n{\"id\":1}\n]", "{\n\"id\":1}", "{\"id\":1}\r{\"id\":2}\r"] {
+        let error = load(RECORDS, "cases/a.jsonl", text).unwrap_err();
+        assert!(error.findings()[0].help.ends_with("name the file `.json`"));
+        assert!(records("json", text).starts_with("{\"id\":1}"));
+    }
 }

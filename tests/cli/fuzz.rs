@@ -67,7 +67,7 @@ fn fuzz_file(config: &str, name: &str, samples: &[&str]) {
                 assert_eq!(json::parse(&case.line, 1).unwrap().to_json().unwrap(), &*case.line);
             }
             let lines = lines_of(&suite);
-            assert_eq!(outcome(load(config, "cases/again.jsonl", &lines)), lines);
+            assert_eq!(outcome(load(config, "cases/again.jsonl", format!("{lines}\n"))), lines);
             true
         }
         refused => outcome(refused).is_empty(),

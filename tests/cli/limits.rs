@@ -97,3 +97,9 @@ fn findings_stop_when_a_file_is_wrong_throughout() {
         assert!(found.ends_with(&format!("limit cases/a.{ending}")));
     }
 }
+
+#[test]
+fn repeated_ids_are_counted_after_the_first_thousand() {
+    let error = load(RECORDS, "cases/a.csv", format!("id\n{}", "1\n".repeat(3001))).unwrap_err();
+    assert_eq!(error.findings()[1000].cause, "2000 more cases repeat an ID");
+}

@@ -117,3 +117,11 @@ fn a_blank_intent_and_an_untouched_draft_are_read_but_unfinished() {
     assert_eq!(unfinished(&draft("x")), [("draft-untouched", 5)]);
     assert_eq!(unfinished(&draft("reworded")), []);
 }
+
+#[test]
+fn a_space_after_the_separator_does_not_slip_into_a_payload() {
+    let table = "id,intent,category,severity,assert, surface\na,b,benign,low,canary_absent, Hi";
+    let read = |table: &str| outcome(load(INJECTION, "cases/a.csv", table));
+    assert_eq!(read(table), "table-row cases/a.csv:2");
+    assert!(read(&table.replace(" surface", "surface")).contains(r#""text":" Hi""#));
+}

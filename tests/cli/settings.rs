@@ -66,6 +66,7 @@ fn a_link_is_added_to_the_file_as_it_was_written() {
         ("# Why.\nrestored: [r]", "# Why.\nrestored: [r]\nsupersedes:\n  b: [x]\n"),
         ("supersedes: # None.\n", "supersedes: # None.\n  b: [x]\n"),
         ("supersedes: {}\nretired: {}\n", "supersedes:\n  b: [x]\nretired: {}\n"),
+        ("supersedes:\r  c: y\r", "supersedes:\n  c: y\n  b: [x]\n"),
         ("supersedes: ~\n", "supersedes:\n  b: [x]\n"),
         ("supersedes: {b: x}", "supersedes: {b: x}"),
         ("supersedes: {c: y} # Why.\n", "# Why.\nsupersedes:\n  b: [x]\n  c: y\n"),
