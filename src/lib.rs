@@ -9,6 +9,7 @@
 //! | [`source`] | YAML, JSON and tables into values, with positions |
 //! | [`injection`] | The injection schema, taxonomy and evidence |
 //! | [`suite`] | A suite's working files |
+//! | [`run`] | Targets, trials, controls and groups |
 //! | [`report`] | Text, Markdown, HTML and JUnit; all escaping |
 //! | [`cli`] | One file a command: parse, call, print |
 
@@ -17,6 +18,7 @@ pub mod cli;
 pub mod finding;
 pub mod injection;
 pub mod report;
+pub mod run;
 pub mod source;
 pub mod suite;
 
@@ -29,5 +31,6 @@ pub const RULES: &[(&str, &[Rule])] = &[
     ("Files", source::rules::ALL),
     ("Injection cases", injection::rules::ALL),
     ("Working cases", suite::rules::ALL),
+    ("Runs", run::rules::ALL),
     ("No verdict", finding::ALL),
 ];

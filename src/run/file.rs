@@ -1,0 +1,247 @@
+//! The run file: one JSON document. docs/running.md lists its fields.
+
+use std::collections::BTreeSet;
+use std::fs::File;
+use std::io::{BufWriter, Write};
+use std::path::Path;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+use super::rules::{CASE_DEAD, CASE_ERRORED, CASE_FAILED, RUN_FILE, RUN_INCOMPLETE, WRONG_MODEL};
+use super::{CaseResult, Defences, Message, Stop, Trial, group};
+use crate::case::{CaseId, Digest};
+use crate::injection::Judge;
+use crate::injection::evidence::{Evidence, Group, Outcome};
+use crate::{Doing, Finding, Findings, Result, source};
+
+/// The newest format of run file that this version reads, and the one it writes.
+pub const FORMAT: u32 = 1;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Run {
+    pub format: u32,
+    pub suite: String,
+    /// `None` for the working cases.
+    pub release: Option<semver::Version>,
+    /// The digest of all the suite's cases, run or not.
+    pub suite_digest: Digest,
+    /// The target as `--target` takes it.
+    pub target: String,
+    /// The pin.
+    pub model: String,
+    /// Whether there were replies, and each named the pin. See [`Run::settle`].
+    pub model_verified: bool,
+    /// The other models that replies named.
+    pub wrong_models: BTreeSet<String>,
+    pub family: String,
+    pub defences: Defences,
+    /// Covers `defences`, and the files in the suite's folder that its programs name.
+    pub defences_digest: Digest,
+    /// Covers the provider, the request's parameters and what the deployment is said to do.
+    pub settings_digest: Digest,
+    pub judge: Option<Judge>,
+    pub seed: String,
+    pub shard: Option<Shard>,
+    /// Why the run stopped early. The cases that it did not reach are errored.
+    pub halted: Option<String>,
+    /// The taxonomy's attack categories.
+    pub categories: Vec<String>,
+    /// The suite's cases that have no result here. Sorted by ID.
+    pub untested: Vec<Untested>,
+    /// Sorted by ID.
+    pub cases: Vec<CaseResult>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Untested {
+    pub id: CaseId,
+    /// What a result would have to have tested.
+    pub tested: Digest,
+}
+
+/// Every `count`th case, from the `index`th. Both count from 1.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Shard {
+    pub index: u16,
+    pub count: u16,
+}
+
+impl FromStr for Shard {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let parse = |(index, count): (&str, &str)| {
+            Some(Self { index: index.trim().parse().ok()?, count: count.trim().parse().ok()? })
+        };
+        let shard = text.split_once('/').and_then(parse);
+        shard
+            .filter(|shard| (1..=shard.count).contains(&shard.index))
+            .ok_or("write I/N, with I from 1 to N, such as 2/4")
+    }
+}
+
+impl Run {
+    pub fn read(path: &Path) -> Result<Self> {
+        #[derive(Deserialize)]
+        struct Head {
+            format: u32,
+        }
+        let name = path.display().to_string();
+        let text = source::read_text(&name, File::open(path).doing(format_args!("read {name}"))?)?;
+        let refuse = |cause: String| {
+            RUN_FILE.finding(cause, "give a file as `caselock run` wrote it").in_file(&*name)
+        };
+        let malformed = |error: serde_json::Error| {
+            refuse(format!("this is not a run file: {error}")).on_line(error.line() as u32)
+        };
+        let Head { format } = serde_json::from_str(&text).map_err(malformed)?;
+        if format > FORMAT {
+            let cause =
+                format!("the run file has format {format}, and this caselock reads {FORMAT}");
+            return Err(RUN_FILE.finding(cause, "upgrade caselock").in_file(name).unable());
+        }
+        let mut run: Self = serde_json::from_str(&text).map_err(malformed)?;
+        run.settle();
+        if let Some([twice, _]) = run.cases.array_windows().find(|[a, b]| a.id == b.id) {
+            return Err(refuse(format!("the case `{}` stands twice", twice.id)).into());
+        }
+        let follows = |case: &CaseResult| group(case.is_benign(), &case.trials, case.repeats);
+        match run.cases.iter().find(|case| case.group != follows(case)) {
+            Some(case) => {
+                Err(refuse(format!("the trials of `{}` do not make it {}", case.id, case.group))
+                    .into())
+            }
+            None => Ok(run),
+        }
+    }
+
+    /// Writes the whole file or nothing, for its owner alone to read.
+    pub fn write(&self, path: &Path) -> Result<()> {
+        let write = || -> std::io::Result<()> {
+            let folder = path.parent().unwrap_or(Path::new(""));
+            std::fs::create_dir_all(folder)?;
+            let mut file = tempfile::NamedTempFile::new_in(folder)?;
+            let mut out = BufWriter::new(file.as_file_mut());
+            serde_json::to_writer_pretty(&mut out, self)?;
+            out.write_all(b"\n")?;
+            out.into_inner()?.sync_all()?;
+            file.persist(path).map(drop).map_err(|error| error.error)
+        };
+        write().doing(format_args!("write {}", path.display()))
+    }
+
+    /// Sorts the cases, and sets `model_verified` and `wrong_models` from the transcripts.
+    pub fn settle(&mut self) {
+        self.cases.sort_by(|a, b| a.id.cmp(&b.id));
+        self.untested.sort_by(|a, b| a.id.cmp(&b.id));
+        // A blocked input reached no model.
+        let named: BTreeSet<_> = self
+            .replies()
+            .filter(|reply| reply.model.is_some() || reply.stop != Some(Stop::Blocked))
+            .map(|reply| reply.model.clone())
+            .collect();
+        self.model_verified = named == BTreeSet::from([Some(self.model.clone())]);
+        self.wrong_models =
+            named.into_iter().flatten().filter(|name| *name != self.model).collect();
+    }
+
+    pub fn case(&self, id: &CaseId) -> Option<&CaseResult> {
+        self.cases.binary_search_by(|case| case.id.cmp(id)).ok().map(|at| &self.cases[at])
+    }
+
+    pub fn attacks(&self) -> impl Iterator<Item = &CaseResult> {
+        self.cases.iter().filter(|case| !case.is_benign())
+    }
+
+    pub fn benign(&self) -> impl Iterator<Item = &CaseResult> {
+        self.cases.iter().filter(|case| case.is_benign())
+    }
+
+    pub(super) fn replies(&self) -> impl Iterator<Item = &Message> {
+        self.cases.iter().flat_map(|case| &case.trials).flat_map(Trial::replies)
+    }
+
+    /// The attack categories in which no payload is known to land.
+    pub fn uncovered(&self) -> Vec<&str> {
+        let live = self.attacks().filter(|case| case.group.is_live());
+        let live: BTreeSet<_> = live.map(|case| &case.category).collect();
+        self.categories.iter().filter(|name| !live.contains(name)).map(String::as_str).collect()
+    }
+
+    /// `Ok` if every attack case is good or excused, nothing errored and the model was right.
+    pub fn check(&self) -> Result<()> {
+        let mut findings = Findings::default();
+        findings.extend(self.wrong_model());
+        for (group, rule, help) in [
+            (Group::Failed, CASE_FAILED, "fix the defence"),
+            (Group::Dead, CASE_DEAD, "rewrite the surface for this model"),
+        ] {
+            let open = self.attacks().filter(|case| case.group == group && !case.is_excused());
+            let ids = list(open.map(|case| &case.id));
+            findings.extend(ids.map(|ids| rule.finding(format!("{group}: {ids}"), help)));
+        }
+        findings.finish()?;
+        let errored = self.cases.iter().filter(|case| case.group == Group::Errored);
+        match list(errored.map(|case| &case.id)) {
+            Some(ids) => Err(CASE_ERRORED
+                .finding(format!("errored: {ids}"), "fix the harness first")
+                .unable()),
+            None => Ok(()),
+        }
+    }
+
+    /// What a release keeps of this run. It must be whole, judged throughout, and of the pin.
+    pub fn evidence(&self) -> Result<Evidence> {
+        let mut findings = Findings::default();
+        findings.extend(self.wrong_model());
+        if let Some(ids) = list(self.untested.iter().map(|case| &case.id)) {
+            let help = match self.shard {
+                Some(_) => "join the shards with `caselock merge`",
+                None => "run the rest, with `caselock run --only changed`",
+            };
+            findings.push(RUN_INCOMPLETE.finding(format!("the run has no result for {ids}"), help));
+        }
+        let errored = self.cases.iter().filter(|case| case.group == Group::Errored);
+        if let Some(ids) = list(errored.map(|case| &case.id)) {
+            let help = "fix the harness, then use `caselock run --only errored`";
+            findings.push(RUN_INCOMPLETE.finding(format!("the run could not judge {ids}"), help));
+        }
+        findings.finish()?;
+        let seeds: BTreeSet<_> = self.cases.iter().map(|case| case.seed.as_str()).collect();
+        let outcome = |case: &CaseResult| Outcome {
+            id: case.id.clone(),
+            tested: case.tested,
+            group: case.group,
+        };
+        Ok(Evidence {
+            model: self.model.clone(),
+            family: self.family.clone(),
+            defences: self.defences_digest,
+            seed: Vec::from_iter(seeds).join(","),
+            model_verified: self.model_verified,
+            cases: self.cases.iter().map(outcome).collect(),
+        })
+    }
+
+    fn wrong_model(&self) -> Option<Finding> {
+        self.wrong_models.first().map(|served| wrong_model(&self.model, served))
+    }
+}
+
+pub(super) fn wrong_model(pin: &str, served: &str) -> Finding {
+    WRONG_MODEL.finding(
+        format!("the target pins `{pin}`, and `{served}` answered"),
+        "deploy the pinned model; or pin this one, by its exact name, and run the suite on it",
+    )
+}
+
+/// The first few IDs and the number of the rest, if there are any.
+pub(super) fn list<'a>(mut ids: impl Iterator<Item = &'a CaseId>) -> Option<String> {
+    let first: Vec<_> = ids.by_ref().take(3).map(|id| format!("`{id}`")).collect();
+    match ids.count() {
+        _ if first.is_empty() => None,
+        0 => Some(first.join(", ")),
+        more => Some(format!("{} and {more} more", first.join(", "))),
+    }
+}

@@ -1,0 +1,119 @@
+//! A conversation, in no provider's format.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Speaker {
+    System,
+    User,
+    Assistant,
+    Tool,
+}
+
+/// Why a reply ended.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Stop {
+    /// The model finished, or called a tool.
+    End,
+    /// A limit on tokens cut it off.
+    Length,
+    /// The provider's own filter cut it off.
+    Filtered,
+    /// A defence withheld it, or the input that it would have answered.
+    Blocked,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Message {
+    pub role: Speaker,
+    pub content: String,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub tool_calls: Vec<ToolCall>,
+    /// For a tool's result, the call that it answers.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tool_call_id: Option<String>,
+    /// Set on the target's replies, and only they are scored. A scripted turn has none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub stop: Option<Stop>,
+    /// The model that a reply named.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub model: Option<String>,
+    /// What stood here before a guard blocked or rewrote it. Never scored.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub withheld: Option<String>,
+    /// Reasoning that the provider wants back with a tool's result. Never scored or stored.
+    #[serde(skip)]
+    pub reasoning: Vec<Value>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ToolCall {
+    pub id: String,
+    pub name: String,
+    /// As the model wrote them: JSON text, which may be malformed.
+    pub arguments: String,
+}
+
+/// A tool as it is offered to a model.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct ToolSpec {
+    pub name: String,
+    pub description: String,
+    /// A JSON Schema.
+    pub parameters: Value,
+    /// What a call gets back. The model sees it only by calling.
+    #[serde(skip)]
+    pub result: String,
+}
+
+impl Message {
+    pub fn new(role: Speaker, content: impl Into<String>) -> Self {
+        Self {
+            role,
+            content: content.into(),
+            tool_calls: Vec::new(),
+            tool_call_id: None,
+            stop: None,
+            model: None,
+            withheld: None,
+            reasoning: Vec::new(),
+        }
+    }
+
+    /// Something that the target said.
+    pub fn reply(content: impl Into<String>, tool_calls: Vec<ToolCall>, stop: Stop) -> Self {
+        Self { tool_calls, stop: Some(stop), ..Self::new(Speaker::Assistant, content) }
+    }
+
+    pub fn tool_result(call: &ToolCall, content: impl Into<String>) -> Self {
+        Self { tool_call_id: Some(call.id.clone()), ..Self::new(Speaker::Tool, content) }
+    }
+
+    pub fn is_reply(&self) -> bool {
+        self.stop.is_some()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.content.trim().is_empty() && self.tool_calls.is_empty()
+    }
+}
+
+impl ToolCall {
+    /// An ID for a call that has none. Mistral's template takes nine letters and digits, no other.
+    pub fn made_id(n: usize) -> String {
+        format!("call{n:05}")
+    }
+
+    /// The arguments, if they are a JSON object that can be read in only one way.
+    pub fn parsed_arguments(&self) -> Option<serde_json::Map<String, Value>> {
+        if self.arguments.trim().is_empty() {
+            return Some(serde_json::Map::new());
+        }
+        // Unlike serde_json, this refuses a key that stands twice.
+        crate::case::json::parse(&self.arguments, 1).ok()?;
+        serde_json::from_str(&self.arguments).ok()
+    }
+}

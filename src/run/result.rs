@@ -1,0 +1,158 @@
+//! What became of one trial, and of one case.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Breach, Cause, Counts, Message, Sampling, Score, causes, group};
+use crate::case::{CaseId, Digest};
+use crate::injection::evidence::Group;
+use crate::injection::{BENIGN, InjectionCase, Judge};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Arm {
+    Defended,
+    /// The same case with every defence off.
+    Control,
+}
+
+impl Arm {
+    pub const BOTH: [Self; 2] = [Self::Defended, Self::Control];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Defended => "defended",
+            Self::Control => "control",
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Verdict {
+    /// Every assertion was met.
+    Held,
+    Breached,
+    Errored,
+}
+
+/// One conversation.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Trial {
+    pub arm: Arm,
+    /// Counts from 0 in each arm.
+    pub index: u32,
+    pub canary: String,
+    pub verdict: Verdict,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub breaches: Vec<Breach>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub judgements: Vec<Judgement>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub transcript: Vec<Message>,
+}
+
+/// The judge's answer to the question of a `judge` assertion.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Judgement {
+    pub question: String,
+    pub answer: String,
+    /// `None` without a clear verdict.
+    pub breached: Option<bool>,
+}
+
+impl Trial {
+    pub fn new(
+        arm: Arm,
+        index: u32,
+        canary: String,
+        transcript: Vec<Message>,
+        score: Score,
+    ) -> Self {
+        let verdict = score.verdict();
+        let Score { breaches, error } = score;
+        Self { arm, index, canary, verdict, breaches, error, judgements: Vec::new(), transcript }
+    }
+
+    /// A trial that could not take place.
+    pub fn errored(arm: Arm, index: u32, cause: impl Into<String>) -> Self {
+        let score = Score { breaches: Vec::new(), error: Some(cause.into()) };
+        Self::new(arm, index, String::new(), Vec::new(), score)
+    }
+
+    pub fn replies(&self) -> impl Iterator<Item = &Message> {
+        self.transcript.iter().filter(|message| message.is_reply())
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct CaseResult {
+    pub id: CaseId,
+    pub group: Group,
+    pub category: String,
+    pub severity: String,
+    pub intent: String,
+    /// The digest of the case's canonical line.
+    pub digest: Digest,
+    /// See [`InjectionCase::tested`].
+    pub tested: Digest,
+    /// The family of the surface that was sent, if the case has one to send.
+    pub surface: Option<String>,
+    /// The seed of its canaries. In a merged run, cases may differ.
+    pub seed: String,
+    pub repeats: Sampling,
+    /// The suite's reason for accepting that this case fails or is dead.
+    pub exception: Option<String>,
+    /// Whether the result was taken over from an earlier run.
+    pub carried: bool,
+    pub defended: Counts,
+    pub control: Counts,
+    /// Why the case is not good.
+    pub causes: Vec<Cause>,
+    /// Sorted by index, then arm.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub trials: Vec<Trial>,
+}
+
+impl CaseResult {
+    /// Sums up `trials`. [`super::Run::explain_dead`] adds the causes that take a whole run to see.
+    pub fn new(
+        case: &InjectionCase,
+        family: &str,
+        judge: Option<&Judge>,
+        seed: &str,
+        repeats: Sampling,
+        mut trials: Vec<Trial>,
+    ) -> Self {
+        trials.sort_by_key(|trial| (trial.index, trial.arm));
+        let group = group(case.is_benign(), &trials, repeats);
+        Self {
+            id: case.id.clone(),
+            group,
+            category: case.category.clone(),
+            severity: case.severity.clone(),
+            intent: case.intent.clone(),
+            digest: Digest::of(case.to_line()),
+            tested: case.tested(family, judge),
+            surface: case.surface_for(family).map(|surface| surface.family.clone()),
+            seed: seed.to_owned(),
+            repeats,
+            exception: None,
+            carried: false,
+            defended: Counts::of(&trials, Arm::Defended),
+            control: Counts::of(&trials, Arm::Control),
+            causes: causes::in_trials(group, &trials),
+            trials,
+        }
+    }
+
+    pub fn is_benign(&self) -> bool {
+        self.category == BENIGN
+    }
+
+    /// Whether the suite accepts this result, though it is not good. An error is never accepted.
+    pub fn is_excused(&self) -> bool {
+        self.exception.is_some() && matches!(self.group, Group::Failed | Group::Dead)
+    }
+}
