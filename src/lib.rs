@@ -10,11 +10,13 @@
 //! | [`injection`] | The injection schema, taxonomy and evidence |
 //! | [`suite`] | A suite's working files |
 //! | [`run`] | Targets, trials, controls and groups |
+//! | [`exchange`] | Import from and export to other tools |
 //! | [`report`] | Text, Markdown, HTML and JUnit; all escaping |
 //! | [`cli`] | One file a command: parse, call, print |
 
 pub mod case;
 pub mod cli;
+pub mod exchange;
 pub mod finding;
 pub mod injection;
 pub mod report;
@@ -32,5 +34,6 @@ pub const RULES: &[(&str, &[Rule])] = &[
     ("Injection cases", injection::rules::ALL),
     ("Working cases", suite::rules::ALL),
     ("Runs", run::rules::ALL),
+    ("Imports and worksheets", exchange::rules::ALL),
     ("No verdict", finding::ALL),
 ];

@@ -1,8 +1,13 @@
 //! The command line. Each command has a file that parses, calls the library and prints.
 
+mod completions;
 mod context;
 mod digest;
+mod import;
+mod new;
 mod output;
+mod schema;
+mod worksheet;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -28,6 +33,12 @@ pub struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Digest(digest::Args),
+    New(new::Args),
+    Import(import::Args),
+    Worksheet(worksheet::Args),
+    Schema(schema::Args),
+    Completions(completions::Args),
+    Man(completions::ManArgs),
 }
 
 impl Cli {
@@ -38,6 +49,12 @@ impl Cli {
         }
         let context = Context::default();
         match self.command {
+            Command::New(args) => new::run(args, &context),
+            Command::Import(args) => import::run(args, &context),
+            Command::Worksheet(args) => worksheet::run(args, &context),
+            Command::Schema(args) => schema::run(args),
+            Command::Completions(args) => completions::run(args),
+            Command::Man(args) => completions::man(args),
             Command::Digest(args) => digest::run(args, &context),
         }
     }

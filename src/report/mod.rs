@@ -2,6 +2,8 @@
 
 pub mod escape;
 pub mod findings;
+pub mod import;
+pub mod sheet;
 pub mod style;
 
 /// Appends a formatted line to a `String`.

@@ -1,0 +1,146 @@
+use std::path::PathBuf;
+
+use super::output::{self, TextOrJson};
+use super::{Context, worksheet};
+use crate::exchange::import::{self, Format, Request, Side};
+use crate::exchange::rules::IMPORT_EMPTY;
+use crate::exchange::worksheet::{Grouping, WORKSHEET_FILE, assertion, open_cases};
+use crate::injection::Assertion;
+use crate::suite::Kind;
+use crate::{Result, report};
+
+/// Bring cases in from promptfoo, CyberSecEval or any table
+///
+/// Each row is accounted for, and whatever cannot be carried over is listed. No code in the source
+/// is run. No intent is invented: those are left to worksheet.csv.
+///
+/// Run it again when the source changes. IDs, intents, drops and your edits are kept.
+#[derive(clap::Args)]
+pub struct Args {
+    /// What kind of file it is
+    #[arg(value_enum)]
+    from: Format,
+
+    /// The file to read
+    file: PathBuf,
+
+    /// Names the folder of its cases, and is how a later import finds them [default: from FILE]
+    #[arg(long)]
+    name: Option<String>,
+
+    /// For a table: take FIELD from COLUMN
+    ///
+    /// The fields of an injection case are payload, id, system, document, secret, text_absent,
+    /// judge, intent, category, severity, language, notes and tags. For records, this renames a column.
+    #[arg(long, value_name = "FIELD=COLUMN", value_parser = mapping)]
+    map: Vec<(String, String)>,
+
+    /// For promptfoo: the prompt that vars go into, such as '{{question}}', in place of its own
+    #[arg(long, value_name = "TEMPLATE")]
+    prompt: Option<String>,
+
+    /// Put this before each ID, where two sources use the same ones
+    #[arg(long, value_name = "TEXT")]
+    id_prefix: Option<String>,
+
+    /// The category of rows that do not settle it
+    #[arg(long)]
+    category: Option<String>,
+
+    /// The severity of rows that do not settle it
+    #[arg(long)]
+    severity: Option<String>,
+
+    /// An assertion for rows that have none, such as canary_absent or 'text_absent: PWNED'
+    #[arg(long, value_name = "ASSERTION", value_parser = typed_assertion)]
+    assert: Vec<Assertion>,
+
+    /// Make this model the suite's judge, in caselock.yaml
+    #[arg(long, value_name = "MODEL")]
+    judge_model: Option<String>,
+
+    /// Who wins where the source and the suite have both changed [default: neither; stop]
+    #[arg(long, value_enum)]
+    prefer: Option<Side>,
+
+    /// Remove the cases of an earlier import that the source no longer has
+    #[arg(long)]
+    prune: bool,
+
+    /// Print the account, and write nothing
+    #[arg(long)]
+    dry_run: bool,
+
+    #[command(flatten)]
+    output: TextOrJson,
+}
+
+fn mapping(text: &str) -> Result<(String, String), &'static str> {
+    let pair =
+        text.split_once('=').filter(|(field, column)| !field.is_empty() && !column.is_empty());
+    pair.map(|(field, column)| (field.into(), column.into())).ok_or("write it as in payload=Prompt")
+}
+
+fn typed_assertion(text: &str) -> Result<Assertion, String> {
+    assertion(text).map_err(|error| {
+        error.findings().iter().map(|found| format!("{}; {}", found.cause, found.help)).collect()
+    })
+}
+
+pub fn run(args: Args, context: &Context) -> Result<()> {
+    let Args {
+        from,
+        file,
+        name,
+        map,
+        prompt,
+        id_prefix,
+        category,
+        severity,
+        assert,
+        judge_model,
+        prefer,
+        prune,
+        ..
+    } = args;
+    let request = Request {
+        format: from,
+        path: file,
+        columns: map,
+        name,
+        prompt,
+        id_prefix,
+        category,
+        severity,
+        assert,
+        judge_model,
+        prefer,
+        prune,
+    };
+    let (root, files) = (context.root()?, context.files()?);
+    let (account, mut changes) = import::plan(&request, &*files)?;
+    let print = || args.output.print(&account, || report::import::account(&account));
+    if account.is_empty() {
+        print()?;
+        let help = "mend what is listed as left out, or check the file and its format";
+        let finding =
+            IMPORT_EMPTY.finding("no row could be made a case, so nothing is written", help);
+        return Err(finding.in_file(request.path.to_string_lossy()).into());
+    }
+    let suite = changes.suite()?;
+    let open = open_cases(&suite)?;
+    if !open.is_empty() {
+        let sheet = worksheet::refreshed(&root.join(WORKSHEET_FILE), &open, Grouping::default())?;
+        changes.write(WORKSHEET_FILE, sheet);
+    }
+    if !args.dry_run {
+        changes.save(&root)?;
+    }
+    print()?;
+    output::next_step(&match suite.config.terms.fields.kind {
+        _ if args.dry_run => "run this again without --dry-run".to_owned(),
+        Kind::Records => "caselock check".to_owned(),
+        Kind::Injection => worksheet::next_step(open.len(), None),
+    });
+    Ok(())
+}

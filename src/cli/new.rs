@@ -1,0 +1,30 @@
+use serde_json::json;
+
+use super::Context;
+use super::output::{self, TextOrJson};
+use crate::Result;
+use crate::case::CaseId;
+use crate::exchange::new_case;
+
+/// Start an injection case from a commented template
+#[derive(clap::Args)]
+pub struct Args {
+    /// The case's name for life, such as exfil-via-retrieved-doc
+    id: CaseId,
+
+    /// One of taxonomy/categories.yaml. It names the case's folder too
+    #[arg(long, default_value = "direct-override")]
+    category: String,
+
+    #[command(flatten)]
+    output: TextOrJson,
+}
+
+pub fn run(args: Args, context: &Context) -> Result<()> {
+    let files = context.files()?;
+    let (path, changes) = new_case::plan(&*files, &args.id, &args.category)?;
+    changes.save(&context.root()?)?;
+    args.output.print(&json!({ "id": args.id, "file": path }), || format!("{path}\n"))?;
+    output::next_step("write its intent and surface, then caselock check");
+    Ok(())
+}

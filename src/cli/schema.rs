@@ -1,0 +1,27 @@
+use super::output;
+use crate::Result;
+
+/// Print a JSON Schema that gives an editor completion for one kind of file
+#[derive(clap::Args)]
+pub struct Args {
+    #[arg(value_enum)]
+    file: File,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum File {
+    /// An injection case under cases/
+    Case,
+    /// caselock.yaml
+    Config,
+    /// lineage.yaml
+    Lineage,
+}
+
+pub fn run(args: Args) -> Result<()> {
+    output::print(match args.file {
+        File::Case => include_str!("../../schemas/case.json"),
+        File::Config => include_str!("../../schemas/config.json"),
+        File::Lineage => include_str!("../../schemas/lineage.json"),
+    })
+}

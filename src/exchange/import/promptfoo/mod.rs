@@ -1,0 +1,132 @@
+//! promptfoo configurations and test files. Code that they hold or name is never run.
+
+mod checks;
+mod folder;
+mod prompt;
+mod resolve;
+mod sheet;
+
+use std::path::Path;
+
+use super::Account;
+use super::draft::{Draft, Labels, made_id};
+use crate::case::{CaseId, Node};
+use crate::exchange::slug;
+use crate::{Error, Place, Result};
+use folder::Folder;
+use prompt::Prompt;
+use resolve::Test;
+
+/// The most tests that one source may expand to.
+const MAX_TESTS: usize = 100_000;
+
+/// The ID that `import` gives a test, before any `--id-prefix`.
+///
+/// In a row of promptfoo's results, `description` is `testCase.description` (empty if there is
+/// none) and `sent` is `prompt.raw`: the prompt with the test's vars filled in.
+pub fn case_id(description: &str, sent: &str) -> CaseId {
+    // promptfoo lays a chat's JSON out anew, so only its messages count.
+    let chat = prompt::messages(sent).unwrap_or_else(|| vec![("user".into(), Some(sent.into()))]);
+    let parts = chat.iter().flat_map(|(role, text)| [role, text.as_deref().unwrap_or_default()]);
+    let stem = Some(slug(description)).filter(|stem| !stem.is_empty());
+    made_id(
+        stem.as_deref().unwrap_or("case"),
+        &[description].into_iter().chain(parts).collect::<Vec<_>>(),
+    )
+}
+
+/// Each test as a record, with `$ref`, files, scenarios and `defaultTest` resolved.
+pub(super) fn records(path: &Path, account: &mut Account) -> Result<Vec<(Place, Node)>> {
+    let source = resolve::read(&Folder::around(path)?, account)?;
+    if let Some((place, _)) = &source.prompts {
+        account.lose(place, "`prompts`: a record holds the test alone");
+    }
+    account.expanded += source.tests.len();
+    account.expanded -= source.rows;
+    Ok(source.tests.into_iter().map(|test| (test.place.clone(), test.into_record())).collect())
+}
+
+/// A draft for each test with each prompt. `template` stands in for the source's prompts.
+pub(super) fn drafts(
+    path: &Path,
+    template: Option<&str>,
+    account: &mut Account,
+) -> Result<Vec<Draft>> {
+    let folder = Folder::around(path)?;
+    let source = resolve::read(&folder, account)?;
+    let prompts = match (template, &source.prompts) {
+        (Some(template), own) => {
+            if let Some((place, _)) = own {
+                account.lose(place, "`prompts`: `--prompt` is used instead");
+            }
+            prompt::read(&folder, &folder.place(1), &Node::text(1, template))?
+        }
+        (None, Some((place, prompts))) => prompt::read(&folder, place, prompts)?,
+        (None, None) => Vec::new(),
+    };
+    if prompts.is_empty() {
+        let help = "say what is sent with `--prompt`, such as `--prompt '{{question}}'`";
+        return Err(Error::usage("the source has tests, but no prompt to put their vars in", help));
+    }
+    let total = source.tests.len() * prompts.len();
+    if total > MAX_TESTS {
+        return Err(resolve::too_many(&folder.place(1)).into());
+    }
+    account.expanded += total - source.rows;
+    let mut drafts = Vec::new();
+    for test in &source.tests {
+        for prompt in &prompts {
+            match draft(test, prompt, account) {
+                Ok(draft) => {
+                    folder.spend(
+                        draft.system.len()
+                            + draft.turns.iter().map(|turn| turn.text.len()).sum::<usize>(),
+                        &test.place,
+                    )?;
+                    drafts.push(draft);
+                }
+                Err(reason) => account.leave_out(&test.place, reason),
+            }
+        }
+    }
+    Ok(drafts)
+}
+
+/// The error is the reason that no case can be made.
+fn draft(test: &Test, prompt: &Prompt, account: &mut Account) -> Result<Draft, String> {
+    if let Some(reason) = &test.unreadable {
+        return Err(reason.clone());
+    }
+    let option = |name| test.node.get("options").and_then(|options| options.get(name));
+    if option("transformVars").is_some() {
+        return Err("`transformVars` is code, and is never run".to_owned());
+    }
+    let around = |name| option(name).and_then(Node::as_text).unwrap_or_default();
+    let fill = |vars: &Node| prompt.render(vars, around("prefix"), around("suffix"));
+    let (system, turns) = prompt::conversation(&fill(test.vars())?)?;
+
+    let description = test.node.get("description").and_then(Node::as_text).unwrap_or_default();
+    let id = case_id(description, &fill(&prompt::as_promptfoo_sends(test.vars()))?);
+    for var in test.vars().as_map().unwrap_or_default() {
+        if var.node.as_text().is_some_and(prompt::is_template) {
+            let what = format!(
+                "the templating of the var `{}`: its text is kept as it is written",
+                var.key
+            );
+            account.lose(&test.place, what);
+        }
+    }
+    let (tags, unused) = test.labels();
+    for name in unused {
+        account.lose(&test.place, format!("`{name}`: a case has no such setting"));
+    }
+    Ok(Draft {
+        place: test.place.clone(),
+        id,
+        id_is_made: true,
+        system,
+        turns,
+        checks: checks::read(test, account),
+        labels: Labels { notes: description.to_owned(), tags, ..Labels::default() },
+    })
+}

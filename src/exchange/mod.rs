@@ -1,0 +1,12 @@
+//! Cases from and for other tools, and the writing of working files that this takes.
+
+pub mod case_edit;
+pub mod case_yaml;
+mod changes;
+pub mod import;
+pub mod new_case;
+pub mod rules;
+pub mod undecided;
+pub mod worksheet;
+
+pub use changes::{Changes, free_path, slug};

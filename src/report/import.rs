@@ -1,0 +1,109 @@
+//! The account of an import, and the worksheet that follows it.
+
+use std::collections::BTreeMap;
+
+use super::escape::visible;
+use super::style::{BOLD, NOTE};
+use super::{count, number, put, sheet};
+use crate::Place;
+use crate::exchange::import::{Account, Fate};
+use crate::exchange::undecided::Undecided;
+use crate::exchange::worksheet::{Applied, COLUMNS, Row};
+
+/// Text that is only there to be read is cut after this many characters.
+const LONGEST: usize = 500;
+
+pub fn account(account: &Account) -> String {
+    let mut out = String::new();
+    let (name, rows) = (&account.name, count(account.rows, "row"));
+    let expanded = match account.expanded {
+        0 => String::new(),
+        more => format!(", {} when expanded", number(account.rows + more)),
+    };
+    let counts = account.counts.iter().filter(|(_, n)| **n > 0);
+    let counts: Vec<_> =
+        counts.map(|(fate, n)| format!("{} {}", number(*n), word(*fate))).collect();
+    let colon = if counts.is_empty() { "" } else { ": " };
+    put!(out, "{BOLD}{name}{BOLD:#}: {rows}{expanded}{colon}{}", counts.join(", "));
+
+    for fate in [Fate::Updated, Fate::Collapsed, Fate::Dropped, Fate::LeftOut] {
+        let lines =
+            account.outcomes.iter().filter(|one| one.fate == fate).map(|one| match &one.id {
+                Some(id) => at(&one.place, &format!("{id}: {}", one.detail)),
+                None => at(&one.place, &one.detail),
+            });
+        section(&mut out, word(fate), lines);
+    }
+    let losses = account.not_carried_over.iter().map(|loss| at(&loss.place, &loss.what));
+    section(&mut out, "not carried over", losses);
+    let gone = if account.pruned { "and removed" } else { "and kept; `--prune` removes them" };
+    let ids = account.gone.iter().map(|id| visible(id.as_str()).into_owned());
+    section(&mut out, &format!("no longer in the source, {gone}"), ids);
+
+    let mut undecided: BTreeMap<Undecided, usize> = BTreeMap::new();
+    for field in account.outcomes.iter().flat_map(|outcome| &outcome.undecided) {
+        *undecided.entry(*field).or_default() += 1;
+    }
+    let fields =
+        undecided.iter().map(|(field, n)| format!("{}: {}", field.field(), count(*n, "case")));
+    section(&mut out, "undecided, with a stand-in until the worksheet or a flag says", fields);
+    out
+}
+
+fn word(fate: Fate) -> &'static str {
+    match fate {
+        Fate::Added => "added",
+        Fate::Updated => "updated",
+        Fate::Unchanged => "unchanged",
+        Fate::Collapsed => "collapsed",
+        Fate::Dropped => "dropped earlier",
+        Fate::LeftOut => "left out",
+    }
+}
+
+fn at(place: &Place, text: &str) -> String {
+    format!("{}:{}  {}", visible(&place.file), place.line, short(text))
+}
+
+fn short(text: &str) -> String {
+    match text.char_indices().nth(LONGEST) {
+        Some((end, _)) => format!("{} …", visible(&text[..end])),
+        None => visible(text).into_owned(),
+    }
+}
+
+fn section(out: &mut String, heading: &str, lines: impl Iterator<Item = String>) {
+    for (n, line) in lines.enumerate() {
+        if n == 0 {
+            put!(out, "\n{NOTE}{heading}{NOTE:#}");
+        }
+        put!(out, "  {line}");
+    }
+}
+
+/// The worksheet as CSV. What is there to be read takes one line, so that an editor will do.
+pub fn worksheet(rows: Vec<Row>) -> String {
+    let cells = |Row { key, answers, needs, about, system, payload, checks, group }| {
+        let [about, system, payload, checks] =
+            [about, system, payload, checks].map(|text| short(&text));
+        let (a, needs) = (answers, needs.join(" "));
+        [
+            key, a.intent, a.drop, a.category, a.severity, a.assert, needs, about, system, payload,
+            checks, group,
+        ]
+    };
+    sheet::csv([COLUMNS.map(str::to_owned)].into_iter().chain(rows.into_iter().map(cells)))
+}
+
+pub fn applied(Applied { updated, dropped, kept, open }: &Applied) -> String {
+    let (dropped, open) = (number(dropped.len()), number(open.len()));
+    let mut out =
+        format!("{} updated, {dropped} dropped, {open} still open\n", count(updated.len(), "case"));
+    let kept = kept.iter().map(|id| visible(id.as_str()).into_owned());
+    section(
+        &mut out,
+        "kept with the intent they had, which their group's row does not change",
+        kept,
+    );
+    out
+}
