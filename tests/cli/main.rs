@@ -3,12 +3,16 @@
 mod reading;
 mod sandbox;
 
+mod authoring;
 mod digests;
 mod escapes;
 mod formats;
 mod fuzz;
+mod import;
+mod import_promptfoo;
 mod limits;
 mod properties;
 mod schema;
 mod settings;
 mod tables;
+mod worksheet;
