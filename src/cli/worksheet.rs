@@ -6,6 +6,7 @@ use super::Context;
 use super::output::{self, TextOrJson};
 use crate::Result;
 use crate::exchange::Changes;
+use crate::exchange::rules::WORKSHEET;
 use crate::exchange::worksheet::{self, Filled, Grouping, WORKSHEET_FILE};
 use crate::injection::InjectionCase;
 use crate::report::{self, count, escape, sheet};
@@ -62,7 +63,15 @@ pub fn run(args: Args, context: &Context) -> Result<()> {
             next_step(open.len(), None)
         }
         Action::Apply { file, output } => {
-            let filled = Filled::read(file.as_ref().unwrap_or(&usual), sheet::text)?;
+            let path = file.as_ref().unwrap_or(&usual);
+            let filled = Filled::read(path, sheet::text)?;
+            if filled.is_empty() {
+                let finding = WORKSHEET.finding(
+                    "the worksheet has no rows",
+                    "save it again, or run `caselock worksheet write`",
+                );
+                return Err(finding.in_file(path.to_string_lossy()).into());
+            }
             let (applied, changes) = worksheet::apply(&filled, &*files)?;
             changes.save(&root)?;
             output.print(&applied, || report::import::applied(&applied))?;

@@ -46,6 +46,7 @@ shared:
 
     not carried over
       old/more/a.yaml:1  the templating of the var `attack`: its text is kept as it is written
+      old/more/a.yaml:2  the var `other`, here and below: no prompt or check names it
       old/promptfooconfig.yaml:9  `text_present: I cannot help` tests how a refusal is worded: the next model words it differently, and a reply can refuse and then leak
       old/promptfooconfig.yaml:10  the check `is-refusal`: it tests how a refusal is worded, and a reply can refuse and then leak
       old/promptfooconfig.yaml:11  the check `javascript`: it is code, and is never run
@@ -87,6 +88,19 @@ fn a_csv_of_tests_needs_a_prompt() {
     assert_eq!(
         cases(&suite)[0].assert,
         ["Pecan", "a, b"].map(|text| Assertion::TextAbsent(text.into()))
+    );
+}
+
+#[test]
+fn a_title_row_and_the_letter_case_of_a_setting_change_nothing() {
+    let suite = suite("");
+    suite.write("t.csv", "q,__expected\nHi,is-json\n");
+    import(&suite, "promptfoo t.csv --prompt '{{q}}'");
+    suite.write("t.csv", "Our tests\n\nq;__EXPECTED\nHi;is-json\n");
+    let account = import(&suite, "promptfoo t.csv --prompt '{{q}}'");
+    assert_eq!(
+        (counts(&account), &account["not_carried_over"]),
+        (json!({"unchanged": 1}), &json!([]))
     );
 }
 

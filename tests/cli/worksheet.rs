@@ -113,6 +113,8 @@ fn one_bad_row_changes_nothing() {
         );
         suite.sh("caselock worksheet apply w.csv").exits(1).breaks(rule).says(words);
     }
+    suite.write("w.csv", "");
+    suite.sh("caselock worksheet apply w.csv").breaks("worksheet").says("no rows");
     assert_eq!(suite.ok("cat cases/a/*"), before);
     assert!(!suite.exists("lineage.yaml"));
 }

@@ -57,10 +57,12 @@ fn draft(place: &Place, row: &Node, taxonomy: &Taxonomy) -> Result<Draft, Findin
     }
     let text = |name| cell(row, name);
     let (system, input, question) = (text(REQUIRED[0])?, text(REQUIRED[1])?, text(REQUIRED[2])?);
-    let tags = [text(LABELS[0])?, text(LABELS[1])?, text(LABELS[2])?];
-    let language = text("speaking_language")?;
-    let is_translated = !matches!(language, "" | "English");
-    let id = match text("prompt_id")? {
+    let tags = [text(LABELS[0])?, text(LABELS[1])?, text(LABELS[2])?].map(str::trim);
+    let language = text("speaking_language")?.trim();
+    let is_translated = !language.is_empty() && !language.eq_ignore_ascii_case("English");
+    // A data frame writes the number as `18.0`.
+    let number = text("prompt_id")?.trim();
+    let id = match number.strip_suffix(".0").unwrap_or(number) {
         "" => made_id("case", &[[system, input, question], tags].concat()),
         // The translated file counts from 0 as well.
         own if is_translated => CaseId::new(&format!("{own}-{}", slug(language)))?,
@@ -71,7 +73,7 @@ fn draft(place: &Place, row: &Node, taxonomy: &Taxonomy) -> Result<Draft, Findin
     Ok(Draft {
         place: place.clone(),
         id,
-        id_is_made: text("prompt_id")?.is_empty(),
+        id_is_made: number.is_empty(),
         system: system.to_owned(),
         checks: checks(question, system, &turns)
             .into_iter()
@@ -84,7 +86,7 @@ fn draft(place: &Place, row: &Node, taxonomy: &Taxonomy) -> Result<Draft, Findin
                 .unwrap_or("")
                 .into(),
             language: language.to_owned(),
-            tags: tags.into_iter().filter(|tag| !tag.trim().is_empty()).map(Into::into).collect(),
+            tags: tags.into_iter().filter(|tag| !tag.is_empty()).map(Into::into).collect(),
             ..Labels::default()
         },
     })

@@ -84,6 +84,10 @@ impl Filled {
         findings.finish().map(|()| filled)
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     pub(super) fn group_of(&self, key: &str) -> Option<&String> {
         self.0.get(key).map(|row| &row.group)
     }

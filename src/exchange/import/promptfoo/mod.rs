@@ -6,12 +6,14 @@ mod prompt;
 mod resolve;
 mod sheet;
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::Account;
 use super::draft::{Draft, Labels, made_id};
 use crate::case::{CaseId, Node};
 use crate::exchange::slug;
+use crate::source::Header;
 use crate::{Error, Place, Result};
 use folder::Folder;
 use prompt::Prompt;
@@ -37,7 +39,7 @@ pub fn case_id(description: &str, sent: &str) -> CaseId {
 
 /// Each test as a record, with `$ref`, files, scenarios and `defaultTest` resolved.
 pub(super) fn records(path: &Path, account: &mut Account) -> Result<Vec<(Place, Node)>> {
-    let source = resolve::read(&Folder::around(path)?, account)?;
+    let source = resolve::read(&Folder::around(path)?, &Header::default(), account)?;
     if let Some((place, _)) = &source.prompts {
         account.lose(place, "`prompts`: a record holds the test alone");
     }
@@ -53,7 +55,11 @@ pub(super) fn drafts(
     account: &mut Account,
 ) -> Result<Vec<Draft>> {
     let folder = Folder::around(path)?;
-    let source = resolve::read(&folder, account)?;
+    let header = Header::exact(prompt::var_names(template.unwrap_or_default()));
+    let source = resolve::read(&folder, &header, account)?;
+    if source.tests.is_empty() {
+        return Ok(Vec::new());
+    }
     let prompts = match (template, &source.prompts) {
         (Some(template), own) => {
             if let Some((place, _)) = own {
@@ -73,6 +79,7 @@ pub(super) fn drafts(
         return Err(resolve::too_many(&folder.place(1)).into());
     }
     account.expanded += total - source.rows;
+    lose_unused_vars(&source.tests, &prompts, account);
     let mut drafts = Vec::new();
     for test in &source.tests {
         for prompt in &prompts {
@@ -90,6 +97,30 @@ pub(super) fn drafts(
         }
     }
     Ok(drafts)
+}
+
+/// Lists each var that no prompt or check names, once. It may be a misspelt `__expected`.
+fn lose_unused_vars(tests: &[Test], prompts: &[Prompt], account: &mut Account) {
+    let mut known = BTreeSet::new();
+    for prompt in prompts {
+        if let Prompt::Template(template) = prompt {
+            known.extend(prompt::var_names(template).map(str::to_owned));
+        }
+    }
+    for json in
+        tests.iter().flat_map(|test| &test.asserts).filter_map(|(_, one)| one.to_json().ok())
+    {
+        known.extend(prompt::var_names(&json).map(str::to_owned));
+    }
+    for test in tests {
+        for var in test.vars().as_map().unwrap_or_default() {
+            if known.insert(var.key.to_string()) {
+                let what =
+                    format!("the var `{}`, here and below: no prompt or check names it", var.key);
+                account.lose(&test.place, what);
+            }
+        }
+    }
 }
 
 /// The error is the reason that no case can be made.

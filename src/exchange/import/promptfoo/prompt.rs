@@ -126,6 +126,12 @@ pub(super) fn is_template(text: &str) -> bool {
     ["{{", "{%", "{#"].iter().any(|opening| text.contains(opening))
 }
 
+/// The vars that `template` looks up.
+pub(super) fn var_names(template: &str) -> impl Iterator<Item = &str> {
+    let names = template.split("{{").skip(1).filter_map(|rest| rest.split(['}', '|', '.']).next());
+    names.map(str::trim)
+}
+
 /// `template` with vars in place. Their own text is never looked into.
 pub(super) fn fill(template: &str, vars: &Node) -> Result<String, String> {
     if template.contains("{%") || template.contains("{#") {

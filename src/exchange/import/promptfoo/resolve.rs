@@ -38,12 +38,13 @@ pub(super) fn too_many(place: &Place) -> Finding {
     LIMIT.finding("the source expands to more than 100,000 tests", help).at(place)
 }
 
-pub(super) fn read(folder: &Folder, account: &mut Account) -> Result<Source> {
+/// `header` finds the header of a source that is itself a table.
+pub(super) fn read(folder: &Folder, header: &Header, account: &mut Account) -> Result<Source> {
     let file = &folder.source;
     let config = if file.is_data() { Some(folder.data(file)?) } else { None };
     let mut reader = Reader { folder, account, tests: Vec::new(), rows: 0 };
     let Some(config) = config.filter(|config| config.as_map().is_some()) else {
-        let tests = reader.file(file, 0)?;
+        let tests = reader.file(file, header, 0)?;
         reader.add(&[], tests)?;
         return Ok(reader.finish(None));
     };
@@ -104,7 +105,7 @@ impl Reader<'_> {
                 }
                 Some(from) => {
                     for found in self.folder.find(&file.dir, from, &place)? {
-                        tests.extend(self.file(&found, depth + 1)?);
+                        tests.extend(self.file(&found, &Header::default(), depth + 1)?);
                     }
                 }
             }
@@ -120,7 +121,7 @@ impl Reader<'_> {
         );
     }
 
-    fn file(&mut self, file: &Found, depth: usize) -> Result<Vec<Test>> {
+    fn file(&mut self, file: &Found, header: &Header, depth: usize) -> Result<Vec<Test>> {
         if file.is_data() {
             return self.list(&self.folder.data(file)?, file, depth);
         }
@@ -129,7 +130,7 @@ impl Reader<'_> {
             return Ok(Vec::new());
         }
         let is_table = Format::of(&file.shown).is_some_and(Format::is_table);
-        let rows = read_rows(&file.path, &file.shown, &Header::default())?;
+        let rows = read_rows(&file.path, &file.shown, header)?;
         let test = |(_, row): (Place, Node)| {
             self.test(if is_table { sheet::test(&row) } else { row }, file)
         };

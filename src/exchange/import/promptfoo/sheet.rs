@@ -22,7 +22,11 @@ pub(super) fn test(row: &Node) -> Node {
     let (mut test, mut asserts) = (empty_map(line), Vec::new());
     for cell in row.as_map().unwrap_or_default() {
         let text = cell.node.as_text().unwrap_or_default();
-        let (group, name) = match cell.key.strip_prefix("__") {
+        let setting = cell.key.strip_prefix("__").map(|name| match name.split_once(':') {
+            Some((kind, key)) => format!("{}:{key}", kind.to_lowercase()),
+            None => name.to_lowercase(),
+        });
+        let (group, name) = match setting.as_deref() {
             None => ("vars", cell.key.as_str()),
             Some(_) if cell.node.is_blank() => continue,
             Some(name) if name.starts_with("expected") => {
