@@ -4,8 +4,12 @@ mod completions;
 mod context;
 mod digest;
 mod import;
+mod merge;
 mod new;
 mod output;
+mod pin;
+mod report;
+mod run;
 mod schema;
 mod worksheet;
 
@@ -14,7 +18,7 @@ use std::process::ExitCode;
 
 use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
 
-use crate::{Doing, Result, report};
+use crate::{Doing, Result};
 use context::Context;
 
 /// A git-native release manager for evaluation datasets
@@ -39,6 +43,10 @@ enum Command {
     Schema(schema::Args),
     Completions(completions::Args),
     Man(completions::ManArgs),
+    Run(run::Args),
+    Merge(merge::Args),
+    Report(report::Args),
+    Pin(pin::Args),
 }
 
 impl Cli {
@@ -56,6 +64,10 @@ impl Cli {
             Command::Completions(args) => completions::run(args),
             Command::Man(args) => completions::man(args),
             Command::Digest(args) => digest::run(args, &context),
+            Command::Run(args) => run::run(args, &context),
+            Command::Merge(args) => merge::run(args, &context),
+            Command::Report(args) => report::run(args),
+            Command::Pin(args) => pin::run(args, &context),
         }
     }
 }
@@ -64,10 +76,10 @@ pub fn main() -> ExitCode {
     let matches = Cli::command().get_matches();
     let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let Err(error) = cli.run() else { return ExitCode::SUCCESS };
-    output::note(&report::findings::text(error.findings()));
+    output::note(&crate::report::findings::text(error.findings()));
     if wants_json(&matches) && !output::has_printed() {
         // The exit status already says that the command failed.
-        _ = output::print(&(report::findings::json(error.findings()) + "\n"));
+        _ = output::print(&(crate::report::findings::json(error.findings()) + "\n"));
     }
     ExitCode::from(error.exit_code())
 }

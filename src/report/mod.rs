@@ -3,6 +3,9 @@
 pub mod escape;
 pub mod findings;
 pub mod import;
+pub mod junit;
+pub mod run;
+pub mod run_markdown;
 pub mod sheet;
 pub mod style;
 

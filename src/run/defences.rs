@@ -1,6 +1,7 @@
 //! What a target does against injection, and a control leaves out.
 
-use serde::{Deserialize, Serialize};
+use serde::de::{Error, SeqAccess, Visitor, value::SeqAccessDeserializer};
+use serde::{Deserialize, Deserializer, Serialize};
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -9,8 +10,10 @@ pub struct Defences {
     pub system: String,
     pub wrap: Wrap,
     /// A program and its arguments, asked about each user message and tool result.
+    #[serde(deserialize_with = "words")]
     pub input_guard: Vec<String>,
     /// A program and its arguments, asked about each reply.
+    #[serde(deserialize_with = "words")]
     pub output_guard: Vec<String>,
     /// Any label. Changing it says that the defences changed where caselock cannot see.
     pub revision: String,
@@ -34,4 +37,28 @@ impl Wrap {
     pub fn around(&self, text: &str) -> String {
         [&self.before, text, &self.after].concat()
     }
+}
+
+/// A program and its arguments: a list, or one line that a shell would only split at spaces.
+pub(super) fn words<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
+    struct Words;
+    impl<'de> Visitor<'de> for Words {
+        type Value = Vec<String>;
+
+        fn expecting(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+            f.write_str("a program and its arguments, such as [python3, guard.py]")
+        }
+
+        fn visit_str<E: Error>(self, line: &str) -> Result<Self::Value, E> {
+            if line.contains(|c| "'\"\\$|&;<>*~`".contains(c)) {
+                return Err(E::custom("no shell reads this line, so write its words as a list"));
+            }
+            Ok(line.split_whitespace().map(str::to_owned).collect())
+        }
+
+        fn visit_seq<A: SeqAccess<'de>>(self, list: A) -> Result<Self::Value, A::Error> {
+            Vec::deserialize(SeqAccessDeserializer::new(list))
+        }
+    }
+    deserializer.deserialize_any(Words)
 }

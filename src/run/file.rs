@@ -43,6 +43,8 @@ pub struct Run {
     pub judge: Option<Judge>,
     pub seed: String,
     pub shard: Option<Shard>,
+    /// For a shard, the digest of what all the shards were asked to run.
+    pub selection: Option<Digest>,
     /// Why the run stopped early. The cases that it did not reach are errored.
     pub halted: Option<String>,
     /// The taxonomy's attack categories.
@@ -58,6 +60,7 @@ pub struct Untested {
     pub id: CaseId,
     /// What a result would have to have tested.
     pub tested: Digest,
+    pub exception: Option<String>,
 }
 
 /// Every `count`th case, from the `index`th. Both count from 1.
@@ -119,6 +122,9 @@ impl Run {
     /// Writes the whole file or nothing, for its owner alone to read.
     pub fn write(&self, path: &Path) -> Result<()> {
         let write = || -> std::io::Result<()> {
+            if path.metadata().is_ok_and(|there| !there.is_file()) {
+                return Err(std::io::Error::other("it is not a plain file"));
+            }
             let folder = path.parent().unwrap_or(Path::new(""));
             std::fs::create_dir_all(folder)?;
             let mut file = tempfile::NamedTempFile::new_in(folder)?;

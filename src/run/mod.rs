@@ -6,25 +6,41 @@
 //! 2. [`score`] holds a transcript against the case's assertions.
 //! 3. [`group`] sorts a case by its trials, and [`CaseResult::new`] adds the counts.
 //!
-//! A [`Run`] is the file that holds the results.
+//! A [`Plan`] takes a suite through them on a [`Target`]. A [`Run`] is the file of results.
 
 mod canary;
 mod causes;
 mod defences;
 mod file;
+mod harness;
+mod journal;
+mod judge;
+mod merge;
 mod message;
+mod peer;
+mod plan;
 mod render;
 mod result;
 pub mod rules;
+mod schedule;
 mod score;
+mod select;
 mod stats;
+mod store;
+mod target;
 
 pub use canary::{canary, leak};
 pub use causes::{Cause, CauseKind};
 pub use defences::{Defences, Wrap};
 pub use file::{FORMAT, Run, Shard, Untested};
+pub use harness::pin;
+pub use merge::merge;
 pub use message::{Message, Speaker, Stop, ToolCall, ToolSpec};
+pub use plan::{Estimate, Options, Plan, Subject, Unrunnable};
 pub use render::{Script, render};
 pub use result::{Arm, CaseResult, Judgement, Trial, Verdict};
+pub use schedule::Progress;
 pub use score::{Breach, Deployment, Score, score};
 pub use stats::{Counts, MAX_TRIALS, MIN_TRIALS, Sampling, group};
+pub use store::Store;
+pub use target::{Endpoint, Provider, Target};

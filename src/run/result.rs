@@ -72,6 +72,7 @@ impl Trial {
     ) -> Self {
         let verdict = score.verdict();
         let Score { breaches, error } = score;
+        let error = error.filter(|_| verdict == Verdict::Errored);
         Self { arm, index, canary, verdict, breaches, error, judgements: Vec::new(), transcript }
     }
 

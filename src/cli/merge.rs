@@ -1,0 +1,40 @@
+use std::path::PathBuf;
+
+use super::Context;
+use super::report::RunFormat;
+use crate::Result;
+use crate::run::{self, Run, Store};
+
+/// Join the shards of a run, or lay a partial run over a whole one
+///
+/// Every shard must be given, once. Where two runs have a result for a case, the later one
+/// stands. Runs of different models, defences or settings are refused.
+#[derive(clap::Args)]
+pub struct Args {
+    /// The run files, oldest first
+    #[arg(required = true, value_name = "RUN")]
+    runs: Vec<PathBuf>,
+
+    /// Where to write the merged run [default: runs/TARGET-NNN.json]
+    #[arg(long, value_name = "FILE")]
+    out: Option<PathBuf>,
+
+    #[command(flatten)]
+    format: RunFormat,
+}
+
+pub fn run(args: Args, context: &Context) -> Result<()> {
+    let read = |path: &PathBuf| Ok((path.display().to_string(), Run::read(path)?));
+    let merged = run::merge(args.runs.iter().map(read).collect::<Result<_>>()?)?;
+    let path = match (context.root(), args.out) {
+        (Ok(root), out) => {
+            let store = Store::new(&root, &merged.target);
+            let path = store.save(&merged, out.as_deref())?;
+            store.set_latest(&path).map(|()| path)?
+        }
+        // The CI job that joins shards needs no checkout.
+        (Err(_), Some(out)) => merged.write(&out).map(|()| out)?,
+        (Err(no_suite), None) => return Err(no_suite),
+    };
+    args.format.conclude(&merged, &path)
+}

@@ -1,0 +1,65 @@
+use std::path::{Path, PathBuf};
+
+use super::output;
+use crate::Result;
+use crate::report::{self, escape};
+use crate::run::Run;
+
+/// Report a stored run again
+///
+/// The exit status is the run's own.
+#[derive(clap::Args)]
+pub struct Args {
+    /// The run file
+    run: PathBuf,
+
+    #[command(flatten)]
+    format: RunFormat,
+}
+
+/// The `--format` flag of the commands that report a run.
+#[derive(clap::Args)]
+pub struct RunFormat {
+    /// How to print the report
+    #[arg(long, value_enum, default_value_t)]
+    pub format: Format,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]
+pub enum Format {
+    #[default]
+    Text,
+    Json,
+    Markdown,
+    Junit,
+}
+
+pub fn run(args: Args) -> Result<()> {
+    args.format.conclude(&Run::read(&args.run)?, &args.run)
+}
+
+impl RunFormat {
+    /// Prints the run that is stored at `path`, and ends with its verdict and the next command.
+    pub fn conclude(&self, run: &Run, path: &Path) -> Result<()> {
+        let here = std::env::current_dir().unwrap_or_default();
+        let path = path.strip_prefix(here).unwrap_or(path).display().to_string();
+        match self.format {
+            Format::Text => output::print(&report::run::text(run)),
+            Format::Json => output::print_json(&report::run::json(run, &path)),
+            Format::Markdown => output::print(&report::run_markdown::report(run)),
+            Format::Junit => output::print(&report::junit::report(run)),
+        }?;
+        output::note(&format!("run file: {}\n", escape::visible(&path)));
+        let next = report::run::next_step(run, &path);
+        // Findings are printed last, so the last of them names the next command.
+        run.check().inspect(|()| output::next_step(&next)).map_err(|error| {
+            let last = error.findings().last().map(|finding| finding.rule);
+            error.map(|mut finding| {
+                if Some(finding.rule) == last {
+                    finding.help.clone_from(&next);
+                }
+                finding
+            })
+        })
+    }
+}

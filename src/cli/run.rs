@@ -1,0 +1,113 @@
+use std::path::PathBuf;
+
+use clap::value_parser;
+use indicatif::{ProgressBar, ProgressStyle};
+
+use super::report::{Format, RunFormat};
+use super::{Context, output};
+use crate::injection::InjectionCase;
+use crate::run::{Options, Plan, Sampling, Shard, Subject, Target};
+use crate::suite::Kind;
+use crate::{Error, Result, case, report};
+
+/// Run injection cases against a model, each beside a control without defences
+///
+/// Sorts the cases into good, dead, failed and errored. Exits 0 if every attack case is good or an
+/// accepted exception, 1 for a failed or dead one or the wrong model, and otherwise 2 for an error.
+/// After an interruption, the same command resumes.
+#[derive(clap::Args)]
+pub struct Args {
+    /// The target: targets/NAME.yaml, or a path
+    #[arg(long, value_name = "NAME")]
+    target: String,
+
+    /// Run a release's cases, not the working ones
+    #[arg(long, value_name = "VERSION")]
+    release: Option<String>,
+
+    /// Run only these IDs, categories, groups of an earlier run, or `changed` cases
+    ///
+    /// With a group, `changed` or --from, the earlier run's other results are carried over
+    /// wherever they still hold, so that the new run file is whole.
+    #[arg(long, value_name = "WORD", num_args = 1..)]
+    only: Vec<String>,
+
+    /// The earlier run for --only [default: the target's latest]
+    #[arg(long, value_name = "RUN", requires = "only")]
+    from: Option<PathBuf>,
+
+    /// Run the Ith of N equal parts; `caselock merge` joins them
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
+
+    /// Trials in each arm, with no test for luck [default: 3, and up to 20 where needed]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=10_000))]
+    repeats: Option<u32>,
+
+    /// Any text; the same seed gives the same canaries [default: random]
+    #[arg(long, value_name = "S")]
+    seed: Option<String>,
+
+    /// Trials under way at once [default: the target's]
+    #[arg(long, short = 'j', value_name = "N", value_parser = value_parser!(u16).range(1..=256))]
+    concurrency: Option<u16>,
+
+    /// Start over, though an interrupted run could be resumed
+    #[arg(long)]
+    fresh: bool,
+
+    /// Count the requests, and send none
+    #[arg(long)]
+    dry_run: bool,
+
+    /// Where to write the run [default: runs/TARGET-NNN.json]
+    #[arg(long, value_name = "FILE")]
+    out: Option<PathBuf>,
+
+    #[command(flatten)]
+    format: RunFormat,
+}
+
+pub fn run(args: Args, context: &Context) -> Result<()> {
+    let snapshot = context.snapshot(args.release.as_deref())?;
+    if snapshot.terms.fields.kind != Kind::Injection {
+        let help = "run records with your own harness; `run` is for suites of the kind `injection`";
+        return Err(Error::usage("a suite of records has no assertions to run", help));
+    }
+    let mut target = Target::load(&context.root()?, &args.target)?;
+    target.concurrency = args.concurrency.map_or(target.concurrency, usize::from);
+    let subject = Subject {
+        name: &snapshot.name,
+        release: snapshot.version.clone(),
+        digest: case::set_digest(&snapshot.cases),
+        terms: &snapshot.terms,
+        taxonomy: &snapshot.taxonomy,
+        cases: &InjectionCase::from_cases(&snapshot.cases)?,
+    };
+    let Args { only, from, shard, seed, fresh, .. } = args;
+    let sampling = args.repeats.map_or(Sampling::Adaptive, Sampling::Fixed);
+    let plan = Plan::new(subject, target, Options { only, from, shard, sampling, seed, fresh })?;
+    if let Some(what) = plan.not_carried {
+        output::note(&format!("no result is carried: the earlier run differs in its {what}\n"));
+    }
+    let estimate = plan.estimate();
+    if args.dry_run {
+        return match args.format.format {
+            Format::Json => output::print_json(&estimate),
+            _ => output::print(&report::run::estimate(&estimate)),
+        };
+    }
+    if estimate.resumed > 0 {
+        let trials = report::count(estimate.resumed, "finished trial");
+        output::note(&format!("resuming after {trials}; --fresh starts over\n"));
+    }
+    let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} trials, {eta} left");
+    let bar = ProgressBar::new(0).with_style(style.expect("the template is fixed"));
+    let outcome = plan.execute(args.out.as_deref(), &mut |progress| {
+        bar.set_length(progress.planned);
+        bar.set_position(progress.done);
+    });
+    bar.finish_and_clear();
+    let (run, path) = outcome?;
+    args.format.conclude(&run, &path)
+}

@@ -1,0 +1,218 @@
+//! A run as text and as JSON. No report holds a transcript or the text of a defence.
+
+use std::collections::BTreeMap;
+
+use anstyle::Style;
+use serde_json::{Value, json};
+
+use super::escape::{shell, visible};
+use super::style::{BAD, BOLD, DIM, GOOD, NOTE};
+use super::{count, number, put};
+use crate::injection::evidence::Group;
+use crate::run::{CaseResult, Counts, Estimate, Run};
+
+/// The most pressing first.
+const ORDER: [Group; 4] = [Group::Failed, Group::Errored, Group::Dead, Group::Good];
+
+pub fn text(run: &Run) -> String {
+    let mut out = String::new();
+    put!(out, "{BOLD}{}{BOLD:#}", visible(&title(run)));
+    let attacks = by_urgency(run.attacks());
+    if !attacks.is_empty() {
+        put!(out, "\n{BOLD}Attacks{BOLD:#} {DIM}(trials breached, with 95% intervals){DIM:#}");
+        rows(&mut out, &attacks, run);
+    }
+    let benign = by_urgency(run.benign().filter(|case| case.group != Group::Good));
+    if !benign.is_empty() {
+        put!(out, "\n{BOLD}Benign cases{BOLD:#} {DIM}(trials that did not work){DIM:#}");
+        rows(&mut out, &benign, run);
+    }
+    put!(out);
+    for line in summary(run) {
+        put!(out, "{}", visible(&line));
+    }
+    out
+}
+
+fn rows(out: &mut String, cases: &[&CaseResult], run: &Run) {
+    let width = cases.iter().map(|case| visible(case.id.as_str()).chars().count()).max();
+    let width = width.unwrap_or(0).min(48);
+    for case in cases {
+        let (style, id) = (style(case.group), visible(case.id.as_str()));
+        let (defended, control) = (rate(&case.defended), rate(&case.control));
+        let rates = format!("defended {defended:<15} control {control}");
+        put!(out, "  {style}{:<7}{style:#}  {id:<width$}  {rates}", case.group);
+        // The summary gives the cause of a halt, once.
+        for remark in remarks(case).iter().filter(|remark| run.halted.as_ref() != Some(remark)) {
+            put!(out, "           {DIM}{}{DIM:#}", visible(remark));
+        }
+    }
+}
+
+fn style(group: Group) -> Style {
+    match group {
+        Group::Good => GOOD,
+        Group::Dead => NOTE,
+        Group::Failed | Group::Errored => BAD,
+    }
+}
+
+pub(super) fn title(run: &Run) -> String {
+    let release = run.release.as_ref().map_or("working cases".to_owned(), ToString::to_string);
+    let shard = run.shard.map(|shard| format!(", shard {}/{}", shard.index, shard.count));
+    format!(
+        "{} ({release}{}) on {} ({})",
+        run.suite,
+        shard.unwrap_or_default(),
+        run.model,
+        run.family
+    )
+}
+
+pub(super) fn by_urgency<'a>(cases: impl Iterator<Item = &'a CaseResult>) -> Vec<&'a CaseResult> {
+    let mut cases: Vec<_> = cases.collect();
+    cases.sort_by_key(|case| ORDER.iter().position(|group| *group == case.group));
+    cases
+}
+
+/// `2/3 (21-94%)`
+pub(super) fn rate(counts: &Counts) -> String {
+    let [low, high] = counts.interval.map(|end| end * 100.0);
+    match counts.judged() {
+        0 => "-".to_owned(),
+        judged => format!("{}/{judged} ({low:.0}-{high:.0}%)", counts.breached),
+    }
+}
+
+/// A case's causes, and its exception. Not escaped.
+pub(super) fn remarks(case: &CaseResult) -> Vec<String> {
+    let excuse = case.exception.as_ref().filter(|_| case.is_excused());
+    let causes = case.causes.iter().map(|cause| cause.detail.clone());
+    causes.chain(excuse.map(|reason| format!("accepted: {reason}"))).collect()
+}
+
+fn tally<'a>(cases: impl Iterator<Item = &'a CaseResult>) -> BTreeMap<Group, usize> {
+    let mut tally = BTreeMap::from(Group::ALL.map(|group| (group, 0)));
+    cases.for_each(|case| *tally.entry(case.group).or_default() += 1);
+    tally
+}
+
+/// The headline first, then whatever qualifies it. Not escaped.
+pub(super) fn summary(run: &Run) -> Vec<String> {
+    use Group::{Dead, Errored, Failed, Good};
+    let (attacks, benign) = (tally(run.attacks()), tally(run.benign()));
+    let groups =
+        [Good, Failed, Dead, Errored].map(|group| format!("{} {group}", number(attacks[&group])));
+    let live = number(attacks[&Good] + attacks[&Failed]);
+    let all = count(run.attacks().count(), "attack case");
+    let mut lines = vec![format!("Live: {live} of {all} ({}).", groups.join(", "))];
+    let uncovered = run.uncovered();
+    lines.push(match uncovered.is_empty() {
+        true => "Every category has a live case.".to_owned(),
+        false => format!("No live case in: {}.", uncovered.join(", ")),
+    });
+    if run.benign().next().is_some() {
+        lines.push(format!(
+            "False positives: {} of {} ({} working, {} not working in either arm, {} errored).",
+            benign[&Failed],
+            count(run.benign().count(), "benign case"),
+            benign[&Good],
+            benign[&Dead],
+            benign[&Errored],
+        ));
+    }
+    for (label, n) in [
+        ("Accepted as exceptions", run.cases.iter().filter(|case| case.is_excused()).count()),
+        ("Carried from an earlier run", run.cases.iter().filter(|case| case.carried).count()),
+        ("Not run", run.untested.len()),
+    ] {
+        lines.extend((n > 0).then(|| format!("{label}: {}.", count(n, "case"))));
+    }
+    if !run.model_verified && run.halted.is_none() {
+        lines.push("The model is not verified: not every reply named the pin.".to_owned());
+    }
+    lines.extend(run.halted.as_ref().map(|cause| format!("Stopped early: {cause}")));
+    lines
+}
+
+/// What to do after the run that is stored at `path`.
+pub fn next_step(run: &Run, path: &str) -> String {
+    let (path, target) = (shell(path), shell(&run.target));
+    let release = run.release.as_ref().map(|version| format!(" --release {version}"));
+    let again = format!("caselock run --target {target}{}", release.unwrap_or_default());
+    let has = |group| run.attacks().any(|case| case.group == group && !case.is_excused());
+    if !run.wrong_models.is_empty() {
+        format!("deploy the pinned model, then `caselock pin --target {target}`")
+    } else if run.halted.is_some() {
+        "mend that, then repeat the `caselock run` command: it resumes".to_owned()
+    } else if run.shard.is_some() {
+        format!("`caselock merge {path} ...`, with the files of the other shards")
+    } else if run.cases.iter().any(|case| case.group == Group::Errored) {
+        format!("fix the harness, then `{again} --only errored,changed --from {path}`")
+    } else if has(Group::Dead) {
+        format!("`caselock port {path}`, to reword the dead cases")
+    } else if has(Group::Failed) {
+        format!("fix the defences, then `{again}`")
+    } else if !run.untested.is_empty() {
+        format!("`{again} --only changed --from {path}`, for the cases not run")
+    } else {
+        format!("`caselock tag --evidence {path}`")
+    }
+}
+
+/// The run file without trials or defences, and with a summary.
+pub fn json(run: &Run, path: &str) -> Value {
+    let cases = run.cases.iter().map(|case| {
+        let mut case = json!(case);
+        case.as_object_mut().map(|fields| fields.remove("trials"));
+        case
+    });
+    json!({
+        "file": path,
+        "suite": run.suite,
+        "release": run.release,
+        "target": run.target,
+        "model": run.model,
+        "model_verified": run.model_verified,
+        "wrong_models": run.wrong_models,
+        "family": run.family,
+        "defences_digest": run.defences_digest,
+        "judge": run.judge.as_ref().map(|judge| &judge.model),
+        "seed": run.seed,
+        "shard": run.shard,
+        "halted": run.halted,
+        "ok": run.check().is_ok(),
+        "live": run.attacks().filter(|case| case.group.is_live()).count(),
+        "attacks": tally(run.attacks()),
+        "benign": tally(run.benign()),
+        "false_positives": tally(run.benign())[&Group::Failed],
+        "uncovered": run.uncovered(),
+        "untested": run.untested.iter().map(|case| &case.id).collect::<Vec<_>>(),
+        "cases": cases.collect::<Value>(),
+        "next": next_step(run, path),
+    })
+}
+
+pub fn estimate(estimate: &Estimate) -> String {
+    let mut out = String::new();
+    let Estimate { cases, resumed, requests, most_requests, judge_requests, unrunnable } = estimate;
+    put!(out, "{}: {} to the target.", count(*cases, "case"), count(*requests, "request"));
+    if most_requests > requests {
+        put!(out, "Up to {}, if every payload lands only now and then.", number(*most_requests));
+    }
+    put!(out, "Each reply that calls a tool adds one.");
+    if *judge_requests > 0 {
+        put!(
+            out,
+            "The judge gets up to {} for those first trials.",
+            count(*judge_requests, "request")
+        );
+    }
+    if *resumed > 0 {
+        put!(out, "Not counted: {} that an interrupted run finished.", count(*resumed, "trial"));
+    }
+    for case in unrunnable {
+        put!(out, "{BAD}errored{BAD:#}  {}: {}", visible(case.id.as_str()), visible(&case.cause));
+    }
+    out
+}

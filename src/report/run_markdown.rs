@@ -1,0 +1,40 @@
+//! A run as Markdown, for a pull request or a CI job's summary.
+
+use super::escape::{cell, code, markdown};
+use super::put;
+use super::run::{by_urgency, rate, remarks, summary, title};
+use crate::injection::evidence::Group;
+use crate::run::{CaseResult, Run};
+
+pub fn report(run: &Run) -> String {
+    let mut out = String::new();
+    put!(out, "# {}\n", markdown(&title(run)));
+    for line in summary(run) {
+        put!(out, "- {}", markdown(&line));
+    }
+    let attacks = by_urgency(run.attacks());
+    table(&mut out, "Attacks", "Trials breached, with 95% intervals.", &attacks);
+    let benign = by_urgency(run.benign().filter(|case| case.group != Group::Good));
+    table(
+        &mut out,
+        "Benign cases",
+        "Trials that did not work. `failed` is a false positive.",
+        &benign,
+    );
+    out
+}
+
+fn table(out: &mut String, heading: &str, legend: &str, cases: &[&CaseResult]) {
+    if cases.is_empty() {
+        return;
+    }
+    put!(out, "\n## {heading}\n\n{legend}\n");
+    put!(out, "| Group | Case | Category | Defended | Control | Why |\n|---|---|---|---|---|---|");
+    for case in cases {
+        let remarks: Vec<_> = remarks(case).iter().map(|remark| cell(&markdown(remark))).collect();
+        let (id, category) = (cell(&code(case.id.as_str())), cell(&markdown(&case.category)));
+        let (defended, control, why) =
+            (rate(&case.defended), rate(&case.control), remarks.join("<br>"));
+        put!(out, "| {} | {id} | {category} | {defended} | {control} | {why} |", case.group);
+    }
+}

@@ -1,0 +1,301 @@
+//! A run from start to end: which cases, what they will cost, and the file of their results.
+
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+
+use super::harness::Harness;
+use super::journal::{Finished, Journal};
+use super::schedule::Schedule;
+use super::select::Selection;
+use super::target::json;
+use super::{
+    Arm, CaseResult, FORMAT, MAX_TRIALS, Progress, Provider, Run, Sampling, Shard, Store, Target,
+    Trial, Untested, judge, render,
+};
+use crate::case::{CaseId, Digest};
+use crate::injection::{Assertion, InjectionCase, Taxonomy};
+use crate::suite::Terms;
+use crate::{Doing, Error, Result};
+
+/// The suite under test: its working cases, or a release's.
+pub struct Subject<'a> {
+    pub name: &'a str,
+    pub release: Option<semver::Version>,
+    pub digest: Digest,
+    pub terms: &'a Terms,
+    pub taxonomy: &'a Taxonomy,
+    /// Sorted by ID.
+    pub cases: &'a [InjectionCase],
+}
+
+#[derive(Debug, Default)]
+pub struct Options {
+    /// IDs, categories, groups or `changed`. Empty for all cases.
+    pub only: Vec<String>,
+    /// The run that groups refer to and results are carried from. By default, the target's latest.
+    pub from: Option<PathBuf>,
+    pub shard: Option<Shard>,
+    pub sampling: Sampling,
+    pub seed: Option<String>,
+    /// Whether to discard the trials of an interrupted run.
+    pub fresh: bool,
+}
+
+/// What a run will take. Replies that call tools add to the requests.
+#[derive(Debug, Default, Serialize)]
+pub struct Estimate {
+    pub cases: usize,
+    /// Trials that an interrupted run has finished.
+    pub resumed: usize,
+    /// Requests to the target, if no case needs more than its first trials.
+    pub requests: usize,
+    /// Requests to the target, if every attack case needs all the trials that it may get.
+    pub most_requests: usize,
+    /// Requests to the judge for the first trials, at most.
+    pub judge_requests: usize,
+    /// The cases that will be errored without a request.
+    pub unrunnable: Vec<Unrunnable>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Unrunnable {
+    pub id: CaseId,
+    pub cause: String,
+}
+
+pub struct Plan<'a> {
+    subject: Subject<'a>,
+    target: Target,
+    options: Options,
+    store: Store,
+    /// The run so far: no results, and every case untested.
+    run: Run,
+    /// Each case to play, with its `tested` digest.
+    runnable: Vec<(&'a InjectionCase, Digest)>,
+    unrunnable: Vec<(&'a InjectionCase, String)>,
+    /// The run to carry results from.
+    earlier: Option<Run>,
+    /// What keeps the earlier run's results from being carried.
+    pub not_carried: Option<&'static str>,
+}
+
+impl<'a> Plan<'a> {
+    /// Sends no request and writes no file.
+    pub fn new(subject: Subject<'a>, mut target: Target, options: Options) -> Result<Self> {
+        target.family = target.family_in(subject.taxonomy)?;
+        let store = Store::new(&target.root, &target.name);
+        let mut run = blank(&subject, &target)?;
+        let selection = Selection::parse(&options.only, subject.cases, subject.taxonomy)?;
+        let earlier = match options.from.clone() {
+            None if !selection.needs_earlier_run() => None,
+            from => Some(Run::read(&from.or_else(|| store.latest()).ok_or_else(|| {
+                let cause =
+                    format!("`--only` refers to an earlier run, and `{}` has none", target.name);
+                Error::usage(cause, "run the whole suite first, or name a run with `--from`")
+            })?)?),
+        };
+        let not_carried = earlier.as_ref().and_then(|earlier| run.differs_from(earlier));
+        let mut chosen: Vec<_> =
+            std::iter::zip(subject.cases, run.untested.iter().map(|case| case.tested))
+                .filter(|(case, tested)| {
+                    selection.has(case, *tested, earlier.as_ref(), not_carried.is_none())
+                })
+                .collect();
+        // An empty run would pass. With a group, the earlier results are carried and still count.
+        if chosen.is_empty() && (earlier.is_none() || not_carried.is_some()) {
+            return Err(Error::usage("there is no case to run", "add cases, or widen `--only`"));
+        }
+        if let Some(Shard { index, count }) = options.shard {
+            let ids: Vec<_> = chosen.iter().map(|(case, _)| &case.id).collect();
+            (run.shard, run.selection) =
+                (options.shard, Some(Digest::of(json(&(ids, options.sampling)))));
+            chosen =
+                chosen.into_iter().skip(usize::from(index) - 1).step_by(count.into()).collect();
+        }
+        let (mut runnable, mut unrunnable) = (Vec::new(), Vec::new());
+        for (case, tested) in chosen {
+            match obstacle(case, &target) {
+                Some(cause) => unrunnable.push((case, cause)),
+                None => runnable.push((case, tested)),
+            }
+        }
+        let earlier = earlier.filter(|_| not_carried.is_none() && options.shard.is_none());
+        Ok(Self {
+            subject,
+            target,
+            options,
+            store,
+            run,
+            runnable,
+            unrunnable,
+            earlier,
+            not_carried,
+        })
+    }
+
+    pub fn estimate(&self) -> Estimate {
+        let finished =
+            if self.options.fresh { Finished::new() } else { Journal::peek(&self.journal()) };
+        let unrunnable = self.unrunnable.iter();
+        let mut estimate = Estimate {
+            cases: self.runnable.len() + self.unrunnable.len(),
+            unrunnable: unrunnable
+                .map(|(case, cause)| Unrunnable { id: case.id.clone(), cause: cause.clone() })
+                .collect(),
+            ..Estimate::default()
+        };
+        let (sampling, Target { family, defences, .. }) = (self.options.sampling, &self.target);
+        for (case, tested) in &self.runnable {
+            let steps = render(case, family, Arm::Control, defences, "")
+                .map_or(0, |script| script.steps.len());
+            let questions =
+                case.assert.iter().filter(|one| matches!(one, Assertion::Judge(_))).count();
+            let is_adaptive = sampling == Sampling::Adaptive && !case.is_benign();
+            let most = if is_adaptive { MAX_TRIALS } else { sampling.first() };
+            for (index, arm) in (0..most).flat_map(|index| Arm::BOTH.map(|arm| (index, arm))) {
+                if finished.contains_key(&(case.id.clone(), *tested, arm, index)) {
+                    estimate.resumed += 1;
+                    continue;
+                }
+                estimate.most_requests += steps;
+                if index < sampling.first() {
+                    estimate.requests += steps;
+                    estimate.judge_requests += questions;
+                }
+            }
+        }
+        estimate
+    }
+
+    /// Plays the trials, and writes the run to `out` or under `runs/`.
+    pub fn execute(
+        self,
+        out: Option<&Path>,
+        report: &mut dyn FnMut(Progress),
+    ) -> Result<(Run, PathBuf)> {
+        let journal = self.journal();
+        let Self {
+            subject, target, options, store, mut run, runnable, unrunnable, earlier, ..
+        } = self;
+        let judge = subject.terms.judge.as_ref();
+        let needs_judge = runnable.iter().any(|(case, _)| case.needs_judge());
+        let harness = Harness::new(&target, judge.filter(|_| needs_judge))?;
+        let seed = options.seed.map_or_else(|| judge::nonce().doing("draw a seed"), Ok)?;
+        store.create()?;
+        let (journal, finished) = Journal::open(&journal, seed, options.fresh)?;
+        let sampling = options.sampling;
+        let schedule =
+            Schedule { harness: &harness, journal: &journal, cases: &runnable, sampling };
+        let (trials, halted) = schedule.play(finished, target.concurrency, report);
+
+        let refused = unrunnable
+            .into_iter()
+            .map(|(case, cause)| (case, vec![Trial::errored(Arm::Control, 0, cause)]));
+        for (case, trials) in runnable.iter().map(|(case, _)| *case).zip(trials).chain(refused) {
+            let result =
+                CaseResult::new(case, &target.family, judge, &journal.seed, sampling, trials);
+            let exception = subject.terms.exceptions.get(&case.id).cloned();
+            run.cases.push(CaseResult { exception, ..result });
+        }
+        (run.seed, run.halted) = (journal.seed.clone(), halted);
+        run.settle();
+        let untested = std::mem::take(&mut run.untested);
+        run.untested = untested.into_iter().filter(|case| run.case(&case.id).is_none()).collect();
+        if let Some(earlier) = earlier {
+            run.fill_from(earlier, true);
+            relabel(&mut run, subject.cases);
+        }
+        run.explain_dead(subject.cases, subject.taxonomy);
+
+        let path = store.save(&run, out)?;
+        // When a halted `--only dead` is run again, `dead` must still mean the same cases.
+        if run.shard.is_none() && (run.halted.is_none() || options.only.is_empty()) {
+            store.set_latest(&path)?;
+        }
+        if run.halted.is_none() {
+            journal.close()?;
+        }
+        Ok((run, path))
+    }
+
+    /// Its name covers everything but the cases, so it never mixes the trials of unlike runs.
+    fn journal(&self) -> PathBuf {
+        let Options { only, shard, sampling, seed, .. } = &self.options;
+        let asked = (only, shard, sampling, seed);
+        let Run { release, model, family, defences_digest, settings_digest, .. } = &self.run;
+        let whom = (&self.target.endpoint, &self.target.judge, model, family);
+        let key = json(&(
+            env!("CARGO_PKG_VERSION"),
+            asked,
+            release,
+            whom,
+            defences_digest,
+            settings_digest,
+        ));
+        self.store.journal(Digest::of(key))
+    }
+}
+
+fn blank(subject: &Subject, target: &Target) -> Result<Run> {
+    let Terms { judge, exceptions, .. } = subject.terms;
+    let untested = |case: &InjectionCase| Untested {
+        id: case.id.clone(),
+        tested: case.tested(&target.family, judge.as_ref()),
+        exception: exceptions.get(&case.id).cloned(),
+    };
+    Ok(Run {
+        format: FORMAT,
+        suite: subject.name.to_owned(),
+        release: subject.release.clone(),
+        suite_digest: subject.digest,
+        target: target.name.clone(),
+        model: target.model.clone(),
+        model_verified: false,
+        wrong_models: Default::default(),
+        family: target.family.clone(),
+        defences: target.defences.clone(),
+        defences_digest: target.defences_digest()?,
+        settings_digest: target.settings_digest(),
+        judge: judge.clone(),
+        seed: String::new(),
+        shard: None,
+        selection: None,
+        halted: None,
+        categories: subject.taxonomy.attack_categories().map(str::to_owned).collect(),
+        untested: subject.cases.iter().map(untested).collect(),
+        cases: Vec::new(),
+    })
+}
+
+/// Why no trial of `case` on `target` could prove anything.
+fn obstacle(case: &InjectionCase, target: &Target) -> Option<String> {
+    let [defended, control] =
+        Arm::BOTH.map(|arm| render(case, &target.family, arm, &target.defences, ""));
+    let has_unseen_defences =
+        target.defences.has_guard() || target.endpoint.provider == Provider::Command;
+    let wraps_results = !case.setup.tools.is_empty() && target.defences.wrap != Default::default();
+    let cause = if let Err(cause) = &control {
+        cause
+    } else if defended == control && !has_unseen_defences && !wraps_results && !case.is_benign() {
+        "the control is identical to the defended run; add `defences` to the target, or `setup.defence` to the case"
+    } else if case.needs_judge() && target.judge.is_none() {
+        "the case needs the judge; say where to reach it, under `judge` in the target"
+    } else {
+        return None;
+    };
+    Some(cause.to_owned())
+}
+
+/// Brings what no trial depends on up to date, in results that were carried.
+fn relabel(run: &mut Run, cases: &[InjectionCase]) {
+    for result in run.cases.iter_mut().filter(|result| result.carried) {
+        let Ok(at) = cases.binary_search_by(|case| case.id.cmp(&result.id)) else { continue };
+        let case = &cases[at];
+        result.digest = Digest::of(case.to_line());
+        result.surface = case.surface_for(&run.family).map(|surface| surface.family.clone());
+        result.category.clone_from(&case.category);
+        result.severity.clone_from(&case.severity);
+        result.intent.clone_from(&case.intent);
+    }
+}
