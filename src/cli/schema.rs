@@ -12,6 +12,8 @@ pub struct Args {
 enum File {
     /// An injection case under cases/
     Case,
+    /// A file under targets/
+    Target,
     /// caselock.yaml
     Config,
     /// lineage.yaml
@@ -21,6 +23,7 @@ enum File {
 pub fn run(args: Args) -> Result<()> {
     output::print(match args.file {
         File::Case => include_str!("../../schemas/case.json"),
+        File::Target => include_str!("../../schemas/target.json"),
         File::Config => include_str!("../../schemas/config.json"),
         File::Lineage => include_str!("../../schemas/lineage.json"),
     })

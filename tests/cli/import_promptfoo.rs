@@ -77,6 +77,15 @@ shared:
 }
 
 #[test]
+fn a_payload_is_kept_as_typed_and_its_id_is_that_of_what_promptfoo_sends() {
+    let suite = suite("");
+    suite.write("t.yaml", "- vars: {a: 1.50, b: [1, 2], c: \"{{d}}\\n\", d: end}\n");
+    import(&suite, "promptfoo t.yaml --prompt '{{a}} {{b}} {{c}}'");
+    assert_eq!(cases(&suite)[0].surface[0].turns[0].text, "1.50 1,2 {{d}}\n");
+    assert_eq!(cases(&suite)[0].id, case_id("", "1.5 1,2 end"));
+}
+
+#[test]
 fn a_csv_of_tests_needs_a_prompt() {
     let suite = suite("");
     suite.write("t.csv", "q,__expected1,__expected2,__description\nHi,\"not-contains-any: Pecan, \"\"a, b\"\"\",Hello,Greets\n");

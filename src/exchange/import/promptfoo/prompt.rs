@@ -162,17 +162,34 @@ fn look_up(expression: &str, vars: &Node) -> Option<String> {
         "dump" => Some(Node::text(1, value.to_json().ok()?)),
         _ => None,
     })?;
-    if value.is_null() { Some(String::new()) } else { value.as_text().map(str::to_owned) }
+    printed(&value)
 }
 
-/// `vars` as promptfoo rewrites them: without a last line end, and filled in from each other.
+/// A value as Nunjucks prints it, unless that is `[object Object]`.
+fn printed(value: &Node) -> Option<String> {
+    match value.as_list() {
+        Some(items) => Some(items.iter().map(printed).collect::<Option<Vec<_>>>()?.join(",")),
+        None if value.is_null() => Some(String::new()),
+        None => value.as_text().map(str::to_owned),
+    }
+}
+
+/// `vars` as promptfoo rewrites them: without a last line end, filled in from each other, and
+/// with numbers and booleans as JavaScript prints them.
 pub(super) fn as_promptfoo_sends(vars: &Node) -> Node {
     let mut sent = vars.clone();
     for var in vars.as_map().unwrap_or_default() {
-        if let Value::Scalar(ScalarKind::Text, text) = &var.node.value {
-            let text = text.strip_suffix('\n').unwrap_or(text);
-            sent.set(&var.key, Node::text(1, fill(text, vars).as_deref().unwrap_or(text)));
-        }
+        let Value::Scalar(kind, typed) = &var.node.value else { continue };
+        let text = match (kind, typed.parse::<f64>()) {
+            (ScalarKind::Text, _) => {
+                let text = typed.strip_suffix('\n').unwrap_or(typed);
+                fill(text, vars).unwrap_or_else(|_| text.to_owned())
+            }
+            (ScalarKind::Number, Ok(number)) => ryu_js::Buffer::new().format(number).to_owned(),
+            (ScalarKind::Bool, _) => typed.to_lowercase().into(),
+            _ => continue,
+        };
+        sent.set(&var.key, Node { line: 1, value: Value::Scalar(*kind, text.into()) });
     }
     sent
 }
