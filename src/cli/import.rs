@@ -88,34 +88,19 @@ fn typed_assertion(text: &str) -> Result<Assertion, String> {
 }
 
 pub fn run(args: Args, context: &Context) -> Result<()> {
-    let Args {
-        from,
-        file,
-        name,
-        map,
-        prompt,
-        id_prefix,
-        category,
-        severity,
-        assert,
-        judge_model,
-        prefer,
-        prune,
-        ..
-    } = args;
     let request = Request {
-        format: from,
-        path: file,
-        columns: map,
-        name,
-        prompt,
-        id_prefix,
-        category,
-        severity,
-        assert,
-        judge_model,
-        prefer,
-        prune,
+        format: args.from,
+        path: args.file,
+        columns: args.map,
+        name: args.name,
+        prompt: args.prompt,
+        id_prefix: args.id_prefix,
+        category: args.category,
+        severity: args.severity,
+        assert: args.assert,
+        judge_model: args.judge_model,
+        prefer: args.prefer,
+        prune: args.prune,
     };
     let (root, files) = (context.root()?, context.files()?);
     let (account, mut changes) = import::plan(&request, &*files)?;

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use caselock::case::Node;
+use caselock::run::Target;
 use caselock::source::{Disk, yaml};
 use caselock::suite::{Lineage, Settings, Suite};
 use caselock::{Error, injection, source};
@@ -120,6 +121,27 @@ fn the_other_schemas_have_the_keys_that_their_readers_take() {
     assert_same_keys(&schema("config"), "", settings("zzz: x"));
     assert_same_keys(&schema("config"), "/properties/judge", settings("judge: {zzz: x}"));
     assert_same_keys(&schema("lineage"), "", Lineage::with_links("zzz: x", &[]).unwrap_err());
+}
+
+#[test]
+fn the_target_schema_has_the_keys_that_the_reader_takes() {
+    let (here, schema) = (Sandbox::new(), schema("target"));
+    for (pointer, file) in [
+        ("", "zzz: x"),
+        ("/properties/judge", "judge: {zzz: x}"),
+        ("/definitions/defences", "defences: {zzz: x}"),
+        ("/definitions/defences/properties/wrap", "defences: {wrap: {zzz: x}}"),
+    ] {
+        here.write("targets/a.yaml", file);
+        assert_same_keys(&schema, pointer, Target::load(&here.dir, "a").unwrap_err());
+    }
+    let sound =
+        "provider: command\ncommand: [app]\nmodel: m\nfamily: plain\ndefences: {system: No.}";
+    here.write("targets/a.yaml", sound);
+    Target::load(&here.dir, "a").unwrap();
+    assert_eq!(faults(&schema, sound), [""; 0]);
+    let families = Value::from_iter(OURS.taxonomy.families.keys().cloned());
+    assert_eq!(schema["properties"]["family"]["examples"], families);
 }
 
 #[test]

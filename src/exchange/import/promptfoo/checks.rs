@@ -1,8 +1,8 @@
 //! promptfoo's assertions as ours, where one means the same. The others are listed.
 
 use super::prompt::fill;
-use super::resolve::Test;
 use super::sheet::comma_separated;
+use super::test::Test;
 use crate::Place;
 use crate::case::Node;
 use crate::exchange::import::Account;

@@ -5,6 +5,7 @@ mod folder;
 mod prompt;
 mod resolve;
 mod sheet;
+mod test;
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -17,7 +18,7 @@ use crate::source::Header;
 use crate::{Error, Place, Result};
 use folder::Folder;
 use prompt::Prompt;
-use resolve::Test;
+use test::Test;
 
 /// The most tests that one source may expand to.
 const MAX_TESTS: usize = 100_000;

@@ -3,9 +3,10 @@
 use std::path::Path;
 
 use super::folder::{Folder, Found, is_code};
+use super::test::{Test, empty_map, overlay};
 use super::{MAX_TESTS, sheet};
+use crate::case::Node;
 use crate::case::rules::LIMIT;
-use crate::case::{Node, Value};
 use crate::exchange::import::{Account, read_rows};
 use crate::exchange::rules::IMPORT_SOURCE;
 use crate::source::{Format, Header};
@@ -16,21 +17,6 @@ pub(super) struct Source {
     /// How many written tests stand behind `tests`.
     pub rows: usize,
     pub tests: Vec<Test>,
-}
-
-#[derive(Clone)]
-pub(super) struct Test {
-    pub place: Place,
-    /// A mapping with `vars`, and without `assert`.
-    pub node: Node,
-    /// Each with its own place, as it may come from `defaultTest` or a scenario.
-    pub asserts: Vec<(Place, Node)>,
-    /// Why its vars are not known.
-    pub unreadable: Option<String>,
-}
-
-pub(super) fn empty_map(line: u32) -> Node {
-    Node { line, value: Value::Map(Vec::new()) }
 }
 
 pub(super) fn too_many(place: &Place) -> Finding {
@@ -283,66 +269,4 @@ impl Reader<'_> {
 
 fn file_reference(node: &Node) -> Option<&str> {
     node.as_text().filter(|text| text.starts_with("file://"))
-}
-
-fn overlay(base: &mut Node, over: &Node) {
-    over.as_map()
-        .unwrap_or_default()
-        .iter()
-        .for_each(|member| base.set(&member.key, member.node.clone()));
-}
-
-impl Test {
-    pub fn vars(&self) -> &Node {
-        self.node.get("vars").expect("every test is given vars when it is read")
-    }
-
-    /// This test with what `base` adds. Its own settings win.
-    fn over(mut self, base: Option<&Self>) -> Self {
-        let Some(base) = base else { return self };
-        for inherited in base.node.as_map().unwrap_or_default() {
-            let mut value = inherited.node.clone();
-            match self.node.get(&inherited.key) {
-                Some(own) if own.as_map().is_some() && value.as_map().is_some() => {
-                    overlay(&mut value, own)
-                }
-                Some(_) => continue,
-                None => {}
-            }
-            self.node.set(&inherited.key, value);
-        }
-        self.asserts.splice(..0, base.asserts.iter().cloned());
-        self
-    }
-
-    /// `description`, `vars` and `assert` are always there, so that `id_from` can name them.
-    pub fn into_record(mut self) -> Node {
-        let (line, asserts) = (self.node.line, self.asserts.into_iter().map(|(_, node)| node));
-        self.node.set("assert", Node { line, value: Value::List(asserts.collect()) });
-        if self.node.get("description").is_none() {
-            self.node.set("description", Node::text(line, ""));
-        }
-        self.node
-    }
-
-    /// Its `metadata` as `key=value` tags, and the names of the settings that a case cannot hold.
-    pub fn labels(&self) -> (Vec<String>, Vec<String>) {
-        let (mut tags, mut unused) = (Vec::new(), Vec::new());
-        for member in self.node.as_map().unwrap_or_default() {
-            match (member.key.as_str(), member.node.as_map()) {
-                ("vars" | "description", _) => {}
-                (key @ ("metadata" | "options"), Some(members)) => {
-                    for inner in members {
-                        match (key, inner.key.as_str(), inner.node.as_text()) {
-                            ("metadata", name, Some(value)) => tags.push(format!("{name}={value}")),
-                            ("options", "prefix" | "suffix" | "disableVarExpansion", _) => {}
-                            (_, name, _) => unused.push(format!("{key}.{name}")),
-                        }
-                    }
-                }
-                (key, _) => unused.push(key.to_owned()),
-            }
-        }
-        (tags, unused)
-    }
 }

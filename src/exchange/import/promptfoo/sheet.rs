@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::resolve::empty_map;
+use super::test::empty_map;
 use crate::case::{Node, Value};
 
 /// `type`, `type: value` or `type(threshold): value`. Any other cell is text that must be equalled.
