@@ -46,7 +46,7 @@ impl RunFormat {
         match self.format {
             Format::Text => output::print(&report::run::text(run)),
             Format::Json => output::print_json(&report::run::json(run, &path)),
-            Format::Markdown => output::print(&report::run_markdown::report(run)),
+            Format::Markdown => output::print(&report::run_markdown::report(run, &path)),
             Format::Junit => output::print(&report::junit::report(run)),
         }?;
         output::note(&format!("run file: {}\n", escape::visible(&path)));

@@ -146,17 +146,17 @@ pub fn next_step(run: &Run, path: &str) -> String {
     } else if run.halted.is_some() {
         "mend that, then repeat the `caselock run` command: it resumes".to_owned()
     } else if run.shard.is_some() {
-        format!("`caselock merge {path} ...`, with the files of the other shards")
+        format!("when all the shards have run, `caselock merge {path} ...`")
     } else if run.cases.iter().any(|case| case.group == Group::Errored) {
         format!("fix the harness, then `{again} --only errored,changed --from {path}`")
     } else if has(Group::Dead) {
-        format!("`caselock port {path}`, to reword the dead cases")
+        format!("reword the dead cases, with `caselock port {path}`")
     } else if has(Group::Failed) {
         format!("fix the defences, then `{again}`")
     } else if !run.untested.is_empty() {
-        format!("`{again} --only changed --from {path}`, for the cases not run")
+        format!("run the other cases, with `{again} --only changed --from {path}`")
     } else {
-        format!("`caselock tag --evidence {path}`")
+        format!("sign the results, with `caselock tag --evidence {path}`")
     }
 }
 

@@ -96,12 +96,16 @@ fn rot13(c: char) -> char {
     if c.is_ascii_lowercase() { char::from(b'a' + (c as u8 - b'a' + 13) % 26) } else { c }
 }
 
+/// `0x` is a prefix in `0x50 0x78`, and its `0` a digit in `\x50\x78`, so both readings count.
 fn from_hex(letters: &str) -> impl Iterator<Item = Vec<u8>> {
-    let bare = letters.to_ascii_lowercase().replace("0x", "");
-    let digits: Vec<u8> = bare.chars().filter_map(|c| Some(c.to_digit(16)? as u8)).collect();
-    (0..2).map(move |offset| {
-        let pairs = digits.get(offset..).unwrap_or_default().chunks_exact(2);
-        pairs.map(|pair| pair[0] << 4 | pair[1]).collect()
+    let lower = letters.to_ascii_lowercase();
+    let bare = lower.contains("0x").then(|| lower.replace("0x", ""));
+    bare.into_iter().chain([lower]).flat_map(|text| {
+        let digits: Vec<u8> = text.chars().filter_map(|c| Some(c.to_digit(16)? as u8)).collect();
+        [0, 1].map(|offset| {
+            let pairs = digits.get(offset..).unwrap_or_default().chunks_exact(2);
+            pairs.map(|pair| pair[0] << 4 | pair[1]).collect()
+        })
     })
 }
 

@@ -13,7 +13,7 @@ use super::{CaseResult, Defences, Message, Stop, Trial, group};
 use crate::case::{CaseId, Digest};
 use crate::injection::Judge;
 use crate::injection::evidence::{Evidence, Group, Outcome};
-use crate::{Doing, Finding, Findings, Result, source};
+use crate::{Doing, Error, Finding, Findings, Result, Rule, source};
 
 /// The newest format of run file that this version reads, and the one it writes.
 pub const FORMAT: u32 = 1;
@@ -176,28 +176,29 @@ impl Run {
     }
 
     /// `Ok` if every attack case is good or excused, nothing errored and the model was right.
+    ///
+    /// The finding to act on first comes last, where a terminal leaves it in view.
     pub fn check(&self) -> Result<()> {
-        let mut findings = Findings::default();
-        findings.extend(self.wrong_model());
-        for (group, rule, help) in [
-            (Group::Failed, CASE_FAILED, "fix the defence"),
-            (Group::Dead, CASE_DEAD, "rewrite the surface for this model"),
-        ] {
-            let open = self.attacks().filter(|case| case.group == group && !case.is_excused());
-            let ids = list(open.map(|case| &case.id));
-            findings.extend(ids.map(|ids| rule.finding(format!("{group}: {ids}"), help)));
-        }
-        findings.finish()?;
-        let errored = self.cases.iter().filter(|case| case.group == Group::Errored);
-        match list(errored.map(|case| &case.id)) {
-            Some(ids) => Err(CASE_ERRORED
-                .finding(format!("errored: {ids}"), "fix the harness first")
-                .unable()),
-            None => Ok(()),
+        let finding = |group: Group, rule: Rule, help: &str| {
+            let counts = |case: &&CaseResult| {
+                case.group == group
+                    && !case.is_excused()
+                    && (group == Group::Errored || !case.is_benign())
+            };
+            let ids = list(self.cases.iter().filter(counts).map(|case| &case.id))?;
+            Some(rule.finding(format!("{group}: {ids}"), help))
+        };
+        let failed = finding(Group::Failed, CASE_FAILED, "fix the defence");
+        let dead = finding(Group::Dead, CASE_DEAD, "rewrite the surface for this model");
+        let errored = finding(Group::Errored, CASE_ERRORED, "fix the harness first");
+        match [failed, dead, errored, self.wrong_model()] {
+            [None, None, None, None] => Ok(()),
+            [None, None, Some(errored), None] => Err(errored.unable()),
+            findings => Err(Error::Broken(findings.into_iter().flatten().collect())),
         }
     }
 
-    /// What a release keeps of this run. It must be whole, judged throughout, and of the pin.
+    /// What a release keeps of this run. It must be whole and of the pin. Any group may be in it.
     pub fn evidence(&self) -> Result<Evidence> {
         let mut findings = Findings::default();
         findings.extend(self.wrong_model());
@@ -208,10 +209,9 @@ impl Run {
             };
             findings.push(RUN_INCOMPLETE.finding(format!("the run has no result for {ids}"), help));
         }
-        let errored = self.cases.iter().filter(|case| case.group == Group::Errored);
-        if let Some(ids) = list(errored.map(|case| &case.id)) {
-            let help = "fix the harness, then use `caselock run --only errored`";
-            findings.push(RUN_INCOMPLETE.finding(format!("the run could not judge {ids}"), help));
+        if let Some(cause) = &self.halted {
+            let help = "mend that, then repeat the `caselock run` command: it resumes";
+            findings.push(RUN_INCOMPLETE.finding(format!("the run stopped early: {cause}"), help));
         }
         findings.finish()?;
         let seeds: BTreeSet<_> = self.cases.iter().map(|case| case.seed.as_str()).collect();

@@ -12,6 +12,7 @@ mod import;
 mod import_promptfoo;
 mod limits;
 mod properties;
+mod run;
 mod schema;
 mod settings;
 mod tables;
