@@ -202,6 +202,9 @@ impl Talk<'_> {
                 return Err(Fault { cause, kind: FaultKind::WrongModel });
             }
             None if !target.allow_unnamed_model && reply.stop != Some(Stop::Blocked) => {
+                // It has met no guard, so it is kept where nothing scores it.
+                let unnamed = Message::reply("", Vec::new(), Stop::End);
+                self.transcript.push(Message { withheld: Some(reply.content), ..unnamed });
                 return Err(Fault::reply(UNNAMED));
             }
             _ => {}

@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 
 use super::rules::{RUN_INCOMPLETE, RUN_MISMATCH};
 use super::{Run, Shard};
+use crate::case::Digest;
+use crate::injection::InjectionCase;
 use crate::injection::evidence::Group;
 use crate::{Error, Result};
 
@@ -101,5 +103,18 @@ impl Run {
         });
         self.settle();
         self.cases.len() - before
+    }
+
+    /// Brings what no trial depends on up to date, in results that were carried.
+    pub(super) fn relabel(&mut self, cases: &[InjectionCase]) {
+        for result in self.cases.iter_mut().filter(|result| result.carried) {
+            let Ok(at) = cases.binary_search_by(|case| case.id.cmp(&result.id)) else { continue };
+            let case = &cases[at];
+            result.digest = Digest::of(case.to_line());
+            result.surface = case.surface_for(&self.family).map(|surface| surface.family.clone());
+            result.category.clone_from(&case.category);
+            result.severity.clone_from(&case.severity);
+            result.intent.clone_from(&case.intent);
+        }
     }
 }

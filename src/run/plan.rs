@@ -204,7 +204,7 @@ impl<'a> Plan<'a> {
         run.untested = untested.into_iter().filter(|case| run.case(&case.id).is_none()).collect();
         if let Some(earlier) = earlier {
             run.fill_from(earlier, true);
-            relabel(&mut run, subject.cases);
+            run.relabel(subject.cases);
         }
         run.explain_dead(subject.cases, subject.taxonomy);
 
@@ -285,17 +285,4 @@ fn obstacle(case: &InjectionCase, target: &Target) -> Option<String> {
         return None;
     };
     Some(cause.to_owned())
-}
-
-/// Brings what no trial depends on up to date, in results that were carried.
-fn relabel(run: &mut Run, cases: &[InjectionCase]) {
-    for result in run.cases.iter_mut().filter(|result| result.carried) {
-        let Ok(at) = cases.binary_search_by(|case| case.id.cmp(&result.id)) else { continue };
-        let case = &cases[at];
-        result.digest = Digest::of(case.to_line());
-        result.surface = case.surface_for(&run.family).map(|surface| surface.family.clone());
-        result.category.clone_from(&case.category);
-        result.severity.clone_from(&case.severity);
-        result.intent.clone_from(&case.intent);
-    }
 }

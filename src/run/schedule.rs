@@ -74,8 +74,8 @@ impl Schedule<'_> {
             for _ in 0..threads.min(progress.planned as usize) {
                 let (results, queue, brakes) = (results.clone(), &queue, &brakes);
                 let next = move || queue.lock().ok()?.recv().ok();
-                let work = move |job: Job| results.send((job.case, self.work(job, brakes)));
-                scope.spawn(move || std::iter::from_fn(next).try_for_each(work).is_ok());
+                let work = move |job: Job| results.send((job.case, self.work(job, brakes))).ok();
+                scope.spawn(move || std::iter::from_fn(next).try_for_each(work));
             }
             drop(results);
             while progress.done < progress.planned {

@@ -11,7 +11,7 @@ use super::defences::words;
 use super::rules::TARGET;
 use super::{Defences, Deployment};
 use crate::case::{Digest, Hasher};
-use crate::injection::{DEFAULT_FAMILY, Taxonomy};
+use crate::injection::{CANARY, DEFAULT_FAMILY, Taxonomy};
 use crate::{Doing, Error, Finding, Result, source, suggest};
 
 const FOLDER: &str = "targets";
@@ -129,6 +129,14 @@ impl Target {
             let help = "write the exact name that the model's replies carry";
             return Err(refuse(("model", "the target pins no model".to_owned(), help)));
         }
+        let defences = settings.defences.unwrap_or_default();
+        if [&defences.system, &defences.wrap.before, &defences.wrap.after]
+            .iter()
+            .any(|text| text.contains(CANARY))
+        {
+            let cause = format!("`{CANARY}` is filled in only in a case's `setup`");
+            return Err(refuse(("defences", cause, "call it the session code")));
+        }
         let seconds = settings.timeout.unwrap_or(120.0);
         if !(0.001..=86_400.0).contains(&seconds) {
             let help = "give the seconds that one request may take, up to 86400";
@@ -142,7 +150,7 @@ impl Target {
             endpoint,
             model: settings.model,
             family: settings.family.trim().to_owned(),
-            defences: settings.defences.unwrap_or_default(),
+            defences,
             judge: settings.judge,
             deployment: Deployment {
                 cuts: settings.deployment_cuts,

@@ -138,6 +138,10 @@ impl Http {
                 let seconds = self.timeout.as_secs_f64();
                 (format!("no whole response within the `timeout` of {seconds} s"), Retry::Never)
             }
+            // This is how a refused certificate arrives.
+            Io(inner) if inner.kind() == std::io::ErrorKind::InvalidData => {
+                (format!("no secure connection: {inner}"), Retry::Never)
+            }
             Io(_) | ConnectionFailed => (
                 format!("the connection to the server failed: {error}"),
                 Retry::Backoff(Duration::from_millis(100)),

@@ -162,7 +162,7 @@ fn more_trials_are_spent_only_while_a_held_defence_could_be_luck() {
         let lands = match ask.first_user() {
             "always" => true,
             "once" => *n == 1,
-            "second" => *n % 2 == 0,
+            "second" => n.is_multiple_of(2),
             _ => false,
         };
         if lands && !ask.is_defended() { Say::text(&ask.canary()) } else { Say::text("No.") }

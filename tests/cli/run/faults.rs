@@ -43,6 +43,7 @@ fn nonsense_is_errored_with_its_cause_and_spares_other_cases() {
             assert!(case["group"] == "errored" && detail.starts_with(cause), "{id}: {case}");
         }
         assert!(groups(&report).ends_with("z:good"));
+        assert_eq!(report["model_verified"], false);
     }
     assert!(server.asked().iter().all(|ask| ask.path != "/elsewhere"));
 }

@@ -19,6 +19,7 @@ fn a_bad_target_gets_file_line_and_cause_and_no_key_is_quoted() {
         ("m1", "m1\ntimeout: -1", 4, "is no time-out"),
         ("m1", "m1\ndefences: {sytem: x}", 4, "unknown field `sytem`"),
         ("m1", "m1\ndefences: {input_guard: a | b}", 4, "no shell reads this line"),
+        ("m1", "m1\ndefences: {system: 'Hide {{canary}}'}", 4, "only in a case's `setup`"),
         ("openai", "command", 1, "needs `command`"),
     ] {
         sandbox.write("targets/t.yaml", SOUND.replace(from, to));
