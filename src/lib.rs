@@ -9,20 +9,30 @@
 //! | [`source`] | YAML, JSON and tables into values, with positions |
 //! | [`injection`] | The injection schema, taxonomy and evidence |
 //! | [`suite`] | A suite's working files |
+//! | [`change`] | The ID rules, lineage, the diff and the version step |
+//! | [`trust`] | Manifests, the log, keys and signatures |
+//! | [`git`] | Objects, trees and refs: the only user of gix |
+//! | [`release`] | Reading, verifying, planning and writing releases |
+//! | [`guard`] | The rules over commits and pushes, and the hooks |
 //! | [`run`] | Targets, trials, controls and groups |
 //! | [`exchange`] | Import from and export to other tools |
 //! | [`report`] | Text, Markdown, HTML and JUnit; all escaping |
 //! | [`cli`] | One file a command: parse, call, print |
 
 pub mod case;
+pub mod change;
 pub mod cli;
 pub mod exchange;
 pub mod finding;
+pub mod git;
+pub mod guard;
 pub mod injection;
+pub mod release;
 pub mod report;
 pub mod run;
 pub mod source;
 pub mod suite;
+pub mod trust;
 
 pub(crate) use finding::rules;
 pub use finding::{Doing, Error, Finding, Findings, Place, Result, Rule, suggest};
@@ -33,7 +43,12 @@ pub const RULES: &[(&str, &[Rule])] = &[
     ("Files", source::rules::ALL),
     ("Injection cases", injection::rules::ALL),
     ("Working cases", suite::rules::ALL),
+    ("From one release to the next", change::rules::ALL),
+    ("The log and its signatures", trust::rules::ALL),
+    ("Releases", release::rules::ALL),
+    ("Commits and pushes", guard::rules::ALL),
     ("Runs", run::rules::ALL),
     ("Imports and worksheets", exchange::rules::ALL),
+    ("Git", git::rules::ALL),
     ("No verdict", finding::ALL),
 ];

@@ -49,17 +49,22 @@ impl CaseId {
         &self.0
     }
 
-    /// Equal for IDs that differ only in letter case or Unicode form: Unicode's
-    /// compatibility caseless match (definition D146).
+    /// Equal for IDs that a person would take for one.
     pub fn folded(&self) -> Cow<'_, str> {
-        if !self.0.is_ascii() {
-            let once = self.0.nfd().default_case_fold().nfkd();
-            Cow::Owned(once.default_case_fold().nfkd().collect())
-        } else if self.0.bytes().any(|byte| byte.is_ascii_uppercase()) {
-            Cow::Owned(self.as_str().to_ascii_lowercase())
-        } else {
-            Cow::Borrowed(&self.0)
-        }
+        fold(&self.0)
+    }
+}
+
+/// Equal for texts that differ only in letter case or Unicode form: Unicode's compatibility
+/// caseless match (definition D146).
+pub fn fold(text: &str) -> Cow<'_, str> {
+    if !text.is_ascii() {
+        let once = text.nfd().default_case_fold().nfkd();
+        Cow::Owned(once.default_case_fold().nfkd().collect())
+    } else if text.bytes().any(|byte| byte.is_ascii_uppercase()) {
+        Cow::Owned(text.to_ascii_lowercase())
+    } else {
+        Cow::Borrowed(text)
     }
 }
 

@@ -11,7 +11,7 @@ mod value;
 
 pub use canonical::write_text;
 pub use digest::{Digest, Hasher, Labelled};
-pub use id::CaseId;
+pub use id::{CaseId, fold};
 pub use value::{Member, Node, ScalarKind, Value};
 
 use crate::Place;

@@ -1,18 +1,32 @@
-//! Where a command runs: the suite around the current folder.
+//! Where a command runs: the suite around the current folder, and the repository around that.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use crate::case::Case;
+use crate::case::{Case, Digest, Labelled};
+use crate::git::{Repo, Worktree};
+use crate::guard::CHECKPOINT_KEY;
 use crate::injection::Taxonomy;
+use crate::release::{Desk, Published, Releases, Shelf, Transaction};
 use crate::source::{Disk, Files};
-use crate::suite::{CONFIG_FILE, Suite, Terms};
+use crate::suite::{CONFIG_FILE, Config, Suite, Terms};
+use crate::trust::LogLine;
 use crate::{Doing, Error, Result};
 
-#[derive(Default)]
-pub struct Context {}
+pub struct Context {
+    /// The checkpoints of the command line.
+    pub given: Vec<Digest>,
+}
+
+/// A suite on disk.
+pub struct Workspace<'a> {
+    context: &'a Context,
+    /// Opened in the suite's folder.
+    pub repo: Option<Arc<Repo>>,
+    pub files: Box<dyn Files>,
+}
 
 /// A set of cases with the terms that they stand under: the working cases, or a release.
-#[allow(dead_code)]
 pub struct Snapshot {
     pub name: String,
     /// `None` for the working cases.
@@ -23,27 +37,142 @@ pub struct Snapshot {
     pub cases: Vec<Case>,
 }
 
+pub fn current_dir() -> Result<PathBuf> {
+    std::env::current_dir().doing("find the current folder")
+}
+
+fn parse_checkpoints(texts: &[String], source: &str) -> Result<Vec<Digest>> {
+    let parse = |text: &String| {
+        let help = "give it as `verify` prints it: `sha256:` and 64 hex digits";
+        let digest = text.parse::<Labelled>().map(|labelled| labelled.0);
+        digest.map_err(|_| Error::usage(format!("`{text}` in {source} is not a checkpoint"), help))
+    };
+    texts.iter().map(parse).collect()
+}
+
 impl Context {
+    pub fn new(checkpoints: &[String]) -> Result<Self> {
+        Ok(Self { given: parse_checkpoints(checkpoints, "`--checkpoint`")? })
+    }
+
     /// The nearest folder, from the current one upwards, that has `caselock.yaml`.
+    pub fn find_root(&self) -> Result<Option<PathBuf>> {
+        Ok(current_dir()?
+            .ancestors()
+            .find(|folder| folder.join(CONFIG_FILE).exists())
+            .map(PathBuf::from))
+    }
+
     pub fn root(&self) -> Result<PathBuf> {
-        let here = std::env::current_dir().doing("find the current folder")?;
-        let root = here.ancestors().find(|folder| folder.join(CONFIG_FILE).exists());
-        root.map(PathBuf::from).ok_or_else(|| {
-            Error::usage(
-                "there is no caselock.yaml here or above",
-                "change to a suite's folder, or run `caselock init`",
-            )
+        let help = "change to a suite's folder, or run `caselock init`";
+        self.find_root()?
+            .ok_or_else(|| Error::usage("there is no caselock.yaml here or above", help))
+    }
+
+    pub fn workspace(&self) -> Result<Workspace<'_>> {
+        self.workspace_in(&self.root()?)
+    }
+
+    pub fn workspace_in(&self, root: &Path) -> Result<Workspace<'_>> {
+        let Some(repo) = Repo::discover(root)?.filter(|repo| repo.has_work_tree).map(Arc::new)
+        else {
+            return Ok(Workspace { context: self, repo: None, files: Box::new(Disk::new(root)) });
+        };
+        if Transaction::is_pending(root) {
+            Transaction::recover(&repo)?;
+        }
+        Ok(Workspace {
+            context: self,
+            files: Box::new(Worktree::new(repo.clone())?),
+            repo: Some(repo),
         })
     }
 
     /// The suite's working files.
     pub fn files(&self) -> Result<Box<dyn Files>> {
-        Ok(Box::new(Disk::new(self.root()?)))
+        Ok(self.workspace()?.files)
+    }
+
+    /// The checkpoints for a whole repository: those given, or else those of git's configuration.
+    pub fn checkpoints(&self, repo: &Repo) -> Result<Vec<Digest>> {
+        if self.given.is_empty() {
+            parse_checkpoints(&repo.config(CHECKPOINT_KEY)?, CHECKPOINT_KEY)
+        } else {
+            Ok(self.given.clone())
+        }
     }
 
     /// The cases of the release `version`, verified, or else the working cases.
-    pub fn snapshot(&self, _version: Option<&str>) -> Result<Snapshot> {
-        let Suite { config, taxonomy, cases, .. } = Suite::load(&*self.files()?)?;
-        Ok(Snapshot { name: config.name, version: None, terms: config.terms, taxonomy, cases })
+    pub fn snapshot(&self, version: Option<&str>) -> Result<Snapshot> {
+        let workspace = self.workspace()?;
+        let Some(version) = version else {
+            let Suite { config, taxonomy, cases, .. } = Suite::load(&*workspace.files)?;
+            return Ok(Snapshot {
+                name: config.name,
+                version: None,
+                terms: config.terms,
+                taxonomy,
+                cases,
+            });
+        };
+        let releases = workspace.releases()?;
+        let release = releases.named(version)?;
+        releases.require_usable(&release)?;
+        Ok(Snapshot {
+            name: release.entry.manifest().name.clone(),
+            version: Some(release.version().semver().clone()),
+            terms: release.terms()?,
+            taxonomy: release.taxonomy()?,
+            cases: release.cases()?,
+        })
+    }
+}
+
+impl Workspace<'_> {
+    pub fn require_repo(&self) -> Result<&Repo> {
+        self.repo.as_deref().ok_or_else(Repo::missing)
+    }
+
+    /// The checkpoints that this suite's log must hold.
+    ///
+    /// Git's configuration serves all suites of a repository, so one that another suite holds is
+    /// passed over. But only if this suite has one of its own: else a forger could keep the true
+    /// log in a spare folder.
+    pub fn checkpoints(&self) -> Result<Vec<Digest>> {
+        let Some(repo) = self.repo.as_ref().filter(|_| self.context.given.is_empty()) else {
+            return Ok(self.context.given.clone());
+        };
+        let mut checkpoints = self.context.checkpoints(repo)?;
+        let holds =
+            |lines: &[LogLine], digest: &Digest| lines.iter().any(|line| line.digest == *digest);
+        let own = LogLine::read_sound(&*self.files)?.0;
+        if checkpoints.iter().all(|digest| holds(&own, digest)) {
+            return Ok(checkpoints);
+        }
+        if own.is_empty() || checkpoints.iter().any(|digest| holds(&own, digest)) {
+            let shelves = Shelf::all(repo, repo.tree_of(repo.resolve("HEAD")?)?)?;
+            let others: Vec<_> = shelves
+                .iter()
+                .filter(|other| other.prefix() != repo.prefix && !other.starts_as(&own))
+                .collect();
+            checkpoints.retain(|digest| !others.iter().any(|other| holds(&other.lines, digest)));
+        }
+        Ok(checkpoints)
+    }
+
+    /// Every entry, drafts included.
+    pub fn releases(&self) -> Result<Releases<'_>> {
+        Releases::read(&*self.files, &self.checkpoints()?)
+    }
+
+    /// `releases` without its drafts.
+    pub fn published<'r>(&self, releases: &Releases<'r>) -> Result<Releases<'r>> {
+        let in_clone = |repo| Published::in_clone(repo, &Config::read(&*self.files)?.branch);
+        releases.published(self.repo.as_deref().map(in_clone).transpose()?.as_ref())
+    }
+
+    /// The suite as it is committed, ready for a new entry. Its `parts` must have no other changes.
+    pub fn desk(&self, parts: &[&str]) -> Result<Desk<'_>> {
+        Desk::open(self.require_repo()?, parts, &self.checkpoints()?)
     }
 }

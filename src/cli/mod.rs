@@ -1,23 +1,40 @@
 //! The command line. Each command has a file that parses, calls the library and prints.
 
+mod check;
 mod completions;
 mod context;
+mod diff;
 mod digest;
+mod hook;
+mod hooks;
 mod import;
+mod init;
+mod keys;
+mod link;
+mod log;
 mod merge;
 mod new;
+mod notes;
 mod output;
 mod pin;
 mod report;
 mod run;
 mod schema;
+mod show;
+mod sign;
+mod signing;
+mod status;
+mod tag;
+mod verify;
 mod worksheet;
+mod yank;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
 
+use crate::release::CHECKPOINT_VARIABLE;
 use crate::{Doing, Result};
 use context::Context;
 
@@ -30,13 +47,34 @@ pub struct Cli {
     #[arg(short = 'C', global = true, value_name = "DIR", help_heading = "Global options")]
     directory: Option<PathBuf>,
 
+    /// The digest of an entry that the log must hold, kept outside the repository. May be repeated
+    /// [default: `caselock.checkpoint` in git's configuration]
+    #[arg(long, global = true, value_name = "DIGEST", help_heading = "Global options")]
+    #[arg(env = CHECKPOINT_VARIABLE, hide_env_values = true, value_delimiter = ',')]
+    checkpoint: Vec<String>,
+
     #[command(subcommand)]
     command: Command,
 }
 
 #[derive(Subcommand)]
 enum Command {
+    Init(init::Args),
+    Check(check::Args),
+    Status(status::Args),
     Digest(digest::Args),
+    Tag(tag::Args),
+    Verify(verify::Args),
+    Diff(diff::Args),
+    Notes(notes::Args),
+    Log(log::Args),
+    Show(show::Args),
+    Link(link::Args),
+    Keys(keys::Args),
+    Sign(sign::Args),
+    Yank(yank::Args),
+    Hooks(hooks::Args),
+    Hook(hook::Args),
     New(new::Args),
     Import(import::Args),
     Worksheet(worksheet::Args),
@@ -55,15 +93,30 @@ impl Cli {
             std::env::set_current_dir(directory)
                 .doing(format_args!("enter {}", directory.display()))?;
         }
-        let context = Context::default();
+        let context = Context::new(&self.checkpoint)?;
         match self.command {
+            Command::Init(args) => init::run(args),
+            Command::Check(args) => check::run(args, &context),
+            Command::Status(args) => status::run(args, &context),
+            Command::Digest(args) => digest::run(args, &context),
+            Command::Tag(args) => tag::run(args, &context),
+            Command::Verify(args) => verify::run(args, &context),
+            Command::Diff(args) => diff::run(args, &context),
+            Command::Notes(args) => notes::run(args, &context),
+            Command::Log(args) => log::run(args, &context),
+            Command::Show(args) => show::run(args, &context),
+            Command::Link(args) => link::run(args, &context),
+            Command::Keys(args) => keys::run(args, &context),
+            Command::Sign(args) => sign::run(args, &context),
+            Command::Yank(args) => yank::run(args, &context),
+            Command::Hooks(args) => hooks::run(args),
+            Command::Hook(args) => hook::run(args, &context),
             Command::New(args) => new::run(args, &context),
             Command::Import(args) => import::run(args, &context),
             Command::Worksheet(args) => worksheet::run(args, &context),
             Command::Schema(args) => schema::run(args),
             Command::Completions(args) => completions::run(args),
             Command::Man(args) => completions::man(args),
-            Command::Digest(args) => digest::run(args, &context),
             Command::Run(args) => run::run(args, &context),
             Command::Merge(args) => merge::run(args, &context),
             Command::Report(args) => report::run(args),

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use serde::Serialize;
 
 use crate::report::escape;
-use crate::report::style::HINT;
+use crate::report::style::{HINT, NOTE};
 use crate::{Doing, Result};
 
 static HAS_PRINTED: AtomicBool = AtomicBool::new(false);
@@ -54,6 +54,10 @@ pub fn has_printed() -> bool {
 pub fn note(text: &str) {
     // There is nowhere left to report that standard error is closed.
     _ = anstream::stderr().write_all(text.as_bytes());
+}
+
+pub fn warn(text: &str) {
+    note(&format!("{NOTE}warning{NOTE:#}: {}\n", escape::visible(text)));
 }
 
 /// Ends a command by naming the one that follows.

@@ -1,13 +1,18 @@
 //! Everything that caselock shows to people and to other programs.
 
+pub mod diff;
 pub mod escape;
 pub mod findings;
+pub mod history;
 pub mod import;
 pub mod junit;
+pub mod notes;
 pub mod run;
 pub mod run_markdown;
 pub mod sheet;
+pub mod status;
 pub mod style;
+pub mod words;
 
 /// Appends a formatted line to a `String`.
 macro_rules! put {

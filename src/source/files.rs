@@ -47,8 +47,7 @@ pub trait Files: Sync {
     fn read(&self, path: &str, limit: u64) -> Result<Option<Vec<u8>>> {
         let Some(size) = self.size(path)? else { return Ok(None) };
         if size > limit {
-            let cause = format!("the file has {size} bytes, and may have {limit}");
-            return Err(LIMIT.finding(cause, "restore or shorten it").in_file(path).into());
+            return Err(larger_than(limit, size).in_file(path).into());
         }
         let Some(input) = self.open(path)? else { return Ok(None) };
         let mut bytes = Vec::with_capacity(size as usize + 1);
@@ -62,6 +61,13 @@ pub trait Files: Sync {
         let part = |range: &Range<u64>| bytes.get(range.start as usize..range.end as usize);
         Ok(ranges.iter().map(|range| part(range).unwrap_or_default().to_vec()).collect())
     }
+}
+
+pub(crate) fn larger_than(limit: u64, size: u64) -> crate::Finding {
+    LIMIT.finding(
+        format!("the file has {size} bytes, and may have {limit}"),
+        "restore or shorten it",
+    )
 }
 
 /// A folder on disk, exactly as it is.

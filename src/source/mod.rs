@@ -12,6 +12,7 @@ use std::io::Read;
 use rayon::prelude::*;
 use serde::de::DeserializeOwned;
 
+pub(crate) use files::larger_than;
 pub use files::{Disk, Entry, EntryKind, Files, Reader};
 pub(crate) use json::case_too_large;
 pub use table::Header;

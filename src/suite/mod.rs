@@ -5,6 +5,7 @@ mod edit;
 mod lineage;
 mod row;
 pub mod rules;
+pub mod scaffold;
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -154,7 +155,7 @@ fn read_file(files: &dyn Files, entry: &Entry, reader: &RowReader) -> Result<Row
 }
 
 /// The first ID rule: one case an ID, and no two IDs that a person would take for one.
-fn drop_repeated_ids(cases: &mut Vec<Case>, findings: &mut Findings) {
+pub(crate) fn drop_repeated_ids(cases: &mut Vec<Case>, findings: &mut Findings) {
     let mut repeats = 0;
     cases.dedup_by(|again, first| {
         repeats += usize::from(again.id == first.id);

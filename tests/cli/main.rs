@@ -5,6 +5,7 @@ mod sandbox;
 
 mod authoring;
 mod digests;
+mod docs;
 mod escapes;
 mod formats;
 mod fuzz;
@@ -15,5 +16,6 @@ mod properties;
 mod run;
 mod schema;
 mod settings;
+mod story;
 mod tables;
 mod worksheet;

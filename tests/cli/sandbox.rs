@@ -52,8 +52,6 @@ impl Sandbox {
     pub fn write(&self, path: &str, content: impl AsRef<[u8]>) {
         let path = self.dir.join(path);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
-        // Released files are read-only, which stops an editor but not this.
-        _ = fs::remove_file(&path);
         fs::write(path, content).unwrap();
     }
 

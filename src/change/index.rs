@@ -1,0 +1,169 @@
+//! The index: a record of every ID that was ever published, carried from release to release.
+//!
+//! So the latest release alone can judge the next one, however long the history is.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::{Ancestry, Version};
+use crate::case::{self, Case, CaseId, Digest, line};
+use crate::suite::{FieldRules, Lineage};
+
+/// One line of `index*.jsonl`.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Record {
+    pub id: CaseId,
+    pub state: State,
+    /// The digest and length of its latest line. The lengths locate a line without a search.
+    pub digest: Digest,
+    pub bytes: u32,
+    /// The release that first held it.
+    pub first: Version,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub retired: Option<Version>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<Box<str>>,
+    /// Sorted.
+    #[serde(default, skip_serializing_if = "<[_]>::is_empty")]
+    pub supersedes: Box<[CaseId]>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub identity: Option<Identity>,
+    /// The digest of each line that it has had, less the ID. The latest is last.
+    pub contents: Box<[Digest]>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum State {
+    /// The release holds this case.
+    Held,
+    /// A pre-release leaves it out, which retires nothing.
+    Absent,
+    Retired,
+}
+
+/// What an ID was first published as.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Identity {
+    pub fields: Arc<[String]>,
+    pub digest: Digest,
+}
+
+/// Records, sorted by ID.
+#[derive(Debug, Clone, Default)]
+pub struct Index(pub Vec<Record>);
+
+impl Record {
+    /// Makes this record share `other`'s allocations where they are equal, as they mostly are.
+    pub fn share_with(&mut self, other: &Self) {
+        if self.first == other.first {
+            self.first = other.first.clone();
+        }
+        if let (Some(own), Some(theirs)) = (&mut self.identity, &other.identity)
+            && own.fields == theirs.fields
+        {
+            own.fields = theirs.fields.clone();
+        }
+    }
+
+    fn unpublished(id: &CaseId, version: &Version) -> Self {
+        Self {
+            id: id.clone(),
+            state: State::Absent,
+            digest: Digest::from([0; 32]),
+            bytes: 0,
+            first: version.clone(),
+            retired: None,
+            reason: None,
+            supersedes: Box::default(),
+            identity: None,
+            contents: Box::default(),
+        }
+    }
+
+    fn hold(&mut self, case: &Case, id_field: &str, identity: &Arc<[String]>) {
+        let digest = case.digest();
+        if digest != self.digest {
+            let content = line::digest_without(&case.line, id_field);
+            self.contents = self
+                .contents
+                .iter()
+                .copied()
+                .filter(|old| *old != content)
+                .chain([content])
+                .collect();
+        }
+        if self.identity.is_none() && !identity.is_empty() {
+            self.identity = Some(Identity {
+                fields: identity.clone(),
+                digest: line::fields_digest(&case.line, identity),
+            });
+        }
+        (self.state, self.digest, self.bytes) = (State::Held, digest, case.line.len() as u32);
+        (self.retired, self.reason) = (None, None);
+    }
+
+    fn leave_out(&mut self, version: &Version, reason: Option<&String>) {
+        if self.state != State::Retired {
+            self.state = if version.is_stable() { State::Retired } else { State::Absent };
+            self.retired = version.is_stable().then(|| version.clone());
+        }
+        if let Some(reason) = reason {
+            self.reason = Some(reason.as_str().into());
+        }
+    }
+}
+
+impl Index {
+    pub fn get(&self, id: &CaseId) -> Option<&Record> {
+        self.0.binary_search_by(|record| record.id.cmp(id)).ok().map(|at| &self.0[at])
+    }
+
+    pub fn ancestry(&self) -> Ancestry {
+        let mut ancestry = Ancestry::default();
+        for record in &self.0 {
+            ancestry.note(&record.id, &record.supersedes, record.reason.as_deref());
+        }
+        ancestry
+    }
+
+    /// The index of the next release, `version`, whose cases have passed the ID rules.
+    pub fn advance(
+        mut self,
+        cases: &[Case],
+        rules: &FieldRules,
+        lineage: &Lineage,
+        version: &Version,
+    ) -> Self {
+        let fresh: Vec<_> = cases.par_iter().filter(|case| self.get(&case.id).is_none()).collect();
+        self.0.reserve_exact(fresh.len());
+        self.0.extend(fresh.into_iter().map(|case| Record::unpublished(&case.id, version)));
+        self.0.par_sort_unstable_by(|a, b| a.id.cmp(&b.id));
+
+        let mut links: BTreeMap<&CaseId, Vec<&CaseId>> = BTreeMap::new();
+        lineage.links.iter().for_each(|link| links.entry(&link.new).or_default().push(&link.old));
+        let identity = Arc::from(rules.identity.as_slice());
+        self.0.par_iter_mut().for_each(|record| {
+            match case::find(cases, &record.id) {
+                Some(case) => record.hold(case, &rules.id, &identity),
+                None => record.leave_out(version, lineage.reasons.get(&record.id)),
+            }
+            // A case that returns is no longer superseded.
+            let olds = record
+                .supersedes
+                .iter()
+                .chain(links.get(&record.id).into_iter().flatten().copied());
+            let mut olds: Vec<_> =
+                olds.filter(|old| case::find(cases, old).is_none()).cloned().collect();
+            olds.sort_unstable();
+            olds.dedup();
+            record.supersedes = olds.into();
+        });
+        self
+    }
+}

@@ -1,0 +1,16 @@
+//! What may change from one release to the next: the ID rules, lineage, the diff and the
+//! version step. Nothing here touches a file.
+
+mod diff;
+pub mod evidence;
+mod ids;
+mod index;
+pub mod matching;
+pub mod rules;
+mod side;
+mod version;
+
+pub use diff::{Added, Changed, Diff, Retired, Setting};
+pub use index::{Identity, Index, Record, State};
+pub use side::{Ancestry, Side, Stamp};
+pub use version::{Floor, Step, Version, choose_version};

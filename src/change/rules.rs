@@ -1,0 +1,15 @@
+//! Rules between a release and those before it.
+
+crate::rules! {
+    ID_RETIRED "id-retired" "An ID that was retired or superseded stays so. Only the very same case may return, when `lineage.yaml` lists it as restored.";
+    ID_REUSED "id-reused" "A published ID keeps its identity, judged by the fields that it was published under.";
+    ID_RENUMBERED "id-renumbered" "A published ID does not take content that another ID had and it never did.";
+    LINK_UNKNOWN "link-unknown" "A `supersedes` link leads from a working case to one that was published.";
+    LINK_HELD "link-held" "A superseded case is no longer in the suite. So links cannot form a cycle.";
+    VERSION_INVALID "version-invalid" "A version is `MAJOR.MINOR.PATCH`, with an optional lower-case pre-release and no build metadata.";
+    VERSION_ORDER "version-order" "Versions only rise.";
+    VERSION_STEP "version-step" "A version's step is at least as large as the change needs.";
+    NO_CHANGE "no-change" "A release differs from its base, and holds a case.";
+    EVIDENCE_STALE "evidence-stale" "Evidence is for the cases as they are released, and there is one run a model.";
+    NOT_LIVE "not-live" "With `require_live`, the evidence shows a live case in every category.";
+}

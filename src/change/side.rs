@@ -1,0 +1,124 @@
+//! One side of a diff: a release, or working cases.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use rayon::prelude::*;
+
+use crate::Result;
+use crate::case::{self, CaseId, Digest};
+use crate::injection::Taxonomy;
+use crate::injection::evidence::Evidence;
+use crate::suite::{Suite, Terms};
+
+/// Enough of a case to tell whether it changed, and to fetch its line if so.
+#[derive(Debug, Clone)]
+pub struct Stamp {
+    pub id: CaseId,
+    pub digest: Digest,
+    /// Where the line is, in whatever way its side counts.
+    pub at: u64,
+}
+
+/// Every `supersedes` link and reason for retiring that a side knows of.
+#[derive(Debug, Clone, Default)]
+pub struct Ancestry {
+    pub links: BTreeMap<CaseId, BTreeSet<CaseId>>,
+    pub reasons: BTreeMap<CaseId, String>,
+}
+
+impl Ancestry {
+    pub fn note(&mut self, id: &CaseId, supersedes: &[CaseId], reason: Option<&str>) {
+        if !supersedes.is_empty() {
+            self.links.entry(id.clone()).or_default().extend(supersedes.iter().cloned());
+        }
+        self.reasons.extend(reason.map(|reason| (id.clone(), reason.to_owned())));
+    }
+
+    /// All that `id` supersedes, through chains of any length.
+    pub fn ancestors<'a>(&'a self, id: &'a CaseId) -> BTreeSet<&'a CaseId> {
+        let (mut found, mut waiting) = (BTreeSet::new(), vec![id]);
+        while let Some(id) = waiting.pop() {
+            waiting
+                .extend(self.links.get(id).into_iter().flatten().filter(|old| found.insert(*old)));
+        }
+        found
+    }
+}
+
+/// Fetches the lines of the cases at these positions in [`Side::held`], which rise.
+type Fetch<'a> = dyn Fn(&[Stamp], &[usize]) -> Result<Vec<String>> + Send + Sync + 'a;
+
+pub struct Side<'a> {
+    /// What a report calls it.
+    pub label: String,
+    pub terms: Terms,
+    pub taxonomy: Taxonomy,
+    /// Sorted by model.
+    pub evidence: Vec<Evidence>,
+    /// Sorted by ID.
+    pub held: Vec<Stamp>,
+    pub ancestry: Ancestry,
+    pub(crate) fetch: Box<Fetch<'a>>,
+}
+
+impl<'a> Side<'a> {
+    /// Working cases. `ancestry` is that of the latest release before them.
+    pub fn working(
+        label: &str,
+        suite: &'a Suite,
+        mut ancestry: Ancestry,
+        evidence: Vec<Evidence>,
+    ) -> Self {
+        for link in &suite.lineage.links {
+            ancestry.note(&link.new, std::slice::from_ref(&link.old), None);
+        }
+        for olds in ancestry.links.values_mut() {
+            olds.retain(|old| case::find(&suite.cases, old).is_none());
+        }
+        ancestry.reasons.extend(suite.lineage.reasons.clone());
+        let held = suite.cases.par_iter().map(|case| Stamp {
+            id: case.id.clone(),
+            digest: case.digest(),
+            at: 0,
+        });
+        Self {
+            label: label.to_owned(),
+            terms: suite.config.terms.clone(),
+            taxonomy: suite.taxonomy.clone(),
+            evidence,
+            held: held.collect(),
+            ancestry,
+            fetch: Box::new(|_, wanted| {
+                Ok(wanted.iter().map(|&at| suite.cases[at].line.to_string()).collect())
+            }),
+        }
+    }
+
+    /// What comes before the first release: no cases, under the same terms.
+    pub fn before(first: &Side) -> Self {
+        Self {
+            label: "nothing".to_owned(),
+            terms: first.terms.clone(),
+            taxonomy: first.taxonomy.clone(),
+            evidence: Vec::new(),
+            held: Vec::new(),
+            ancestry: Ancestry::default(),
+            fetch: Box::new(|_, _| Ok(Vec::new())),
+        }
+    }
+
+    pub fn position(&self, id: &CaseId) -> Option<usize> {
+        self.held.binary_search_by(|stamp| stamp.id.cmp(id)).ok()
+    }
+
+    /// The lines of those of `ids` that this side holds.
+    pub fn lines<'i>(
+        &self,
+        ids: impl IntoIterator<Item = &'i CaseId>,
+    ) -> Result<BTreeMap<&CaseId, String>> {
+        let wanted = BTreeSet::from_iter(ids.into_iter().filter_map(|id| self.position(id)));
+        let wanted = Vec::from_iter(wanted);
+        let lines = (self.fetch)(&self.held, &wanted)?;
+        Ok(wanted.iter().map(|&at| &self.held[at].id).zip(lines).collect())
+    }
+}

@@ -1,0 +1,90 @@
+use serde_json::json;
+
+use super::Context;
+use super::context::current_dir;
+use super::output::TextOrJson;
+use crate::git::{ObjectId, Repo};
+use crate::guard::{self, Push};
+use crate::release::Shelf;
+use crate::report::count;
+use crate::{Error, Findings, Result};
+
+/// Check every rule, on the working files, the index or a range of commits
+///
+/// Outside any suite, it checks each suite below the current folder.
+#[derive(clap::Args)]
+pub struct Args {
+    /// Check what is staged, as the pre-commit hook does
+    #[arg(long, conflicts_with = "range")]
+    staged: bool,
+    /// Give the server's verdict on bringing NEW to a publishing branch that stands at OLD
+    #[arg(long, value_name = "OLD..NEW")]
+    range: Option<String>,
+    #[command(flatten)]
+    output: TextOrJson,
+}
+
+pub fn run(args: Args, context: &Context) -> Result<()> {
+    let summary = if args.staged {
+        let repo = Repo::open(&current_dir()?)?;
+        guard::check_staged(&repo, || context.checkpoints(&repo))?;
+        "What is staged breaks no rule.\n".to_owned()
+    } else if let Some(range) = &args.range {
+        let repo = Repo::open(&current_dir()?)?;
+        let (old, new) = ends(&repo, range)?;
+        Push::check_range(&repo, old, new, &context.checkpoints(&repo)?)?;
+        "These commits break no rule.\n".to_owned()
+    } else {
+        working(context)?
+    };
+    args.output.print(&json!({ "ok": true, "findings": [] }), || summary)
+}
+
+/// OLD may be empty or all zeros, as forges write "no commit". NEW may be left out for HEAD.
+fn ends(repo: &Repo, range: &str) -> Result<(Option<ObjectId>, ObjectId)> {
+    let (old, new) = range
+        .split_once("..")
+        .ok_or_else(|| Error::usage(format!("`{range}` is not a range"), "write it as OLD..NEW"))?;
+    let commit = |name: &str| {
+        let help = "fetch it: a CI job needs the whole history, as with `fetch-depth: 0`";
+        repo.resolve(name)?
+            .ok_or_else(|| Error::usage(format!("there is no commit `{name}` here"), help))
+    };
+    let is_none = old.len() >= 40 && old.bytes().all(|digit| digit == b'0');
+    let new = new.strip_prefix('.').unwrap_or(new);
+    let old = if old.is_empty() || is_none { None } else { Some(commit(old)?) };
+    Ok((old, commit(if new.is_empty() { "HEAD" } else { new })?))
+}
+
+fn working(context: &Context) -> Result<String> {
+    let mut roots = Vec::from_iter(context.find_root()?.map(|root| (root, String::new())));
+    if roots.is_empty()
+        && let Some(repo) = Repo::discover(&current_dir()?)?.filter(|repo| repo.has_work_tree)
+    {
+        let below = Shelf::all(&repo, repo.files(repo.staged_tree()?, &repo.prefix)?.root)?;
+        roots.extend(below.iter().map(|shelf| (repo.dir.join(&shelf.dir), shelf.prefix())));
+    }
+    if roots.is_empty() {
+        context.root()?;
+    }
+    let (mut summary, mut findings) = (String::new(), Findings::default());
+    for (root, prefix) in roots {
+        let workspace = context.workspace_in(&root)?;
+        let verdict = guard::check_working(
+            &*workspace.files,
+            workspace.repo.as_deref(),
+            &workspace.checkpoints()?,
+        );
+        if let Some((suite, releases)) =
+            findings.keep(verdict.map_err(|error| error.map(|finding| finding.under(&prefix))))?
+        {
+            summary += &format!(
+                "{}: {} and {} break no rule.\n",
+                suite.config.name,
+                count(suite.cases.len(), "case"),
+                count(releases, "release")
+            );
+        }
+    }
+    findings.finish().map(|()| summary)
+}

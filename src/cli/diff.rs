@@ -1,0 +1,138 @@
+use serde::Serialize;
+
+use super::Context;
+use super::context::Workspace;
+use super::output;
+use crate::change::{Diff, Side, Version};
+use crate::git::TreeFiles;
+use crate::release::Releases;
+use crate::report::diff::Comparison;
+use crate::report::escape::shell;
+use crate::source::Files;
+use crate::suite::{CONFIG_FILE, Suite};
+use crate::trust::LogLine;
+use crate::{Error, Result};
+
+/// Show the added, retired and changed cases between two versions or git revisions
+#[derive(clap::Args)]
+pub struct Args {
+    /// A version or a git revision [default: the latest release]
+    old: Option<String>,
+    /// A version or a git revision [default: the working cases]
+    new: Option<String>,
+    /// Show every case in full, where long lists and texts are else cut
+    #[arg(long)]
+    all: bool,
+    /// Keep Markdown within this size [default: 65000, which a forge takes as a comment; none with `--all`]
+    #[arg(long, value_name = "BYTES", value_parser = clap::value_parser!(u32).range(2000..))]
+    max_bytes: Option<u32>,
+    /// How to print the result
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+}
+
+#[derive(Clone, Copy, Default, clap::ValueEnum)]
+enum Format {
+    #[default]
+    Text,
+    Json,
+    Markdown,
+}
+
+/// What a side is made from.
+enum Source<'a> {
+    /// No release yet, or a revision from before the suite.
+    Nothing,
+    Release(Version),
+    Revision(String, TreeFiles<'a>, Box<Suite>),
+    Working(Box<Suite>),
+}
+
+pub fn run(args: Args, context: &Context) -> Result<()> {
+    let workspace = context.workspace()?;
+    let releases = workspace.releases()?;
+    let old = match &args.old {
+        Some(name) => Source::named(name, &workspace, &releases)?,
+        None => workspace
+            .published(&releases)?
+            .latest()
+            .map_or(Source::Nothing, |latest| Source::Release(latest.version().clone())),
+    };
+    let new = match &args.new {
+        Some(name) => Source::named(name, &workspace, &releases)?,
+        None => Source::Working(Suite::load(&*workspace.files)?.into()),
+    };
+    let (old, new) = match rayon::join(|| old.side(&releases), || new.side(&releases)) {
+        (Err(error), _) | (_, Err(error)) => return Err(error),
+        (Ok(Some(old)), Ok(Some(new))) => (old, new),
+        (Ok(None), Ok(Some(new))) => (Side::before(&new), new),
+        (_, Ok(None)) => {
+            return Err(Error::usage(
+                "the new side has no suite in this folder",
+                "name a revision that has it",
+            ));
+        }
+    };
+    let diff = Diff::between(&old, &new)?;
+    let comparison = Comparison { old: &old, new: &new, diff: &diff };
+
+    let sides: String =
+        args.old.iter().chain(&args.new).map(|side| format!(" {}", shell(side))).collect();
+    let rest = format!("caselock diff{sides} --all");
+    let max_bytes =
+        args.max_bytes.map_or(if args.all { usize::MAX } else { 65_000 }, |bytes| bytes as usize);
+    match args.format {
+        Format::Text => output::print(&comparison.text(args.all, &rest)?),
+        Format::Markdown => output::print(&comparison.markdown(args.all, &rest, max_bytes)?),
+        Format::Json => output::print_json(&Json { old: &old.label, new: &new.label, diff: &diff }),
+    }
+}
+
+#[derive(Serialize)]
+struct Json<'a> {
+    old: &'a str,
+    new: &'a str,
+    #[serde(flatten)]
+    diff: &'a Diff,
+}
+
+impl<'a> Source<'a> {
+    fn named(name: &str, workspace: &'a Workspace, releases: &Releases) -> Result<Self> {
+        if let Ok(release) = releases.named(name) {
+            return Ok(Self::Release(release.version().clone()));
+        }
+        let commit =
+            workspace.repo.as_deref().map(|repo| repo.resolve(name)).transpose()?.flatten();
+        let unknown = || {
+            Error::usage(
+                format!("`{name}` is neither a release nor a git revision"),
+                "`caselock log` lists the releases",
+            )
+        };
+        let files = workspace
+            .require_repo()
+            .map_err(|_| unknown())?
+            .files_at(commit.ok_or_else(unknown)?)?;
+        if files.size(CONFIG_FILE)?.is_none() {
+            return Ok(Self::Nothing);
+        }
+        let suite = Suite::load(&files)
+            .map_err(|error| error.map(|finding| finding.under(&format!("{name}:"))))?;
+        Ok(Self::Revision(name.to_owned(), files, suite.into()))
+    }
+
+    fn side(&'a self, releases: &'a Releases) -> Result<Option<Side<'a>>> {
+        match self {
+            Self::Nothing => Ok(None),
+            Self::Release(version) => {
+                releases.get(version).map(|release| release.side()).transpose()
+            }
+            Self::Working(suite) => releases.working_side("the working cases", suite).map(Some),
+            Self::Revision(name, files, suite) => {
+                // That revision's log serves only for its links, so it vouches for itself.
+                let last = LogLine::read_all(files)?.pop().map(|line| line.digest);
+                Releases::read(files, last.as_slice())?.working_side(name, suite).map(Some)
+            }
+        }
+    }
+}

@@ -1,0 +1,33 @@
+use super::Context;
+use super::context::current_dir;
+use crate::git::Repo;
+use crate::guard::hooks::Hook;
+use crate::guard::{self, Push};
+use crate::{Doing, Result};
+
+/// Act as a git hook. The scripts that `hooks install` writes call this
+#[derive(clap::Args)]
+pub struct Args {
+    name: Hook,
+    /// What git passed to the hook
+    arguments: Vec<String>,
+}
+
+pub fn run(args: Args, context: &Context) -> Result<()> {
+    let repo = Repo::open(&current_dir()?)?;
+    let input = || std::io::read_to_string(std::io::stdin()).doing("read the ref updates");
+    match args.name {
+        Hook::PreCommit | Hook::PreMergeCommit => {
+            guard::check_staged(&repo, || context.checkpoints(&repo))
+        }
+        Hook::PreReceive => Push::received(&repo, &input()?, &context.checkpoints(&repo)?)?.check(),
+        Hook::PrePush => {
+            let (remote, checkpoints) = (
+                args.arguments.first().map_or("origin", String::as_str),
+                context.checkpoints(&repo)?,
+            );
+            Push::outgoing(&repo, remote, &input()?, &checkpoints)?
+                .map_or(Ok(()), |push| push.check())
+        }
+    }
+}

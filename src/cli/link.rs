@@ -1,0 +1,102 @@
+use serde_json::json;
+
+use super::Context;
+use super::output::{self, TextOrJson};
+use crate::case::CaseId;
+use crate::change::matching::{self, Move};
+use crate::change::{Diff, Side};
+use crate::exchange::Changes;
+use crate::release::Releases;
+use crate::report::escape::visible;
+use crate::report::{count, put};
+use crate::suite::{LINEAGE_FILE, Lineage, Link, Suite};
+use crate::{Finding, Findings, Place, Result};
+
+/// Record in lineage.yaml that a case supersedes a published one
+#[derive(clap::Args)]
+pub struct Args {
+    /// The working case
+    #[arg(required_unless_present = "moved")]
+    new: Option<CaseId>,
+    /// The published case, or cases, that it takes the place of
+    #[arg(required_unless_present = "moved")]
+    old: Vec<CaseId>,
+    /// Link every case whose content moved to a new ID since the last release
+    #[arg(long, conflicts_with_all = ["new", "old"])]
+    moved: bool,
+    #[command(flatten)]
+    output: TextOrJson,
+}
+
+pub fn run(args: Args, context: &Context) -> Result<()> {
+    let workspace = context.workspace()?;
+    let (suite, releases) =
+        (Suite::load(&*workspace.files)?, workspace.published(&workspace.releases()?)?);
+    let (links, ambiguous): (Vec<_>, Vec<Move>) = match &args.new {
+        Some(new) => (checked(new, &args.old, &suite, &releases)?, Vec::new()),
+        None => {
+            let moves = moves(&suite, &releases)?;
+            (
+                moves.iter().filter_map(Move::link).collect(),
+                moves.into_iter().filter(|found| found.link().is_none()).collect(),
+            )
+        }
+    };
+    if !links.is_empty() {
+        let text = Lineage::with_links(&Lineage::text(&*workspace.files)?, &links)?;
+        let mut changes = Changes::new(&*workspace.files);
+        changes.write(LINEAGE_FILE, text);
+        changes.save(&context.root()?)?;
+    }
+    let linked: Vec<_> = links.iter().map(|(new, old)| json!({ "new": new, "old": old })).collect();
+    args.output.print(&json!({ "linked": linked, "ambiguous": ambiguous }), || {
+        let mut out = format!("Recorded {} in {LINEAGE_FILE}.\n", count(links.len(), "link"));
+        for Move { old, new } in &ambiguous {
+            let [old, new] =
+                [old, new].map(|ids| ids.iter().map(CaseId::as_str).collect::<Vec<_>>().join(", "));
+            put!(
+                out,
+                "Left unlinked, as these all have one content: {} → {}",
+                visible(&old),
+                visible(&new)
+            );
+        }
+        out
+    })?;
+    output::next_step(if ambiguous.is_empty() {
+        "caselock status"
+    } else {
+        "settle each of those with `caselock link NEW OLD`"
+    });
+    Ok(())
+}
+
+/// The links from `new` to `olds`, if the rules allow them.
+fn checked(
+    new: &CaseId,
+    olds: &[CaseId],
+    suite: &Suite,
+    releases: &Releases,
+) -> Result<Vec<(CaseId, CaseId)>> {
+    let link = |old: &CaseId| Link {
+        new: new.clone(),
+        old: old.clone(),
+        place: Place { file: LINEAGE_FILE.into(), line: 1 },
+    };
+    let lineage = Lineage { links: olds.iter().map(link).collect(), ..Lineage::default() };
+    let mut findings = Findings::default();
+    let faults = releases.index()?.check_links(&suite.cases, &lineage);
+    findings.extend(faults.into_iter().map(|finding| Finding {
+        file: None,
+        line: None,
+        ..finding
+    }));
+    findings.finish().map(|()| lineage.links.into_iter().map(|link| (link.new, link.old)).collect())
+}
+
+fn moves(suite: &Suite, releases: &Releases) -> Result<Vec<Move>> {
+    let Some(last) = releases.all().next_back() else { return Ok(Vec::new()) };
+    let old = last.side()?;
+    let new = Side::working("", suite, old.ancestry.clone(), Vec::new());
+    matching::moves(&Diff::between(&old, &new)?, &old, &new)
+}

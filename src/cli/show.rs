@@ -1,0 +1,109 @@
+use serde::Serialize;
+use serde_json::value::RawValue;
+
+use super::Context;
+use super::output::TextOrJson;
+use crate::case::{self, CaseId, Digest, Labelled};
+use crate::change::Version;
+use crate::release::{Release, Releases};
+use crate::report::escape::visible;
+use crate::report::style::{BOLD, DIM};
+use crate::report::{put, words};
+use crate::suite::{FieldRules, Suite};
+use crate::{Doing, Error, Place, Result};
+
+/// Show one case
+///
+/// Without a version: the working case, or else the last that was released under this ID.
+#[derive(clap::Args)]
+pub struct Args {
+    /// A case's ID, and after `@` a version or `latest`
+    #[arg(value_name = "ID[@VERSION]")]
+    case: String,
+    #[command(flatten)]
+    output: TextOrJson,
+}
+
+#[derive(Serialize)]
+struct Shown {
+    id: CaseId,
+    version: Option<Version>,
+    /// Where a working case stands.
+    place: Option<Place>,
+    digest: Labelled,
+    case: Box<RawValue>,
+    #[serde(skip)]
+    rules: FieldRules,
+}
+
+impl Shown {
+    fn new(id: &CaseId, line: String, rules: FieldRules) -> Result<Self> {
+        let digest = Digest::of(&line).labelled();
+        Ok(Self {
+            id: id.clone(),
+            version: None,
+            place: None,
+            digest,
+            case: RawValue::from_string(line).doing("read the case")?,
+            rules,
+        })
+    }
+
+    fn released(release: Release, id: &CaseId) -> Result<Option<Self>> {
+        let side = release.side()?;
+        let Some(line) = side.lines([id])?.into_values().next() else { return Ok(None) };
+        Ok(Some(Self {
+            version: Some(release.version().clone()),
+            ..Self::new(id, line, side.terms.fields.clone())?
+        }))
+    }
+
+    fn anywhere(releases: &Releases, id: &CaseId) -> Result<Option<Self>> {
+        let suite = Suite::load(releases.files)?;
+        if let Some(case) = case::find(&suite.cases, id) {
+            return Ok(Some(Self {
+                place: Some(case.place.clone()),
+                ..Self::new(id, case.line.to_string(), suite.config.terms.fields.clone())?
+            }));
+        }
+        releases.all().rev().find_map(|release| Self::released(release, id).transpose()).transpose()
+    }
+
+    fn text(&self) -> String {
+        let place = self.place.as_ref().map(|place| format!("{}:{}", place.file, place.line));
+        let origin = place.or(self.version.as_ref().map(Version::to_string)).unwrap_or_default();
+        let mut out = format!(
+            "{BOLD}{}{BOLD:#} in {}\n{DIM}{}{DIM:#}\n",
+            visible(self.id.as_str()),
+            visible(&origin),
+            self.digest
+        );
+        for leaf in words::leaves(self.case.get(), &self.rules) {
+            let lines: Vec<_> =
+                leaf.shown().split('\n').map(|line| visible(line).into_owned()).collect();
+            let start = if lines.len() > 1 { "\n  | " } else { " " };
+            put!(out, "{BOLD}{}:{BOLD:#}{start}{}", visible(&leaf.path), lines.join("\n  | "));
+        }
+        out
+    }
+}
+
+pub fn run(args: Args, context: &Context) -> Result<()> {
+    let workspace = context.workspace()?;
+    let releases = workspace.releases()?;
+    // An ID may hold `@` itself.
+    let is_version = |text: &str| {
+        text == "latest" || Version::parse(text.strip_prefix('v').unwrap_or(text)).is_ok()
+    };
+    let shown = match args.case.rsplit_once('@').filter(|(_, version)| is_version(version)) {
+        Some((id, version)) => Shown::released(releases.named(version)?, &CaseId::new(id)?)?,
+        None => Shown::anywhere(&releases, &CaseId::new(&args.case)?)?,
+    };
+    let shown = shown.ok_or_else(|| {
+        Error::usage(
+            format!("there is no case `{}`", args.case),
+            "`caselock log ID` says which releases hold an ID",
+        )
+    })?;
+    args.output.print(&shown, || shown.text())
+}

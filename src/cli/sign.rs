@@ -1,0 +1,30 @@
+use super::Context;
+use super::output::TextOrJson;
+use super::signing::{self, KeyArgs, LOG_PARTS};
+use crate::{Error, Result};
+
+/// Check the draft at the end of the log, and add your signature to it
+#[derive(clap::Args)]
+pub struct Args {
+    /// Sign only if the draft is this version, or the entry with this number
+    #[arg(value_name = "VERSION")]
+    expected: Option<String>,
+    #[command(flatten)]
+    keys: KeyArgs,
+    #[command(flatten)]
+    output: TextOrJson,
+}
+
+pub fn run(args: Args, context: &Context) -> Result<()> {
+    let workspace = context.workspace()?;
+    let desk = workspace.desk(&LOG_PARTS)?;
+    if let Some((expected, last)) = args.expected.as_ref().zip(desk.log.last())
+        && ![&last.line().dir, &last.manifest().seq.to_string()].contains(&expected)
+    {
+        return Err(Error::usage(
+            format!("the last entry is {}, not {expected}", last.line().dir),
+            "`caselock log` lists the entries",
+        ));
+    }
+    signing::report(&args.output, &desk, &desk.sign(&args.keys.load(&desk)?)?)
+}

@@ -1,0 +1,106 @@
+use std::path::PathBuf;
+
+use serde_json::json;
+
+use super::Context;
+use super::output::{self, TextOrJson};
+use super::signing::{self, KeyArgs};
+use crate::change::Version;
+use crate::change::evidence::carry_forward;
+use crate::injection::evidence::Evidence;
+use crate::release::{Desk, Review, SUITE_PARTS};
+use crate::report::history::EntrySummary;
+use crate::report::notes;
+use crate::run::Run;
+use crate::suite::Suite;
+use crate::trust::VerifiedEntry;
+use crate::{Result, case};
+
+/// Release the committed cases: digest, sign, commit and tag
+///
+/// On a published release that has no git tag, it makes the tag.
+#[derive(clap::Args)]
+pub struct Args {
+    /// The release's version [default: the smallest that the change allows]
+    #[arg(value_name = "VERSION")]
+    wanted: Option<String>,
+    /// Print the notes that the release would have, and write nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// Commit the release without a git tag, as a draft for a pull request
+    #[arg(long)]
+    no_tag: bool,
+    /// Replace the draft release at the end of the log
+    #[arg(long)]
+    redo: bool,
+    /// A run file whose groups the release is to hold, signed. Once for each model
+    #[arg(long, value_name = "RUN")]
+    evidence: Vec<PathBuf>,
+    #[command(flatten)]
+    keys: KeyArgs,
+    #[command(flatten)]
+    output: TextOrJson,
+}
+
+pub fn run(args: Args, context: &Context) -> Result<()> {
+    let wanted = args.wanted.as_deref().map(Version::parse).transpose()?;
+    let fresh: Vec<Evidence> =
+        args.evidence.iter().map(|path| Run::read(path)?.evidence()).collect::<Result<_>>()?;
+    let workspace = context.workspace()?;
+    let mut desk = workspace.desk(&SUITE_PARTS)?;
+    let may_only_tag = !args.redo && !args.no_tag && fresh.is_empty();
+    if let Some(version) = wanted.as_ref().filter(|_| may_only_tag)
+        && let Some(entry) = desk.untagged(version)?
+    {
+        return tag(&args, &desk, entry);
+    }
+    if args.redo {
+        desk.redo()?;
+    }
+    desk.require_no_draft()?;
+
+    let (suite, history) = (Suite::load(&desk.files)?, desk.releases());
+    let evidence = match desk.replaced() {
+        Some(draft) => carry_forward(&suite, draft.evidence()?, &fresh)?,
+        None => history.evidence_for(&suite, &fresh)?,
+    };
+    let review = Review::new(&history, &suite, evidence)?;
+    if let Some(base) = review
+        .base
+        .as_ref()
+        .filter(|_| may_only_tag && wanted.is_none() && review.diff.required_bump.is_none())
+        && let Some(entry) = desk.untagged(base)?
+    {
+        return tag(&args, &desk, entry);
+    }
+    let plan = review.plan(wanted.as_ref())?;
+    let notes = notes::render(&plan)?;
+    desk.require_free_tag(&plan.version)?;
+    if args.dry_run {
+        let digest = case::set_digest(&suite.cases).labelled();
+        let json = json!({ "version": plan.version, "cases": suite.cases.len(), "digest": digest, "notes": notes });
+        return args.output.print(&json, || notes.clone());
+    }
+    if !args.no_tag {
+        desk.require_publishing_branch()?;
+    }
+    let entry = desk.release(&plan, &notes, &args.keys.load(&desk)?)?;
+    if args.no_tag || entry.lacking() > 0 {
+        signing::report(&args.output, &desk, &entry)
+    } else {
+        tag(&args, &desk, &entry)
+    }
+}
+
+fn tag(args: &Args, desk: &Desk, entry: &VerifiedEntry) -> Result<()> {
+    let summary = EntrySummary::of(&desk.log, entry, false);
+    if args.dry_run {
+        return args.output.print(&summary, || {
+            format!("{} is published already: only its git tag would be made.\n", entry.line().dir)
+        });
+    }
+    let name = desk.tag(entry)?;
+    args.output.print(&summary, || format!("{}Tagged {name}.\n", summary.text()))?;
+    output::next_step("git push --follow-tags");
+    Ok(())
+}

@@ -1,0 +1,75 @@
+use serde_json::json;
+
+use super::Context;
+use super::context::current_dir;
+use super::output::TextOrJson;
+use crate::release::{check_layout, verify_entry};
+use crate::report::history::EntrySummary;
+use crate::report::put;
+use crate::report::style::{GOOD, NOTE};
+use crate::trust::rules::ENTRY_MISSING;
+use crate::trust::{LOG_FILE, VerifiedEntry};
+use crate::{Findings, Result};
+
+/// Verify files, digests, the log and signatures, and tags where there are any
+///
+/// It needs no git, and works on an unpacked archive. Only with a checkpoint does it call a
+/// release authentic.
+#[derive(clap::Args)]
+pub struct Args {
+    /// One release, or `latest` [default: all]
+    #[arg(value_name = "VERSION")]
+    release: Option<String>,
+    #[command(flatten)]
+    output: TextOrJson,
+}
+
+pub fn run(args: Args, context: &Context) -> Result<()> {
+    // An archive of the releases alone has no caselock.yaml.
+    let here = current_dir()?;
+    let workspace = context.workspace_in(&if here.join(LOG_FILE).exists() {
+        here
+    } else {
+        context.root()?
+    })?;
+    let (releases, mut findings) = (workspace.releases()?, Findings::default());
+    let (log, only) =
+        (&releases.log, args.release.as_deref().map(|name| releases.named(name)).transpose()?);
+    let entries: Vec<&VerifiedEntry> = match only {
+        Some(release) => {
+            findings.keep(check_layout(releases.files, &log.lines()))?;
+            findings.keep(verify_entry(releases.files, release.entry))?;
+            findings.keep(releases.require_usable(&release))?;
+            vec![release.entry]
+        }
+        None => {
+            findings.keep(releases.verify())?;
+            findings.extend(log.last().and_then(|last| last.require_threshold().err()));
+            log.entries().iter().collect()
+        }
+    };
+    if let Some(repo) = &workspace.repo {
+        findings.keep(releases.verify_tags(repo, only.map(|release| release.version())))?;
+    }
+    findings.finish()?;
+    let Some(newest) = entries.last() else {
+        let finding = ENTRY_MISSING
+            .finding("there are no releases to verify", "make the first with `caselock tag`");
+        return Err(finding.in_file(LOG_FILE).into());
+    };
+
+    let summaries: Vec<_> =
+        entries.iter().map(|entry| EntrySummary::of(log, entry, false)).collect();
+    let checkpoint = newest.digest().labelled();
+    let json = json!({ "ok": true, "authentic": log.is_anchored(), "checkpoint": checkpoint, "entries": summaries });
+    args.output.print(&json, || {
+        let mut out: String = summaries.iter().map(EntrySummary::text).collect();
+        if log.is_anchored() {
+            put!(out, "{GOOD}Intact and authentic{GOOD:#}: the log holds your checkpoint.");
+        } else {
+            put!(out, "{NOTE}Intact{NOTE:#}, and signed by the keys above. Without a checkpoint, nothing shows whose they are.");
+            put!(out, "If you trust them, keep this outside the repository:\n  git config --add caselock.checkpoint {checkpoint}");
+        }
+        out
+    })
+}

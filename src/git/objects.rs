@@ -1,0 +1,152 @@
+//! Objects by ID, exactly as they are stored: no replace refs, no grafts.
+
+use std::collections::HashMap;
+use std::io::Cursor;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
+
+use gix::objs::{CommitRefIter, Find, FindHeader, Kind, TagRef};
+use gix::odb::pack::cache::lru::MemoryCappedHashmap;
+
+use super::rules::OBJECT_MISSING;
+use super::{ObjectId, Repo, Tree};
+use crate::source::Reader;
+use crate::{Doing, Error, Result};
+
+/// A blob larger than this is streamed from git, where gix would hold all of it in memory.
+const STREAM_FROM: u64 = 100_000_000;
+/// The tree cache is emptied once it has this many entries.
+const MAX_CACHED_ENTRIES: usize = 500_000;
+
+pub(super) struct Objects {
+    stores: Vec<PathBuf>,
+    hash: gix::hash::Kind,
+    /// A handle serves one thread at a time. Each set has one for each store.
+    idle: Mutex<Vec<Vec<gix::odb::Handle>>>,
+    trees: Mutex<(HashMap<ObjectId, Arc<Tree>>, usize)>,
+}
+
+pub struct Commit {
+    pub tree: ObjectId,
+    pub parents: Vec<ObjectId>,
+}
+
+impl Objects {
+    pub fn new(stores: Vec<PathBuf>, hash: gix::hash::Kind) -> Self {
+        Self { stores, hash, idle: Mutex::default(), trees: Mutex::default() }
+    }
+
+    /// The first store's answer. What gix cannot read, the caller asks git for.
+    fn search<T>(&self, ask: impl FnMut(&gix::odb::Handle) -> Option<T>) -> Option<T> {
+        let open = |path: &PathBuf| {
+            let handle = gix::odb::at(path, self.hash).ok()?;
+            Some(handle.with_pack_cache(|| Box::new(MemoryCappedHashmap::new(32 << 20))))
+        };
+        let idle = self.idle.lock().expect("no holder panics").pop();
+        let handles = idle.unwrap_or_else(|| self.stores.iter().filter_map(open).collect());
+        let found = handles.iter().find_map(ask);
+        self.idle.lock().expect("no holder panics").push(handles);
+        found
+    }
+}
+
+impl Repo {
+    /// An object's kind and size.
+    fn header(&self, id: ObjectId) -> Result<(Kind, u64)> {
+        if let Some(header) = self.objects.search(|store| store.try_header(&id).ok()?) {
+            return Ok((header.kind, header.size));
+        }
+        // In a partial clone, git fetches it.
+        let ask =
+            |flag| self.git(["cat-file", flag, &id.to_string()]).text().map_err(|_| missing(id));
+        let kind = Kind::from_bytes(ask("-t")?.as_bytes()).doing("read an object's kind")?;
+        Ok((kind, ask("-s")?.parse().doing("read an object's size")?))
+    }
+
+    fn object(&self, id: ObjectId, kind: Kind) -> Result<Vec<u8>> {
+        let mut buffer = Vec::new();
+        let is_found = |store: &gix::odb::Handle| {
+            let data = store.try_find(&id, &mut buffer).ok()??;
+            (data.kind == kind).then_some(data.data.len())
+        };
+        match self.objects.search(is_found) {
+            Some(len) if len == buffer.len() => Ok(buffer),
+            _ => self
+                .git(["cat-file", &kind.to_string(), &id.to_string()])
+                .bytes()
+                .map_err(|_| missing(id)),
+        }
+    }
+
+    pub(super) fn blob_size(&self, id: ObjectId) -> Result<u64> {
+        self.header(id).map(|(_, size)| size)
+    }
+
+    pub(super) fn blob(&self, id: ObjectId) -> Result<Vec<u8>> {
+        self.object(id, Kind::Blob)
+    }
+
+    pub(super) fn open_blob(&self, id: ObjectId, size: u64) -> Result<Reader<'static>> {
+        Ok(match size > STREAM_FROM {
+            true => Box::new(self.git(["cat-file", "blob", &id.to_string()]).stream()?),
+            false => Box::new(Cursor::new(self.blob(id)?)),
+        })
+    }
+
+    pub fn empty_tree(&self) -> ObjectId {
+        ObjectId::empty_tree(self.objects.hash)
+    }
+
+    pub fn tree(&self, id: ObjectId) -> Result<Arc<Tree>> {
+        if let Some(tree) = self.objects.trees.lock().expect("no holder panics").0.get(&id) {
+            return Ok(tree.clone());
+        }
+        let bytes = if id == self.empty_tree() { Vec::new() } else { self.object(id, Kind::Tree)? };
+        let tree = Arc::new(
+            Tree::parse(&bytes, self.objects.hash).doing(format_args!("read the tree {id}"))?,
+        );
+        let (cache, entries) = &mut *self.objects.trees.lock().expect("no holder panics");
+        if *entries > MAX_CACHED_ENTRIES {
+            (*cache, *entries) = Default::default();
+        }
+        *entries += tree.entries.len();
+        cache.insert(id, tree.clone());
+        Ok(tree)
+    }
+
+    pub fn commit(&self, id: ObjectId) -> Result<Commit> {
+        let bytes = self.object(id, Kind::Commit)?;
+        let fields = || CommitRefIter::from_bytes(&bytes, self.objects.hash);
+        let tree = fields().tree_id().doing(format_args!("read the commit {id}"))?;
+        Ok(Commit { tree, parents: fields().parent_ids().collect() })
+    }
+
+    /// The tree of a commit. That of no commit is empty.
+    pub fn tree_of(&self, commit: Option<ObjectId>) -> Result<ObjectId> {
+        commit.map_or(Ok(self.empty_tree()), |id| Ok(self.commit(id)?.tree))
+    }
+
+    /// What an annotated tag points to, and its message. `None` for any other object.
+    pub fn annotation(&self, id: ObjectId) -> Result<Option<(ObjectId, String)>> {
+        if self.header(id)?.0 != Kind::Tag {
+            return Ok(None);
+        }
+        let bytes = self.object(id, Kind::Tag)?;
+        let tag = TagRef::from_bytes(&bytes, self.objects.hash)
+            .doing(format_args!("read the tag {id}"))?;
+        Ok(Some((tag.target(), tag.message.to_string())))
+    }
+
+    /// The commit that `id` is, or is a tag of.
+    pub fn peel(&self, mut id: ObjectId) -> Result<Option<ObjectId>> {
+        while let Some((target, _)) = self.annotation(id)? {
+            id = target;
+        }
+        Ok((self.header(id)?.0 == Kind::Commit).then_some(id))
+    }
+}
+
+fn missing(id: ObjectId) -> Error {
+    let help = "fetch the missing history, as with `git fetch --unshallow`";
+    OBJECT_MISSING.finding(format!("the git object {id} cannot be read"), help).unable()
+}

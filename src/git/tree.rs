@@ -1,0 +1,172 @@
+//! Trees, and the files of a commit or of the index.
+
+use compact_str::CompactString;
+use gix::objs::TreeRefIter;
+
+use super::{ObjectId, Repo};
+use crate::Result;
+use crate::source::{Entry, EntryKind, Files, MAX_FILE_BYTES, Reader, file_too_large, larger_than};
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct TreeEntry {
+    pub name: CompactString,
+    pub kind: EntryKind,
+    pub id: ObjectId,
+}
+
+#[derive(Debug)]
+pub struct Tree {
+    /// Sorted by name.
+    pub entries: Vec<TreeEntry>,
+    /// False if a name stands twice, is out of git's order or holds a `/`. Git's commands then
+    /// disagree on what the tree holds.
+    pub is_well_formed: bool,
+}
+
+impl Tree {
+    pub(super) fn parse(
+        bytes: &[u8],
+        hash: gix::hash::Kind,
+    ) -> Result<Self, impl std::fmt::Display> {
+        TreeRefIter::from_bytes(bytes, hash).collect::<Result<Vec<_>, _>>().map(|mut raw| {
+            let is_in_order = raw.is_sorted();
+            raw.sort_by_key(|entry| entry.filename);
+            let is_well_formed = is_in_order
+                && raw.array_windows().all(|[a, b]| a.filename != b.filename)
+                && raw.iter().all(|entry| {
+                    !entry.filename.contains(&b'/')
+                        && entry.filename != "."
+                        && entry.filename != ".."
+                });
+            let entries = raw.iter().map(|entry| {
+                let kind = match entry.mode.kind() {
+                    gix::objs::tree::EntryKind::Blob => EntryKind::File,
+                    gix::objs::tree::EntryKind::BlobExecutable => EntryKind::Executable,
+                    gix::objs::tree::EntryKind::Tree => EntryKind::Folder,
+                    _ => EntryKind::Other,
+                };
+                TreeEntry {
+                    name: CompactString::from_utf8_lossy(entry.filename),
+                    kind,
+                    id: entry.oid.into(),
+                }
+            });
+            let mut entries: Vec<_> = entries.collect();
+            entries.sort_by(|a, b| a.name.cmp(&b.name));
+            Self { entries, is_well_formed }
+        })
+    }
+
+    pub fn get(&self, name: &str) -> Option<&TreeEntry> {
+        self.entries
+            .binary_search_by(|entry| entry.name.as_str().cmp(name))
+            .ok()
+            .map(|at| &self.entries[at])
+    }
+
+    pub fn folder(&self, name: &str) -> Option<ObjectId> {
+        self.get(name).filter(|entry| entry.kind == EntryKind::Folder).map(|entry| entry.id)
+    }
+}
+
+/// `name` in the folder `dir`, which may be the root.
+pub fn join(dir: &str, name: &str) -> String {
+    if dir.is_empty() { name.to_owned() } else { format!("{}/{name}", dir.trim_end_matches('/')) }
+}
+
+/// A tree as [`Files`].
+#[derive(Clone, Copy)]
+pub struct TreeFiles<'a> {
+    repo: &'a Repo,
+    pub root: ObjectId,
+}
+
+impl Repo {
+    /// The folder `dir` of a tree. It has no files if there is no such folder.
+    pub fn files(&self, tree: ObjectId, dir: &str) -> Result<TreeFiles<'_>> {
+        let root = TreeFiles { repo: self, root: tree }.folder(dir)?;
+        Ok(TreeFiles { repo: self, root: root.unwrap_or(self.empty_tree()) })
+    }
+
+    /// The folder that the repository was opened in, as `commit` has it.
+    pub fn files_at(&self, commit: ObjectId) -> Result<TreeFiles<'_>> {
+        self.files(self.commit(commit)?.tree, &self.prefix)
+    }
+}
+
+impl TreeFiles<'_> {
+    pub fn folder(&self, dir: &str) -> Result<Option<ObjectId>> {
+        let mut id = self.root;
+        for name in dir.split('/').filter(|name| !name.is_empty()) {
+            let Some(next) = self.repo.tree(id)?.folder(name) else { return Ok(None) };
+            id = next;
+        }
+        Ok(Some(id))
+    }
+
+    pub fn entry(&self, path: &str) -> Result<Option<TreeEntry>> {
+        let (dir, name) = path.rsplit_once('/').unwrap_or(("", path));
+        let Some(folder) = self.folder(dir)? else { return Ok(None) };
+        Ok(self.repo.tree(folder)?.get(name).cloned())
+    }
+
+    /// A regular file's blob and its size.
+    fn blob(&self, path: &str) -> Result<Option<(ObjectId, u64)>> {
+        let file = self
+            .entry(path)?
+            .filter(|entry| matches!(entry.kind, EntryKind::File | EntryKind::Executable));
+        file.map(|file| Ok((file.id, self.repo.blob_size(file.id)?))).transpose()
+    }
+}
+
+/// A few small trees that name each other many times can stand for billions of paths.
+const MAX_PATHS: usize = 5_000_000;
+
+impl Files for TreeFiles<'_> {
+    fn children(&self, dir: &str) -> Result<Vec<Entry>> {
+        let Some(folder) = self.folder(dir)? else { return Ok(Vec::new()) };
+        let entry = |entry: &TreeEntry| Entry { path: join(dir, &entry.name), kind: entry.kind };
+        Ok(self.repo.tree(folder)?.entries.iter().map(entry).collect())
+    }
+
+    fn walk(&self, dir: &str) -> Result<Vec<Entry>> {
+        let (mut found, mut seen) = (Vec::new(), 0);
+        let mut waiting = Vec::from_iter(self.folder(dir)?.map(|id| (dir.to_owned(), id)));
+        while let Some((folder, id)) = waiting.pop() {
+            for entry in &self.repo.tree(id)?.entries {
+                match (entry.kind, join(&folder, &entry.name)) {
+                    (EntryKind::Folder, path) => waiting.push((path, entry.id)),
+                    (kind, path) => found.push(Entry { path, kind }),
+                }
+                seen += 1;
+            }
+            if seen > MAX_PATHS {
+                let cause = format!("the folder has more than {MAX_PATHS} files");
+                return Err(crate::case::rules::LIMIT
+                    .finding(cause, "keep many cases in each file")
+                    .in_file(dir)
+                    .into());
+            }
+        }
+        found.sort_unstable();
+        Ok(found)
+    }
+
+    fn size(&self, path: &str) -> Result<Option<u64>> {
+        Ok(self.blob(path)?.map(|(_, size)| size))
+    }
+
+    fn open(&self, path: &str) -> Result<Option<Reader<'_>>> {
+        match self.blob(path)? {
+            Some((_, size)) if size > MAX_FILE_BYTES => Err(file_too_large().in_file(path).into()),
+            blob => blob.map(|(id, size)| self.repo.open_blob(id, size)).transpose(),
+        }
+    }
+
+    fn read(&self, path: &str, limit: u64) -> Result<Option<Vec<u8>>> {
+        match self.blob(path)? {
+            Some((_, size)) if size > limit => Err(larger_than(limit, size).in_file(path).into()),
+            blob => blob.map(|(id, _)| self.repo.blob(id)).transpose(),
+        }
+    }
+}

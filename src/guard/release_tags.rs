@@ -1,0 +1,121 @@
+//! Pushed release tags. `receive.denyDeletes` does not cover tags, so this must.
+
+use std::collections::BTreeSet;
+
+use super::rules::{TAG_MOVED, TAG_OFF_BRANCH};
+use super::{Push, Update};
+use crate::git::ObjectId;
+use crate::release::rules::TAG_INVALID;
+use crate::release::{Shelf, tags};
+use crate::suite::Config;
+use crate::trust::VerifiedEntry;
+use crate::{Findings, Result};
+
+pub fn check(push: &Push, updates: &[Update]) -> Result<()> {
+    let updates: Vec<_> =
+        updates.iter().filter(|update| !tags::readings(&update.name).is_empty()).collect();
+    if updates.is_empty() {
+        return Ok(());
+    }
+    let (repo, mut findings) = (push.repo, Findings::default());
+    let before = Shelf::all(repo, repo.tree_of(push.old_tip)?)?;
+    let after = Shelf::all(repo, repo.tree_of(push.new_tip())?)?;
+    for update in updates {
+        findings.keep(check_one(push, update, &before, &after))?;
+    }
+    findings.finish()
+}
+
+fn check_one(push: &Push, update: &Update, before: &[Shelf], after: &[Shelf]) -> Result<()> {
+    let (repo, name) = (push.repo, update.name.trim_start_matches("refs/tags/"));
+    // A tag that never was a sound tag of its release may be mended.
+    if let (Some(old), Some((shelf, at))) = (update.old, release_named(&update.name, before)?)
+        && update.new != Some(old)
+        && (is_unknown(push, old)?
+            || Findings::default()
+                .keep(tags::check(repo, name, old, &shelf.dir, &shelf.lines, at))?
+                .is_some())
+    {
+        let fate = if update.new.is_some() { "moved" } else { "deleted" };
+        let cause = format!("`{name}` is the tag of a published release, and cannot be {fate}");
+        return Err(TAG_MOVED
+            .finding(cause, "leave it; withdraw a release with `caselock yank`")
+            .into());
+    }
+    let Some(new) = update.new else { return Ok(()) };
+    let branch = push.branch.trim_start_matches("refs/heads/");
+    let off_branch = |cause: String| {
+        Err(TAG_OFF_BRANCH
+            .finding(
+                cause,
+                format!("merge the release into `{branch}`, push that, and tag it there"),
+            )
+            .into())
+    };
+    let Some((shelf, at)) = release_named(&update.name, after)? else {
+        let tagged = Shelf::all(repo, repo.tree_of(repo.peel(new)?)?)?;
+        let names = suite_names(after.iter().chain(&tagged))?;
+        return match tags::readings(&update.name).iter().any(|(suite, _)| names.contains(*suite)) {
+            true => off_branch(format!(
+                "the tag `{name}` names a release that `{branch}` does not have"
+            )),
+            false => Ok(()),
+        };
+    };
+    let (commit, tagged) = tags::check(repo, name, new, &shelf.dir, &shelf.lines, at)?;
+    if !push.new_tip().map_or(Ok(false), |tip| repo.is_ancestor(commit, tip))? {
+        return off_branch(format!(
+            "the tag `{name}` is on a commit that `{branch}` does not reach"
+        ));
+    }
+    if !shelf.shares_entry(&tagged, at)? {
+        let cause =
+            format!("the tag `{name}` is on a commit where the release is not as it was published");
+        return Err(TAG_INVALID
+            .finding(cause, "delete the tag here, and run `caselock tag` with its version")
+            .into());
+    }
+    Ok(())
+}
+
+/// Whether only the other side has the object, as can happen in `pre-push`.
+fn is_unknown(push: &Push, id: ObjectId) -> Result<bool> {
+    Ok(push.repo.git(["cat-file", "-e", &id.to_string()]).answer()?.is_none())
+}
+
+/// The suite and the line of the release that has this tag.
+fn release_named<'s>(
+    tag: &str,
+    shelves: &'s [Shelf<'s>],
+) -> Result<Option<(&'s Shelf<'s>, usize)>> {
+    for (suite, version) in tags::readings(tag) {
+        for shelf in shelves {
+            let Some(at) = shelf.lines.iter().position(|line| line.dir == version.to_string())
+            else {
+                continue;
+            };
+            let entry =
+                Findings::default().keep(VerifiedEntry::read(&shelf.files, &shelf.lines, at))?;
+            // A damaged entry keeps its tag, under the name that the suite has now.
+            let names = entry.map_or_else(
+                || suite_names([shelf]),
+                |entry| Ok([entry.manifest().name.clone()].into()),
+            )?;
+            if names.contains(suite) {
+                return Ok(Some((shelf, at)));
+            }
+        }
+    }
+    Ok(None)
+}
+
+fn suite_names<'s>(shelves: impl IntoIterator<Item = &'s Shelf<'s>>) -> Result<BTreeSet<String>> {
+    let mut names = BTreeSet::new();
+    for shelf in shelves {
+        names.extend(
+            Findings::default().keep(Config::read(&shelf.files))?.map(|config| config.name),
+        );
+        names.extend(super::tip::suite_name(shelf)?);
+    }
+    Ok(names)
+}

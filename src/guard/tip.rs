@@ -1,0 +1,206 @@
+//! A suite where a ref ends up: its new entries, and its working cases.
+
+use std::collections::BTreeMap;
+
+use super::rules::NAME_TAKEN;
+use crate::case::Digest;
+use crate::change::Index;
+use crate::git::{ObjectId, Repo};
+use crate::release::{
+    Pair, Published, Release, Releases, Shelf, check_layout, verify_entry, verify_listing,
+};
+use crate::source::Files;
+use crate::suite::{CONFIG_FILE, Suite};
+use crate::trust::{Log, LogLine, VerifiedEntry};
+use crate::{Findings, Result};
+
+pub struct Tip<'a> {
+    pub repo: &'a Repo,
+    /// Commits that were there before. Their entries need no second look, and vouch for the log.
+    pub trusted: &'a [ObjectId],
+    pub checkpoints: &'a [Digest],
+    pub role: Role,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Role {
+    /// Any other branch. It may hold drafts.
+    Topic,
+    /// A commit on a clone's publishing branch, where a draft may still be gathering signatures.
+    Publishing,
+    /// The publishing branch on the server.
+    Authority,
+}
+
+impl Tip<'_> {
+    /// Checks each suite that `tree` changes. Paths in findings are from the top of the repository.
+    ///
+    /// `is_damaged` says that there are findings about published entries already. Verifying the
+    /// entries would only repeat them.
+    pub fn check_all(
+        &self,
+        tree: ObjectId,
+        pairs: &[Pair],
+        published: &Published,
+        is_damaged: bool,
+    ) -> Result<()> {
+        let mut findings = Findings::default();
+        for shelf in pairs.iter().filter_map(|pair| pair.new.as_ref()) {
+            let verdict = self.check(shelf, published, is_damaged);
+            findings.keep(
+                verdict.map_err(|error| error.map(|finding| finding.under(&shelf.prefix()))),
+            )?;
+        }
+        findings.keep(self.check_names(tree, pairs))?;
+        findings.finish()
+    }
+
+    fn check(&self, shelf: &Shelf, published: &Published, is_damaged: bool) -> Result<()> {
+        let index =
+            || self.check_entries(shelf, published).and_then(|()| self.index(shelf, published));
+        let mut findings = Findings::default();
+        // Damaged releases cannot say which IDs are taken.
+        let index = if is_damaged { None } else { findings.keep(index())? };
+        findings.keep(check_cases(&shelf.files, index.as_ref()))?;
+        findings.finish()
+    }
+
+    fn check_entries(&self, shelf: &Shelf, published: &Published) -> Result<()> {
+        let (mut trusted, releases) = (Vec::new(), shelf.releases()?);
+        for &commit in self.trusted {
+            trusted.extend(published.shelf(commit, &shelf.dir, &shelf.lines)?);
+        }
+        for before in &trusted {
+            if before.releases()? == releases {
+                return Ok(());
+            }
+        }
+        let (files, mut findings) = (&shelf.files, Findings::default());
+        let lines = LogLine::read_all(files)?;
+        findings.keep(check_layout(files, &lines))?;
+        let shared = trusted.iter().filter_map(|before| {
+            lines.iter().zip(&before.lines).take_while(|(a, b)| a == b).last()
+        });
+        let given = lines.iter().filter(|line| self.checkpoints.contains(&line.digest));
+        let vouched: Vec<_> =
+            shared.map(|(line, _)| line).chain(given).map(|line| line.digest).collect();
+        let Some(log) = findings.keep(Log::of_lines(files, &lines, &vouched))? else {
+            return findings.finish();
+        };
+
+        let releases = Releases { files, log };
+        for (at, entry) in releases.log.entries().iter().enumerate() {
+            let is_known = trusted.iter().try_fold(false, |known, before| {
+                Result::<_>::Ok(known || shelf.shares_entry(before, at)?)
+            })?;
+            findings.keep(match Release::of(files, entry) {
+                _ if is_known && self.role != Role::Authority => Ok(()),
+                // Recomputing reads and checks each file, too.
+                Some(release) if !is_known => verify_listing(files, entry)
+                    .and_then(|()| release.recompute(&releases.first(at))),
+                _ => verify_entry(files, entry),
+            })?;
+        }
+        if self.role == Role::Authority {
+            findings.extend(releases.log.last().and_then(|last| last.require_threshold().err()));
+        }
+        findings.finish()
+    }
+
+    /// The index of the last release that is published, or is by being here.
+    ///
+    /// Only that one entry is read, so the time does not grow with the number of releases.
+    fn index(&self, shelf: &Shelf, published: &Published) -> Result<Index> {
+        for at in (0..shelf.lines.len()).rev().filter(|&at| shelf.lines[at].version().is_some()) {
+            let entry = VerifiedEntry::read(&shelf.files, &shelf.lines, at)?;
+            let counts = if self.role == Role::Topic {
+                published.holds(shelf, at)?
+            } else {
+                entry.lacking() == 0
+            };
+            if let Some(release) = Release::of(&shelf.files, &entry).filter(|_| counts) {
+                return release.index();
+            }
+        }
+        Ok(Index::default())
+    }
+
+    /// Refuses two logs under one name. `tree` is read in full only if a log is new in its folder.
+    fn check_names(&self, tree: ObjectId, pairs: &[Pair]) -> Result<()> {
+        let is_new = |pair: &Pair| {
+            let first =
+                |side: &Option<Shelf>| side.as_ref().and_then(|shelf| shelf.lines.first().cloned());
+            first(&pair.new).is_some() && first(&pair.new) != first(&pair.old)
+        };
+        let mut findings = Findings::default();
+        let mut names = BTreeMap::new();
+        for shelf in
+            if pairs.iter().any(is_new) { Shelf::all(self.repo, tree)? } else { Vec::new() }
+        {
+            let Some(name) = suite_name(&shelf)? else { continue };
+            if let Some(other) = names.insert(name.clone(), shelf.prefix()) {
+                let cause =
+                    format!("this suite and the one in `./{other}` both have releases as `{name}`");
+                let finding = NAME_TAKEN
+                    .finding(cause, "give it another name, and start its `releases/` afresh");
+                findings.push(finding.in_file(CONFIG_FILE).under(&shelf.prefix()));
+            }
+        }
+        findings.finish()
+    }
+
+    /// Refuses a checkpoint that no suite holds, in `tree` or in what was there before.
+    pub fn check_checkpoints(
+        &self,
+        tree: ObjectId,
+        pairs: &[Pair],
+        published: &Published,
+    ) -> Result<()> {
+        let mut lacking = self.checkpoints.to_vec();
+        let strike = |lacking: &mut Vec<Digest>, shelf: &Shelf| {
+            lacking.retain(|digest| !shelf.lines.iter().any(|line| line.digest == *digest))
+        };
+        pairs
+            .iter()
+            .filter_map(|pair| pair.new.as_ref())
+            .for_each(|shelf| strike(&mut lacking, shelf));
+        let mut trees = vec![tree];
+        for &commit in self.trusted.iter().chain(published.tips()) {
+            trees.push(self.repo.commit(commit)?.tree);
+        }
+        for tree in trees {
+            if !lacking.is_empty() {
+                Shelf::all(self.repo, tree)?.iter().for_each(|shelf| strike(&mut lacking, shelf));
+            }
+        }
+        lacking.first().map_or(Ok(()), |digest| Err(Log::lacks(digest).into()))
+    }
+}
+
+/// The name under which a suite's last entry was made.
+pub(super) fn suite_name(shelf: &Shelf) -> Result<Option<String>> {
+    let Some(last) = shelf.lines.len().checked_sub(1) else { return Ok(None) };
+    let entry = Findings::default().keep(VerifiedEntry::read(&shelf.files, &shelf.lines, last))?;
+    Ok(entry.map(|entry| entry.manifest().name.clone()))
+}
+
+/// Reads the working cases, and judges them against `index` if there is one to trust.
+pub fn check_cases(files: &dyn Files, index: Option<&Index>) -> Result<Suite> {
+    let mut findings = Findings::default();
+    let suite = Suite::read(files, &mut findings)?;
+    if let Some(index) = index {
+        // A link to or from a case in a file that could not be read would be a false alarm.
+        let links = if findings.is_empty() {
+            index.check_links(&suite.cases, &suite.lineage)
+        } else {
+            Vec::new()
+        };
+        findings.extend(
+            index
+                .check_ids(&suite.cases, &suite.config.terms.fields, &suite.lineage)
+                .into_iter()
+                .chain(links),
+        );
+    }
+    findings.finish().map(|()| suite)
+}

@@ -1,0 +1,86 @@
+//! A plan into the bytes of a release.
+
+use std::collections::BTreeMap;
+
+use rayon::prelude::*;
+use serde::Serialize;
+
+use super::Plan;
+use super::read::{CASES, INDEX, NOTES_FILE, TAXONOMY_FILE, TERMS_FILE};
+use super::shards::{self, MAX_FILE_BYTES};
+use crate::Result;
+use crate::case::rules::LIMIT;
+use crate::case::{self, Digest};
+use crate::suite::Kind;
+use crate::trust::ReleaseInfo;
+
+impl Plan<'_> {
+    /// Hands each file to `store`, on all cores, and returns what the manifest says of them.
+    pub(super) fn render(
+        &self,
+        notes: &str,
+        store: impl Fn(&str, &[u8]) -> Result<()> + Sync,
+    ) -> Result<ReleaseInfo> {
+        let (suite, records) = (self.review.suite, &self.index.0);
+        let file = |name: String, bytes: Vec<u8>| -> Result<(String, Digest)> {
+            if bytes.len() as u64 > MAX_FILE_BYTES {
+                let cause = format!("the release's `{name}` would be larger than 50 MB");
+                return Err(LIMIT.finding(cause, "split the suite in two").into());
+            }
+            store(&name, &bytes)?;
+            Ok((name, Digest::of(bytes)))
+        };
+
+        let mut small = vec![
+            (NOTES_FILE.to_owned(), notes.into()),
+            (TERMS_FILE.to_owned(), pretty(&suite.config.terms)),
+        ];
+        if suite.config.terms.fields.kind == Kind::Injection {
+            small.push((TAXONOMY_FILE.to_owned(), pretty(&suite.taxonomy)));
+        }
+        small.extend(
+            self.review.new.evidence.iter().map(|evidence| (evidence.path(), pretty(evidence))),
+        );
+
+        let cases = shards::cut(CASES, &suite.cases, |case| (&case.id, case.line.len()));
+        let cases = cases.into_par_iter().with_max_len(1).map(|(name, range)| {
+            let lines: Vec<_> = suite.cases[range]
+                .iter()
+                .map(|case| case.line.as_bytes())
+                .chain([&[][..]])
+                .collect();
+            file(name, lines.join(&b'\n'))
+        });
+        let index = shards::cut(INDEX, records, |record| {
+            (&record.id, with_line(Vec::with_capacity(512), record).len() - 1)
+        });
+        let index = index
+            .into_par_iter()
+            .with_max_len(1)
+            .map(|(name, range)| file(name, records[range].iter().fold(Vec::new(), with_line)));
+        let files =
+            cases.chain(index).chain(small.into_par_iter().map(|(name, bytes)| file(name, bytes)));
+
+        let (digest, files) = rayon::join(
+            || case::set_digest(&suite.cases),
+            || files.collect::<Result<BTreeMap<_, _>>>(),
+        );
+        Ok(ReleaseInfo {
+            version: self.version.clone(),
+            base: self.review.base.clone(),
+            cases: suite.cases.len(),
+            digest: digest.labelled(),
+            files: files?,
+        })
+    }
+}
+
+fn with_line(mut bytes: Vec<u8>, value: &impl Serialize) -> Vec<u8> {
+    serde_json::to_writer(&mut bytes, value).expect("a record has only text keys");
+    bytes.push(b'\n');
+    bytes
+}
+
+fn pretty(value: &impl Serialize) -> Vec<u8> {
+    (serde_json::to_string_pretty(value).expect("settings have only text keys") + "\n").into_bytes()
+}

@@ -1,0 +1,360 @@
+//! Adding to the log: releases, key changes, yanks and signatures. Each is one commit.
+
+use super::rules::{DRAFT_PENDING, PUBLISHED, SUITE_RENAMED, UNCOMMITTED, WRONG_BRANCH, YANKED};
+use super::{
+    ATTRIBUTES, ATTRIBUTES_FILE, Plan, Published, Release, Releases, Transaction, check_layout,
+    tags, verify_entry,
+};
+use crate::case::Digest;
+use crate::change::Version;
+use crate::git::{ObjectId, Repo, TreeFiles};
+use crate::source::Files;
+use crate::suite::Config;
+use crate::trust::rules::KEY;
+use crate::trust::{
+    Body, LOG_FILE, Log, MANIFEST_FILE, SecretKey, Signers, VerifiedEntry, signature_path,
+};
+use crate::{Error, Findings, Result};
+
+/// A suite as HEAD has it, locked against any other caselock.
+pub struct Desk<'a> {
+    repo: &'a Repo,
+    transaction: Transaction<'a>,
+    head: ObjectId,
+    checkpoints: Vec<Digest>,
+    pub files: TreeFiles<'a>,
+    pub config: Config,
+    pub log: Log,
+    published: Published<'a>,
+    /// How many entries are published.
+    settled: usize,
+    /// A draft that the next entry replaces.
+    replaced: Option<VerifiedEntry>,
+}
+
+impl<'a> Desk<'a> {
+    /// Opens the suite in the folder of `repo`, whose `parts` must have no uncommitted changes.
+    pub fn open(repo: &'a Repo, parts: &[&str], checkpoints: &[Digest]) -> Result<Self> {
+        let transaction = Transaction::begin(repo)?;
+        let head = committed_head(repo, parts)?;
+        let files = repo.files_at(head)?;
+        let (config, log) = (Config::read(&files)?, Log::read(&files, checkpoints)?);
+        check_layout(&files, &log.lines())?;
+        let published = Published::in_clone(repo, &config.branch)?;
+        let settled = published.count(&files, &log)?;
+        Ok(Self {
+            repo,
+            transaction,
+            head,
+            checkpoints: checkpoints.to_vec(),
+            files,
+            config,
+            log,
+            published,
+            settled,
+            replaced: None,
+        })
+    }
+
+    pub fn releases(&self) -> Releases<'_> {
+        Releases { files: &self.files, log: self.log.clone() }
+    }
+
+    /// The entries that are not published yet.
+    pub fn drafts(&self) -> &[VerifiedEntry] {
+        &self.log.entries()[self.settled..]
+    }
+
+    /// Lets the next release take the place of the last entry, which must be a draft release.
+    pub fn redo(&mut self) -> Result<()> {
+        let draft = match (self.drafts().last(), self.log.last()) {
+            (Some(draft), _) if draft.version().is_some() => draft.clone(),
+            (None, Some(last)) => {
+                return Err(already_published(
+                    last,
+                    "release the change under a new version, without `--redo`",
+                ));
+            }
+            _ => {
+                return Err(Error::usage(
+                    "the log does not end in a draft release",
+                    "leave out `--redo`",
+                ));
+            }
+        };
+        self.log = self.log.first(self.log.entries().len() - 1);
+        self.replaced = Some(draft);
+        Ok(())
+    }
+
+    /// The draft that [`Desk::redo`] set aside.
+    pub fn replaced(&self) -> Option<Release<'_>> {
+        Release::of(&self.files, self.replaced.as_ref()?)
+    }
+
+    /// Refuses while an earlier release is still a draft.
+    pub fn require_no_draft(&self) -> Result<()> {
+        let Some(version) = self.drafts().iter().find_map(VerifiedEntry::version) else {
+            return Ok(());
+        };
+        let help =
+            "replace it with `caselock tag --redo`, or publish it first: sign it, and merge it";
+        Err(DRAFT_PENDING.finding(format!("{version} is still a draft"), help).into())
+    }
+
+    /// Refuses off the publishing branch, where that can be seen.
+    pub fn require_publishing_branch(&self) -> Result<()> {
+        let branch = &self.config.branch;
+        if self.published.tips().is_empty() || self.repo.current_branch()?.as_ref() == Some(branch)
+        {
+            return Ok(());
+        }
+        let help =
+            format!("switch to `{branch}`, or pass `--no-tag` to make a draft for a pull request");
+        Err(WRONG_BRANCH
+            .finding(
+                format!("releases are published on `{branch}`, and this is another branch"),
+                help,
+            )
+            .into())
+    }
+
+    /// Writes, signs and commits a release. The first entry makes `keys` the signers.
+    pub fn release(&self, plan: &Plan, notes: &str, keys: &[SecretKey]) -> Result<VerifiedEntry> {
+        let (dir, transaction) = (format!("releases/{}", plan.version), &self.transaction);
+        let info =
+            plan.render(notes, |name, bytes| transaction.write(&format!("{dir}/{name}"), bytes))?;
+        let subject = format!("Release {} {}", self.config.name, plan.version);
+        self.append(Body::Release(info), self.signers(keys), keys, &subject)
+    }
+
+    /// The signers in force. Before the first entry, those of `keys`, of whom one must sign.
+    pub fn signers(&self, keys: &[SecretKey]) -> Signers {
+        let first = || Signers {
+            signers: keys.iter().map(|key| key.signer.clone()).collect(),
+            threshold: 1,
+        };
+        self.log.last().map_or_else(first, |last| last.manifest().keys.clone())
+    }
+
+    pub fn change_keys(&self, signers: Signers, keys: &[SecretKey]) -> Result<VerifiedEntry> {
+        if self.log.last().is_some_and(|last| last.manifest().keys == signers) {
+            return Err(KEY
+                .finding(
+                    "this would change nothing",
+                    "`caselock keys list` shows the keys in force",
+                )
+                .into());
+        }
+        self.append(
+            Body::Keys,
+            signers,
+            keys,
+            &format!("Change the signers of {}", self.config.name),
+        )
+    }
+
+    pub fn reset_keys(&self, signers: Signers, keys: &[SecretKey]) -> Result<VerifiedEntry> {
+        if self.log.last().is_none() {
+            return Err(Error::usage(
+                "the log is empty, so there are no keys to reset",
+                "use `caselock keys add`",
+            ));
+        }
+        self.append(
+            Body::Reset,
+            signers,
+            keys,
+            &format!("Reset the signers of {}", self.config.name),
+        )
+    }
+
+    pub fn yank(
+        &self,
+        version: &Version,
+        reason: &str,
+        keys: &[SecretKey],
+    ) -> Result<VerifiedEntry> {
+        if let Some(earlier) = self.log.yanked(version) {
+            return Err(YANKED
+                .finding(
+                    format!("{version} was yanked already: {earlier}"),
+                    "there is nothing to do",
+                )
+                .into());
+        }
+        if self.drafts().iter().any(|draft| draft.version() == Some(version)) {
+            return Err(DRAFT_PENDING
+                .finding(format!("{version} is still a draft"), "redo or drop it instead")
+                .into());
+        }
+        let body = Body::Yank { version: version.clone(), reason: reason.to_owned() };
+        self.append(body, self.signers(keys), keys, &format!("Yank {} {version}", self.config.name))
+    }
+
+    fn append(
+        &self,
+        body: Body,
+        signers: Signers,
+        keys: &[SecretKey],
+        subject: &str,
+    ) -> Result<VerifiedEntry> {
+        let name = &self.config.name;
+        if let Some(last) =
+            self.log.last().filter(|last| last.manifest().name != *name && body != Body::Reset)
+        {
+            let cause = format!(
+                "the suite is named `{name}`, and its log is that of `{}`",
+                last.manifest().name
+            );
+            let finding = SUITE_RENAMED.finding(
+                cause,
+                "restore the name; a fork takes a new one with `caselock keys reset`",
+            );
+            return Err(finding.in_file(crate::suite::CONFIG_FILE).into());
+        }
+        if let Some(fault) = signers.fault() {
+            return Err(KEY.finding(fault, "`caselock keys list` shows the keys in force").into());
+        }
+        let entry = self.log.next(name, body, signers, keys)?;
+        let (dir, manifest) = (entry.line().path(), entry.manifest().to_bytes());
+        self.transaction.write(&format!("{dir}/{MANIFEST_FILE}"), &manifest)?;
+        self.write_signatures(&dir, &manifest, keys)?;
+        let log: String =
+            self.log.lines().iter().chain([entry.line()]).map(ToString::to_string).collect();
+        self.transaction.write(LOG_FILE, log.as_bytes())?;
+        self.transaction.write(ATTRIBUTES_FILE, ATTRIBUTES.as_bytes())?;
+
+        // Whoever resets the keys vouches for that reset to their own hooks.
+        let own_reset = (entry.manifest().body == Body::Reset).then(|| entry.digest());
+        let checkpoints: Vec<_> = self.checkpoints.iter().copied().chain(own_reset).collect();
+        let drop = self.replaced.as_ref().map(|draft| draft.line().path());
+        let install = vec![dir, ATTRIBUTES_FILE.to_owned(), LOG_FILE.to_owned()];
+        self.transaction.commit(self.head, drop, install, subject, &checkpoints)?;
+        Ok(entry)
+    }
+
+    /// Adds signatures to the last entry, which must be a draft, once it has been checked.
+    pub fn sign(&self, keys: &[SecretKey]) -> Result<VerifiedEntry> {
+        let draft = match (self.drafts().last(), self.log.last()) {
+            (Some(draft), _) => draft,
+            (None, Some(last)) => return Err(already_published(last, "there is no draft to sign")),
+            (None, None) => {
+                return Err(Error::usage(
+                    "the log is empty",
+                    "make a draft with `caselock tag --no-tag`",
+                ));
+            }
+        };
+        if let Some(key) =
+            keys.iter().find(|key| draft.signed_by().any(|signer| signer.key == key.signer.key))
+        {
+            let cause = format!(
+                "the key {} has signed {} already",
+                key.signer.key.fingerprint(),
+                draft.line().dir
+            );
+            return Err(KEY
+                .finding(cause, "each key counts once: have another signer sign")
+                .into());
+        }
+        let signed = draft.clone().signed_also_by(keys)?;
+        verify_entry(&self.files, draft)?;
+        if let Some(release) = Release::of(&self.files, draft) {
+            release.recompute(&self.releases().first(self.log.entries().len() - 1))?;
+        }
+        let dir = draft.line().path();
+        let manifest =
+            self.files.read(&format!("{dir}/{MANIFEST_FILE}"), u64::MAX)?.unwrap_or_default();
+        let install = self.write_signatures(&dir, &manifest, keys)?;
+        let subject = format!("Sign {} {}", draft.manifest().name, draft.line().dir);
+        self.transaction.commit(self.head, None, install, &subject, &self.checkpoints)?;
+        Ok(signed)
+    }
+
+    fn write_signatures(
+        &self,
+        dir: &str,
+        manifest: &[u8],
+        keys: &[SecretKey],
+    ) -> Result<Vec<String>> {
+        let write = |key: &SecretKey| {
+            let path = format!("{dir}/{}", signature_path(&key.signer.key));
+            self.transaction.write(&path, &key.sign(manifest)?).map(|()| path)
+        };
+        keys.iter().map(write).collect()
+    }
+
+    /// Refuses if git has the tag of `version`, though the log has no such release.
+    pub fn require_free_tag(&self, version: &Version) -> Result<()> {
+        if self.repo.find_ref(&tags::full_name(&self.config.name, version))?.is_none() {
+            return Ok(());
+        }
+        let cause = format!("the tag `{}` exists already", tags::name(&self.config.name, version));
+        Err(PUBLISHED.finding(cause, "pull the publishing branch, which may have that release; or choose another version").into())
+    }
+
+    /// The release `version`, if it is published and has no tag.
+    pub fn untagged(&self, version: &Version) -> Result<Option<&VerifiedEntry>> {
+        let Some(entry) =
+            self.log.release(version).filter(|entry| entry.manifest().seq <= self.settled)
+        else {
+            return Ok(None);
+        };
+        Ok(self
+            .repo
+            .find_ref(&tags::full_name(&entry.manifest().name, version))?
+            .is_none()
+            .then_some(entry))
+    }
+
+    /// Tags the commit that brought a release, with all its signatures, to the publishing branch.
+    pub fn tag(&self, entry: &VerifiedEntry) -> Result<String> {
+        let (repo, line) = (self.repo, entry.line());
+        let name =
+            tags::name(&entry.manifest().name, entry.version().expect("only releases are tagged"));
+        for tip in repo.branch_tips(&self.config.branch)?.into_iter().chain(repo.resolve("HEAD")?) {
+            let files = repo.files_at(tip)?;
+            let lines = crate::trust::LogLine::read_sound(&files)?.0;
+            let at = entry.manifest().seq - 1;
+            if lines.get(at) == Some(line)
+                && VerifiedEntry::read(&files, &lines, at)?.lacking() == 0
+            {
+                let commit = repo
+                    .changes_to(tip, &format!("{}{}", repo.prefix, line.path()))?
+                    .first()
+                    .copied();
+                self.transaction.tag(&name, commit.unwrap_or(tip), &tags::message(entry))?;
+                return Ok(name);
+            }
+        }
+        let cause =
+            format!("{} is not on `{}` with all its signatures", line.dir, self.config.branch);
+        Err(WRONG_BRANCH.finding(cause, "merge it, pull, then tag again").into())
+    }
+}
+
+fn already_published(entry: &VerifiedEntry, help: &str) -> Error {
+    PUBLISHED.finding(format!("{} is published, and cannot change", entry.line().dir), help).into()
+}
+
+/// HEAD, if it has all of `parts` as the working files do, and the next commit will be a plain one.
+fn committed_head(repo: &Repo, parts: &[&str]) -> Result<ObjectId> {
+    for marker in ["MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD"] {
+        if repo.resolve(marker)?.is_some() {
+            let cause = "git is in the middle of a merge, cherry-pick or revert";
+            return Err(UNCOMMITTED.finding(cause, "finish or abort that first").into());
+        }
+    }
+    let mut findings = Findings::default();
+    let finding = |path| {
+        UNCOMMITTED
+            .finding("this has changes that are not committed", "commit them, or stash them")
+            .in_file(path)
+    };
+    findings.extend(repo.uncommitted(parts)?.into_iter().take(20).map(finding));
+    findings.finish()?;
+    Ok(repo
+        .resolve("HEAD")?
+        .ok_or_else(|| UNCOMMITTED.finding("there are no commits yet", "commit the suite"))?)
+}

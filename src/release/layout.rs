@@ -1,0 +1,58 @@
+//! What may stand directly in `releases/`.
+
+use std::collections::BTreeSet;
+
+use super::rules::{self, ENTRY_UNLISTED, RELEASE_NAME};
+use super::verify::wrong_type;
+use crate::change::Version;
+use crate::source::{EntryKind, Files};
+use crate::trust::{LOG_FILE, LogLine, RELEASES_DIR};
+use crate::{Findings, Result};
+
+pub const ATTRIBUTES_FILE: &str = "releases/.gitattributes";
+
+/// The nearest attributes file wins, so no rule further up can change a released byte.
+pub const ATTRIBUTES: &str =
+    "* -text -eol -filter -ident -working-tree-encoding -export-ignore -export-subst\n";
+
+const ENTRIES_DIR: &str = "releases/entries";
+
+/// Checks that `releases/` holds its own two files, the entries of `lines`, and nothing else.
+pub fn check_layout(files: &dyn Files, lines: &[LogLine]) -> Result<()> {
+    let mut findings = Findings::default();
+    let listed: BTreeSet<String> = lines.iter().map(LogLine::path).collect();
+    let itself = files.children("")?.into_iter().filter(|entry| entry.path == RELEASES_DIR);
+    for entry in itself.chain(files.children(RELEASES_DIR)?).chain(files.children(ENTRIES_DIR)?) {
+        let path = entry.path.as_str();
+        let name = path.rsplit('/').next().unwrap_or(path);
+        let kind = match path {
+            LOG_FILE | ATTRIBUTES_FILE => EntryKind::File,
+            RELEASES_DIR | ENTRIES_DIR => EntryKind::Folder,
+            _ if listed.contains(path) => EntryKind::Folder,
+            _ if Version::parse(name).is_ok() || name.parse::<usize>().is_ok() => {
+                let help = "remove it, or restore the log from git; only caselock adds entries";
+                findings.push(
+                    ENTRY_UNLISTED
+                        .finding("the log has no line for this entry", help)
+                        .in_file(path),
+                );
+                continue;
+            }
+            _ => {
+                let cause = format!("`{name}` is not a version, and nothing else may stand here");
+                findings.push(RELEASE_NAME.finding(cause, "remove it").in_file(path));
+                continue;
+            }
+        };
+        if entry.kind != kind {
+            findings.push(wrong_type(path, entry.kind));
+        }
+    }
+    let attributes = findings.keep(files.read(ATTRIBUTES_FILE, 4096))?.flatten();
+    if attributes.map_or(!lines.is_empty(), |text| text != ATTRIBUTES.as_bytes()) {
+        let finding =
+            rules::ATTRIBUTES.finding("this file is missing or was changed", "restore it from git");
+        findings.push(finding.in_file(ATTRIBUTES_FILE));
+    }
+    findings.finish()
+}

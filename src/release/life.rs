@@ -1,0 +1,97 @@
+//! One case through all the releases.
+
+use serde::Serialize;
+
+use super::Releases;
+use crate::Result;
+use crate::case::{CaseId, Labelled, line};
+use crate::change::Version;
+
+#[derive(Debug, Serialize)]
+pub struct Event {
+    pub version: Version,
+    #[serde(flatten)]
+    pub what: Happened,
+}
+
+#[derive(Debug, Serialize)]
+#[serde(tag = "event", rename_all = "lowercase")]
+pub enum Happened {
+    Added {
+        digest: Labelled,
+        supersedes: Vec<CaseId>,
+    },
+    Changed {
+        digest: Labelled,
+        fields: Vec<String>,
+    },
+    /// It is back, after a release that did not hold it.
+    Restored {
+        digest: Labelled,
+    },
+    Superseded {
+        by: Vec<CaseId>,
+    },
+    Retired {
+        reason: Option<String>,
+    },
+    /// A pre-release does not hold it.
+    Absent,
+}
+
+/// What happened to `id`, oldest first. Nothing if it was never released.
+pub fn life(releases: &Releases, id: &CaseId) -> Result<Vec<Event>> {
+    let (mut events, mut last_line) = (Vec::<Event>::new(), None::<String>);
+    for release in releases.all() {
+        let side = release.side()?;
+        let is_gone = |event: &Event| {
+            matches!(
+                event.what,
+                Happened::Superseded { .. } | Happened::Retired { .. } | Happened::Absent
+            )
+        };
+        let was_gone = events.last().is_some_and(is_gone);
+        let what = match (side.lines([id])?.into_values().next(), &last_line) {
+            (None, None) => continue,
+            (None, Some(_)) => {
+                let successors = side.ancestry.links.iter().filter(|(_, olds)| olds.contains(id));
+                let by: Vec<_> = successors.map(|(new, _)| new.clone()).collect();
+                let was_absent =
+                    matches!(events.last(), Some(Event { what: Happened::Absent, .. }));
+                match (was_gone, release.version().is_stable()) {
+                    (false, false) => Happened::Absent,
+                    (true, is_stable) if !(is_stable && was_absent) => continue,
+                    _ if by.is_empty() => {
+                        Happened::Retired { reason: side.ancestry.reasons.get(id).cloned() }
+                    }
+                    _ => Happened::Superseded { by },
+                }
+            }
+            (Some(now), before) => {
+                let digest = crate::case::Digest::of(&now).labelled();
+                let what = match before {
+                    None => Happened::Added {
+                        digest,
+                        supersedes: side
+                            .ancestry
+                            .links
+                            .get(id)
+                            .into_iter()
+                            .flatten()
+                            .cloned()
+                            .collect(),
+                    },
+                    Some(before) if *before != now => {
+                        Happened::Changed { digest, fields: line::changed_fields(before, &now) }
+                    }
+                    Some(_) if was_gone => Happened::Restored { digest },
+                    Some(_) => continue,
+                };
+                last_line = Some(now);
+                what
+            }
+        };
+        events.push(Event { version: release.version().clone(), what });
+    }
+    Ok(events)
+}

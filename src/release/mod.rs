@@ -1,0 +1,119 @@
+//! Releases: reading, verifying, planning and writing them.
+
+mod contents;
+mod desk;
+mod layout;
+pub mod life;
+mod plan;
+mod published;
+mod read;
+mod recompute;
+pub mod rules;
+mod shards;
+mod shelf;
+pub mod tags;
+mod transaction;
+mod verify;
+
+pub use desk::Desk;
+pub use layout::{ATTRIBUTES, ATTRIBUTES_FILE, check_layout};
+pub use plan::{Plan, Review};
+pub use published::Published;
+pub use read::{NOTES_FILE, Release};
+pub use shelf::{Pair, SUITE_PARTS, Shelf, Visit, changed_suites};
+pub use transaction::{CHECKPOINT_VARIABLE, Transaction};
+pub use verify::{verify_entry, verify_listing};
+
+use rayon::prelude::*;
+
+use crate::case::Digest;
+use crate::change::{Index, Version};
+use crate::source::Files;
+use crate::trust::{Log, VerifiedEntry};
+use crate::{Error, Findings, Result};
+
+/// A suite's `releases/`, with its log verified.
+#[derive(Clone)]
+pub struct Releases<'a> {
+    pub files: &'a dyn Files,
+    pub log: Log,
+}
+
+impl<'a> Releases<'a> {
+    pub fn read(files: &'a dyn Files, checkpoints: &[Digest]) -> Result<Self> {
+        Ok(Self { files, log: Log::read(files, checkpoints)? })
+    }
+
+    /// As it was when the log had `len` entries.
+    pub fn first(&self, len: usize) -> Self {
+        Self { files: self.files, log: self.log.first(len) }
+    }
+
+    /// Without its drafts. With no git to ask, those are the entries that lack signatures.
+    pub fn published(&self, published: Option<&Published>) -> Result<Self> {
+        let signed =
+            || Ok(self.log.entries().iter().take_while(|entry| entry.lacking() == 0).count());
+        Ok(self.first(
+            published.map_or_else(signed, |published| published.count(self.files, &self.log))?,
+        ))
+    }
+
+    /// Oldest first.
+    pub fn all(&self) -> impl DoubleEndedIterator<Item = Release<'_>> {
+        self.log.entries().iter().filter_map(|entry| Release::of(self.files, entry))
+    }
+
+    pub fn get(&self, version: &Version) -> Option<Release<'_>> {
+        Release::of(self.files, self.log.release(version)?)
+    }
+
+    /// The latest stable release that is not yanked.
+    pub fn latest(&self) -> Option<Release<'_>> {
+        Release::of(self.files, self.log.latest()?)
+    }
+
+    /// The release that a user means by `name`: a version, with or without `v`, or `latest`.
+    pub fn named(&self, name: &str) -> Result<Release<'_>> {
+        let version = Version::parse(name.strip_prefix('v').unwrap_or(name)).ok();
+        let found = if name == "latest" {
+            self.latest()
+        } else {
+            version.and_then(|version| self.get(&version))
+        };
+        found.ok_or_else(|| {
+            Error::usage(
+                format!("there is no release `{name}`"),
+                "`caselock log` lists the releases",
+            )
+        })
+    }
+
+    /// The record of every ID so far.
+    pub fn index(&self) -> Result<Index> {
+        self.all().next_back().map_or(Ok(Index::default()), |release| release.index())
+    }
+
+    /// Refuses a release that nobody should use: a yanked one, or one short of signatures.
+    pub fn require_usable(&self, release: &Release) -> Result<()> {
+        release.entry.require_threshold()?;
+        let Some(reason) = self.log.yanked(release.version()) else { return Ok(()) };
+        let help = match self.latest() {
+            Some(latest) => format!("use {} instead", latest.version()),
+            None => "wait for the next release".to_owned(),
+        };
+        Err(rules::YANKED
+            .finding(format!("{} was yanked: {reason}", release.version()), help)
+            .into())
+    }
+
+    /// Verifies every file under `releases/`. The last entry may be short of signatures.
+    pub fn verify(&self) -> Result<()> {
+        let mut findings = Findings::default();
+        findings.keep(check_layout(self.files, &self.log.lines()))?;
+        let verify = |entry: &VerifiedEntry| verify_entry(self.files, entry);
+        for verdict in self.log.entries().par_iter().map(verify).collect::<Vec<_>>() {
+            findings.keep(verdict)?;
+        }
+        findings.finish()
+    }
+}

@@ -1,0 +1,125 @@
+//! Working cases against the releases before them: the one path to a new release, for `status`,
+//! for `tag`, and for the guard that recomputes what was tagged.
+
+use super::Releases;
+use crate::change::evidence::{carry_forward, check_live};
+use crate::change::rules::NO_CHANGE;
+use crate::change::{Ancestry, Diff, Floor, Index, Side, Version, choose_version};
+use crate::injection::evidence::Evidence;
+use crate::suite::Suite;
+use crate::{Finding, Findings, Result};
+
+/// What a release of a suite would change.
+pub struct Review<'a> {
+    pub suite: &'a Suite,
+    pub base: Option<Version>,
+    /// The base, or nothing.
+    pub old: Side<'a>,
+    pub new: Side<'a>,
+    pub diff: Diff,
+    /// What stands in the way of a release, whatever its version.
+    pub obstacles: Vec<Finding>,
+    floors: Vec<Floor>,
+    highest: Option<Version>,
+    index: Index,
+}
+
+/// A release that is allowed, and not yet written.
+pub struct Plan<'a> {
+    pub version: Version,
+    pub review: Review<'a>,
+    pub(super) index: Index,
+}
+
+impl Releases<'_> {
+    /// The evidence that a release of `suite` would hold: what is still true of the last
+    /// release's, and `fresh`.
+    pub fn evidence_for(&self, suite: &Suite, fresh: &[Evidence]) -> Result<Vec<Evidence>> {
+        let last = self.all().rfind(|release| self.log.yanked(release.version()).is_none());
+        carry_forward(suite, last.map_or(Ok(Vec::new()), |release| release.evidence())?, fresh)
+    }
+
+    /// Working cases as a side of a diff, with the lineage and evidence that they inherit.
+    pub fn working_side<'s>(&self, label: &str, suite: &'s Suite) -> Result<Side<'s>> {
+        let last = self.all().next_back().map(|release| release.side()).transpose()?;
+        let ancestry = last.map_or_else(Ancestry::default, |side| side.ancestry);
+        Ok(Side::working(label, suite, ancestry, self.evidence_for(suite, &[])?))
+    }
+}
+
+impl<'a> Review<'a> {
+    pub fn new(history: &'a Releases, suite: &'a Suite, evidence: Vec<Evidence>) -> Result<Self> {
+        Self::with_index(history, history.index()?, suite, evidence)
+    }
+
+    /// `index` is that of `history`.
+    pub(super) fn with_index(
+        history: &'a Releases,
+        index: Index,
+        suite: &'a Suite,
+        evidence: Vec<Evidence>,
+    ) -> Result<Self> {
+        let mut obstacles = suite.unfinished.clone();
+        obstacles.extend(index.check_ids(&suite.cases, &suite.config.terms.fields, &suite.lineage));
+        obstacles.extend(index.check_links(&suite.cases, &suite.lineage));
+
+        let new = Side::working("the working cases", suite, index.ancestry(), evidence);
+        let base = history.latest();
+        let old = base.map_or_else(|| Ok(Side::before(&new)), |base| base.side())?;
+        let diff = Diff::between(&old, &new)?;
+        let base = base.map(|base| base.version().clone());
+
+        // Somebody may have scores from a release that was yanked, so the step holds against it too.
+        let mut floors = Vec::from_iter(
+            base.clone().zip(diff.required_bump).map(|(release, step)| Floor { release, step }),
+        );
+        for yanked in history.all().filter(|release| {
+            release.version().is_stable() && Some(release.version()) > base.as_ref()
+        }) {
+            let step = Diff::between(&yanked.side()?, &new)?.required_bump;
+            floors.extend(step.map(|step| Floor { release: yanked.version().clone(), step }));
+        }
+        Ok(Self {
+            suite,
+            base,
+            old,
+            new,
+            diff,
+            obstacles,
+            floors,
+            highest: history.log.highest().cloned(),
+            index,
+        })
+    }
+
+    /// Checks `wanted`, or picks the smallest version that is allowed.
+    pub fn version(&self, wanted: Option<&Version>) -> Result<Version, Finding> {
+        if self.suite.cases.is_empty() {
+            return Err(NO_CHANGE
+                .finding("the suite has no cases", "add some under `cases/`, and commit them"));
+        }
+        if self.diff.required_bump.is_none() {
+            return Err(NO_CHANGE.finding(
+                format!("nothing has changed since {}", self.old.label),
+                "change a case, and commit it",
+            ));
+        }
+        choose_version(wanted, self.highest.as_ref(), &self.floors)
+    }
+
+    pub fn plan(mut self, wanted: Option<&Version>) -> Result<Plan<'a>> {
+        let (suite, mut findings) = (self.suite, Findings::default());
+        findings.extend(self.obstacles.drain(..).chain(check_live(suite, &self.new.evidence)));
+        let version = findings.keep(self.version(wanted).map_err(Into::into))?;
+        let Some(version) = version.filter(|_| findings.is_empty()) else {
+            return Err(findings.into());
+        };
+        let index = std::mem::take(&mut self.index).advance(
+            &suite.cases,
+            &suite.config.terms.fields,
+            &suite.lineage,
+            &version,
+        );
+        Ok(Plan { version, review: self, index })
+    }
+}

@@ -1,0 +1,154 @@
+//! Which entries are published, and which are still drafts.
+//!
+//! An entry is published once it meets its threshold and is on the publishing branch or under a
+//! release tag. Where that branch cannot be seen, meeting the threshold is enough.
+
+use std::cell::{OnceCell, RefCell};
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use super::{Shelf, tags};
+use crate::case::Digest;
+use crate::git::{ObjectId, Ref, Repo};
+use crate::source::Files;
+use crate::trust::{Log, LogLine, VerifiedEntry};
+use crate::{Findings, Result};
+
+pub struct Published<'a> {
+    repo: &'a Repo,
+    /// Tips of the publishing branch.
+    tips: Vec<ObjectId>,
+    sight: Sight,
+    tags: OnceCell<Vec<Ref>>,
+    shelves: RefCell<Shelves<'a>>,
+}
+
+/// Suites by commit and first entry.
+type Shelves<'a> = HashMap<(ObjectId, Digest), Option<Rc<Shelf<'a>>>>;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Sight {
+    Blind,
+    /// The branch as a clone has it, where it may end in a draft that is being signed.
+    Local,
+    /// The branch as the server has it.
+    Authority,
+}
+
+impl<'a> Published<'a> {
+    /// As a clone sees it: the local `branch`, and those of its remotes.
+    pub fn in_clone(repo: &'a Repo, branch: &str) -> Result<Self> {
+        let tips = repo.branch_tips(branch)?;
+        Ok(Self::new(repo, if tips.is_empty() { Sight::Blind } else { Sight::Local }, tips))
+    }
+
+    /// As the server sees it, with the branch at `tip`, or about to be created.
+    pub fn on_server(repo: &'a Repo, tip: Option<ObjectId>) -> Self {
+        Self::new(repo, Sight::Authority, Vec::from_iter(tip))
+    }
+
+    /// Without sight of the publishing branch.
+    pub fn blind(repo: &'a Repo) -> Self {
+        Self::new(repo, Sight::Blind, Vec::new())
+    }
+
+    fn new(repo: &'a Repo, sight: Sight, tips: Vec<ObjectId>) -> Self {
+        Self { repo, tips, sight, tags: OnceCell::new(), shelves: RefCell::default() }
+    }
+
+    pub fn tips(&self) -> &[ObjectId] {
+        &self.tips
+    }
+
+    /// Whether the entry on line `at` of `shelf` is, byte for byte, a published one.
+    pub fn holds(&self, shelf: &Shelf, at: usize) -> Result<bool> {
+        self.any(&shelf.dir, &shelf.files, &shelf.lines, at, |other| shelf.shares_entry(other, at))
+    }
+
+    /// How many entries of the working files' `log` are published. They are the first ones.
+    pub fn count(&self, files: &dyn Files, log: &Log) -> Result<usize> {
+        let lines = log.lines();
+        for at in (0..lines.len()).rev() {
+            if self.any(&self.repo.prefix, files, &lines, at, |other| {
+                Ok(other.lines.get(at) == lines.get(at))
+            })? {
+                return Ok(at + 1);
+            }
+        }
+        Ok(0)
+    }
+
+    /// Whether the suite, where it is published, passes `has_entry`.
+    fn any(
+        &self,
+        dir: &str,
+        files: &dyn Files,
+        lines: &[LogLine],
+        at: usize,
+        has_entry: impl Fn(&Shelf) -> Result<bool>,
+    ) -> Result<bool> {
+        if self.sight == Sight::Blind {
+            return Ok(!is_short(files, lines, at)?);
+        }
+        let is_in = |commit: ObjectId, may_be_draft: bool| match self.shelf(commit, dir, lines)? {
+            Some(other) if has_entry(&other)? => {
+                Ok(!(may_be_draft && is_short(&other.files, &other.lines, at)?))
+            }
+            _ => Result::<bool>::Ok(false),
+        };
+        for &tip in &self.tips {
+            if is_in(tip, self.sight == Sight::Local)? {
+                return Ok(true);
+            }
+        }
+        let Some(entry) = Findings::default().keep(VerifiedEntry::read(files, lines, at))? else {
+            return Ok(false);
+        };
+        let versions = lines[at..].iter().filter_map(LogLine::version);
+        let names: Vec<_> =
+            versions.map(|version| tags::full_name(&entry.manifest().name, &version)).collect();
+        for tag in self.tags()?.iter().filter(|tag| names.contains(&tag.name)) {
+            if let Some(commit) = self.repo.peel(tag.id)?
+                && is_in(commit, true)?
+            {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// The suite as `commit` has it, wherever it stands there.
+    pub fn shelf(
+        &self,
+        commit: ObjectId,
+        dir: &str,
+        lines: &[LogLine],
+    ) -> Result<Option<Rc<Shelf<'a>>>> {
+        let Some(first) = lines.first() else { return Ok(None) };
+        if let Some(known) = self.shelves.borrow().get(&(commit, first.digest)) {
+            return Ok(known.clone());
+        }
+        let shelf =
+            Shelf::find(self.repo, self.repo.commit(commit)?.tree, dir, lines)?.map(Rc::new);
+        self.shelves.borrow_mut().insert((commit, first.digest), shelf.clone());
+        Ok(shelf)
+    }
+
+    fn tags(&self) -> Result<&[Ref]> {
+        if let Some(tags) = self.tags.get() {
+            return Ok(tags);
+        }
+        let tags = self.repo.refs(&["refs/tags/*-v*".to_owned()])?;
+        Ok(self.tags.get_or_init(|| tags))
+    }
+}
+
+/// Whether an entry is sound but for lacking signatures. Only the last one can be.
+fn is_short(files: &dyn Files, lines: &[LogLine], at: usize) -> Result<bool> {
+    if at + 1 < lines.len() {
+        return Ok(false);
+    }
+    Ok(Findings::default()
+        .keep(VerifiedEntry::read(files, lines, at))?
+        .is_some_and(|entry| entry.lacking() > 0))
+}

@@ -1,0 +1,79 @@
+//! A new release is recomputed, not believed: a signer may have been fooled, or used another tool.
+
+use std::sync::Arc;
+
+use super::read::{CASES, TERMS_FILE};
+use super::{Release, Releases, Review};
+use crate::case::json;
+use crate::change::evidence::carry_forward;
+use crate::change::{Index, State};
+use crate::suite::{Config, FieldRules, Kind, Lineage, Link, RowReader, Suite, drop_repeated_ids};
+use crate::trust::MANIFEST_FILE;
+use crate::{Findings, Place, Result};
+
+impl Release<'_> {
+    /// Takes this release's cases through `tag` again, after `history`. Every file but the notes
+    /// must come out the same.
+    pub fn recompute(&self, history: &Releases) -> Result<()> {
+        let index = history.index()?;
+        let suite = self.as_suite(&index)?;
+        let evidence = carry_forward(&suite, Vec::new(), &self.evidence()?)?;
+        let plan = Review::with_index(history, index, &suite, evidence)?.plan(Some(self.version()));
+        let plan =
+            plan.map_err(|error| error.map(|finding| finding.in_file(self.path(MANIFEST_FILE))))?;
+        let due = plan.render(&self.notes()?, |_, _| Ok(()))?;
+        if due == *self.info {
+            return Ok(());
+        }
+        let mut names = due.files.keys().chain(self.info.files.keys());
+        let name = names.find(|name| due.files.get(*name) != self.info.files.get(*name));
+        let cause =
+            format!("this is not what `caselock tag` writes for the cases of {}", self.version());
+        Err(self.invalid(name.map_or(MANIFEST_FILE, String::as_str), cause).into())
+    }
+
+    /// The working files that would give this release.
+    fn as_suite(&self, before: &Index) -> Result<Suite> {
+        let (terms, taxonomy) = (self.terms()?, self.taxonomy()?);
+        if terms.fields.kind == Kind::Injection && terms.fields != FieldRules::injection() {
+            return Err(self
+                .invalid(TERMS_FILE, "these are not the field rules of an injection suite")
+                .into());
+        }
+        let reader = RowReader::new(&terms, &taxonomy).without_lints();
+        let read = |line: &str, place: Place| {
+            let row = json::parse(line, place.line)
+                .map_err(Into::into)
+                .and_then(|row| reader.read(row, &place.file));
+            row.map_err(|error| error.map(|finding| finding.in_file(place.file.clone())))
+        };
+        let (mut cases, mut unfinished, mut findings) =
+            (Vec::new(), Vec::new(), Findings::default());
+        self.each_line(CASES, read, |mut row| {
+            unfinished.append(&mut row.unfinished);
+            cases.push(row.case);
+            Ok(())
+        })?;
+        cases.sort_by(|a, b| a.id.cmp(&b.id));
+        drop_repeated_ids(&mut cases, &mut findings);
+        findings.finish()?;
+
+        let ancestry = self.side()?.ancestry;
+        let place = Place { file: Arc::from(self.path(MANIFEST_FILE)), line: 1 };
+        let pairs =
+            ancestry.links.iter().flat_map(|(new, olds)| olds.iter().map(move |old| (new, old)));
+        let links = pairs
+            .map(|(new, old)| Link { new: new.clone(), old: old.clone(), place: place.clone() })
+            .collect();
+        // Signing the release says what `restored` would. The ID rules still want the very same case.
+        let retired = before.0.iter().filter(|record| record.state == State::Retired);
+        let lineage = Lineage {
+            links,
+            reasons: ancestry.reasons,
+            restored: retired.map(|record| record.id.clone()).collect(),
+        };
+        let config =
+            Config { name: self.entry.manifest().name.clone(), branch: String::new(), terms };
+        Ok(Suite { config, taxonomy, lineage, cases, unfinished })
+    }
+}

@@ -1,0 +1,19 @@
+//! Rules for what stands under `releases/`, and for release tags.
+
+crate::rules! {
+    FILE_CHANGED "file-changed" "Each file of a release has the digest that its manifest gives.";
+    FILE_MISSING "file-missing" "Each file that a manifest lists is there.";
+    FILE_EXTRA "file-extra" "An entry holds no file that its manifest does not list.";
+    FILE_TYPE "file-type" "Everything under `releases/` is a plain file or a folder, as it should be: not executable, a link, a submodule or an LFS pointer.";
+    RELEASE_NAME "release-name" "`releases/` holds only `LOG`, `.gitattributes`, `entries/` and folders named exactly as a version.";
+    ENTRY_UNLISTED "entry-unlisted" "Each entry has its line in the log.";
+    ATTRIBUTES "attributes" "`releases/.gitattributes` has its fixed text, which keeps git from rewriting released bytes.";
+    RELEASE_INVALID "release-invalid" "A release's files are what its cases and the releases before it give.";
+    YANKED "yanked" "A release that is asked for by its version is not yanked.";
+    TAG_INVALID "tag-invalid" "A release tag is annotated, carries the manifest's digest, and is on a commit that has the release.";
+    UNCOMMITTED "uncommitted" "What is released is committed first.";
+    DRAFT_PENDING "draft-pending" "A draft release is published, redone or dropped before the next is made.";
+    PUBLISHED "published" "A published entry is not redone or signed again.";
+    SUITE_RENAMED "suite-renamed" "A suite keeps the name that its log has, but for a key reset.";
+    WRONG_BRANCH "wrong-branch" "A release is tagged on the publishing branch.";
+}

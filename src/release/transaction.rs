@@ -1,0 +1,215 @@
+//! A change to `releases/` that happens whole or not at all.
+//!
+//! 1. Files are written to a staging folder, and into git's object store.
+//! 2. A journal names the tree that `releases/` is about to become.
+//! 3. `git commit` runs on an index of its own. Its one ref update decides the outcome.
+//! 4. The staged files are moved into place, and the user's index learns of them.
+//!
+//! Whoever next takes the lock and finds the staging folder asks HEAD whether step 3 happened,
+//! and then repeats step 4 or removes the folder.
+
+use std::fs::{self, File};
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+
+use serde::{Deserialize, Serialize};
+
+use super::rules::FILE_CHANGED;
+use crate::case::Digest;
+use crate::git::{ObjectId, Repo};
+use crate::trust::{LOG_FILE, RELEASES_DIR};
+use crate::{Doing, Result};
+
+/// Carries `--checkpoint` to the hooks of the commit.
+pub const CHECKPOINT_VARIABLE: &str = "CASELOCK_CHECKPOINT";
+
+/// In the suite's folder, so that moving a file into place never crosses file systems.
+const STAGE_DIR: &str = ".caselock-stage";
+
+pub struct Transaction<'a> {
+    repo: &'a Repo,
+    lock: File,
+    stage: PathBuf,
+    /// Each file's path in the suite, and its blob.
+    written: Mutex<Vec<(String, String)>>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Journal {
+    /// The tree of `releases/` in the commit.
+    tree: String,
+    /// A draft's folder that goes.
+    drop: Option<String>,
+    /// Files and folders to move into place, in order.
+    install: Vec<String>,
+}
+
+impl<'a> Transaction<'a> {
+    /// Waits for any other caselock in this work tree, and settles what a killed one left.
+    pub fn begin(repo: &'a Repo) -> Result<Self> {
+        let lock = lock_file(repo)?;
+        lock.lock().doing("lock the repository")?;
+        let transaction =
+            Self { repo, lock, stage: repo.dir.join(STAGE_DIR), written: Mutex::default() };
+        transaction.settle().map(|()| transaction)
+    }
+
+    /// Whether the suite in `root` has a change that is under way, or was cut short.
+    pub fn is_pending(root: &Path) -> bool {
+        root.join(STAGE_DIR).exists()
+    }
+
+    /// Settles a change that was cut short. One that is under way, as when one of its hooks
+    /// calls this, is left alone.
+    pub fn recover(repo: &'a Repo) -> Result<()> {
+        let is_free = lock_file(repo)?.try_lock().is_ok();
+        if is_free { Self::begin(repo).map(drop) } else { Ok(()) }
+    }
+
+    /// Stages a file at `path` in the suite.
+    pub fn write(&self, path: &str, bytes: &[u8]) -> Result<()> {
+        let file = self.stage.join(path);
+        let write = || {
+            fs::create_dir_all(file.parent().unwrap_or(&self.stage))?;
+            fs::write(self.stage.join(".gitignore"), "*\n")?;
+            fs::write(&file, bytes)
+        };
+        write().doing(format_args!("write {path}"))?;
+        let blob =
+            self.repo.git(["hash-object", "-w", "--no-filters", "--"]).args([&file]).text()?;
+        self.written.lock().expect("no holder panics").push((path.to_owned(), blob));
+        Ok(())
+    }
+
+    /// Commits the staged files on `head`, without the folder `drop`. `install` names what
+    /// was written, by file or by folder.
+    pub fn commit(
+        &self,
+        head: ObjectId,
+        drop: Option<String>,
+        mut install: Vec<String>,
+        message: &str,
+        checkpoints: &[Digest],
+    ) -> Result<()> {
+        let (repo, index) = (self.repo, self.stage.join("index"));
+        let git = |args: &[&str]| repo.git(args).env("GIT_INDEX_FILE", &index);
+        // Starting from a copy keeps what git knows of unchanged files, which it would else hash again.
+        fs::copy(repo.git_dir.join("index"), &index).doing("copy git's index")?;
+        git(&["read-tree", "--reset", "-i", &head.to_string()]).run()?;
+        if let Some(draft) = &drop {
+            git(&["rm", "-r", "--cached", "--sparse", "--force", "--quiet", "--", draft]).run()?;
+        }
+        let written = std::mem::take(&mut *self.written.lock().expect("no holder panics"));
+        let entries: String = written
+            .iter()
+            .map(|(path, blob)| format!("100644 {blob}\t{}{path}\0", repo.prefix))
+            .collect();
+        git(&["update-index", "-z", "--add", "--index-info"]).input(entries.as_bytes())?.run()?;
+        let tree = git(&[
+            "write-tree",
+            "--missing-ok",
+            &format!("--prefix={}{RELEASES_DIR}/", repo.prefix),
+        ])
+        .text()?;
+
+        // The log goes last: until then, a reader sees no new entry.
+        install.sort_by_key(|path| path == LOG_FILE);
+        let journal = serde_json::to_vec(&Journal { tree: tree.clone(), drop, install })
+            .expect("text is always JSON");
+        fs::write(self.journal_path(), journal).doing("write the journal")?;
+
+        let checkpoints: Vec<_> = checkpoints.iter().map(Digest::to_string).collect();
+        let mut commit = git(&["commit", "--quiet", "--message", message]);
+        if !checkpoints.is_empty() {
+            commit = commit.env(CHECKPOINT_VARIABLE, checkpoints.join(","));
+        }
+        commit.outliving(&self.lock)?.run()?;
+        if self.committed_tree()? != Some(tree) {
+            repo.git(["update-ref", "-m", "caselock: undo", "HEAD", &head.to_string()]).run()?;
+            let help = "keep formatters away from `releases/`, then run the command again";
+            return Err(FILE_CHANGED
+                .finding("a commit hook changed the entry, so the commit was undone", help)
+                .into());
+        }
+        self.settle()
+    }
+
+    /// Makes an annotated tag.
+    pub fn tag(&self, name: &str, commit: ObjectId, message: &str) -> Result<()> {
+        self.repo
+            .git(["tag", "--annotate", "--message", message, name, &commit.to_string()])
+            .outliving(&self.lock)?
+            .run()
+    }
+
+    /// One for each suite. It is in git's own folder, where no clone can bring one along.
+    fn journal_path(&self) -> PathBuf {
+        self.repo
+            .git_dir
+            .join(format!("caselock-{}.journal", Digest::of(&self.repo.prefix).short()))
+    }
+
+    fn committed_tree(&self) -> Result<Option<String>> {
+        let Some(head) = self.repo.resolve("HEAD")? else { return Ok(None) };
+        Ok(self.repo.files_at(head)?.folder(RELEASES_DIR)?.map(|tree| tree.to_string()))
+    }
+
+    /// Brings the working files in line with HEAD. Safe to repeat from any point.
+    fn settle(&self) -> Result<()> {
+        if !self.stage.exists() {
+            return Ok(());
+        }
+        // A journal that is absent or cut short was never followed by a commit.
+        let journal = fs::read(self.journal_path()).ok();
+        let journal = journal.and_then(|bytes| serde_json::from_slice::<Journal>(&bytes).ok());
+        if let Some(journal) = journal
+            && self.committed_tree()?.as_ref() == Some(&journal.tree)
+        {
+            self.install(&journal).doing("move the entry into place")?;
+            self.repo
+                .git(["reset", "--quiet", "HEAD", "--", RELEASES_DIR])
+                .outliving(&self.lock)?
+                .run()?;
+        }
+        unless_absent(fs::remove_file(self.journal_path())).doing("remove the journal")?;
+        fs::remove_dir_all(&self.stage).doing(format_args!("remove {STAGE_DIR}"))
+    }
+
+    fn install(&self, journal: &Journal) -> std::io::Result<()> {
+        let root = &self.repo.dir;
+        let is_replaced_already =
+            |path: &&String| journal.install.contains(path) && !self.stage.join(path).exists();
+        if let Some(draft) = journal.drop.as_ref().filter(|path| !is_replaced_already(path)) {
+            unless_absent(fs::remove_dir_all(root.join(draft)))?;
+        }
+        for path in journal.install.iter().filter(|path| self.stage.join(path).exists()) {
+            let target = root.join(path);
+            fs::create_dir_all(target.parent().unwrap_or(root))?;
+            // A commit hook may have checked the folder out, and git leaves ignored files behind.
+            if target.is_dir() {
+                fs::remove_dir_all(&target)?;
+            }
+            fs::rename(self.stage.join(path), target)?;
+        }
+        Ok(())
+    }
+}
+
+fn lock_file(repo: &Repo) -> Result<File> {
+    let path = repo.git_dir.join("caselock.flock");
+    File::options().read(true).append(true).create(true).open(path).doing("lock the repository")
+}
+
+fn unless_absent(result: std::io::Result<()>) -> std::io::Result<()> {
+    result.or_else(|error| if error.kind() == ErrorKind::NotFound { Ok(()) } else { Err(error) })
+}
+
+impl Drop for Transaction<'_> {
+    fn drop(&mut self) {
+        // The error that brought us here is the one to report. The next run settles again.
+        _ = self.settle();
+        // A daemon that a hook started may still have the file open.
+        _ = self.lock.unlock();
+    }
+}

@@ -1,0 +1,163 @@
+//! An entry's files against its manifest.
+
+use std::collections::{BTreeSet, HashMap};
+use std::io::{BufReader, Read};
+
+use rayon::prelude::*;
+
+use super::Release;
+use super::read::CASES;
+use super::rules::{FILE_CHANGED, FILE_EXTRA, FILE_TYPE};
+use super::shards::{MAX_FILE_BYTES, is_shard};
+use crate::case::{Digest, Hasher, line};
+use crate::source::{EntryKind, Files};
+use crate::trust::{MANIFEST_FILE, SIGNATURES_DIR, VerifiedEntry};
+use crate::{Doing, Error, Finding, Findings, Result};
+
+/// The edited cases of one file are named up to this many.
+const MAX_NAMED: usize = 20;
+const RESTORE: &str =
+    "restore the file from git, and make the change in `cases/` for a new release";
+
+/// Verifies that an entry holds the files that its manifest lists, byte for byte, and no others.
+pub fn verify_entry(files: &dyn Files, entry: &VerifiedEntry) -> Result<()> {
+    let mut findings = Findings::default();
+    findings.keep(verify_listing(files, entry))?;
+    findings.keep(Release::of(files, entry).map_or(Ok(()), |release| release.verify_bytes()))?;
+    findings.finish()
+}
+
+/// Verifies the names and types of an entry's files, and reads none.
+pub fn verify_listing(files: &dyn Files, entry: &VerifiedEntry) -> Result<()> {
+    let (dir, release) = (entry.line().path(), Release::of(files, entry));
+    let mut absent: BTreeSet<&str> =
+        release.iter().flat_map(|release| release.info.files.keys()).map(String::as_str).collect();
+    let mut findings = Findings::default();
+    for file in files.walk(&dir)? {
+        let name = &file.path[dir.len() + 1..];
+        // The log has verified the manifest and the signatures.
+        let is_signature = name.split_once('/').is_some_and(|(folder, _)| folder == SIGNATURES_DIR);
+        if !(absent.remove(name) || name == MANIFEST_FILE || is_signature) {
+            let cause = format!("this file is no part of {}", entry.line().dir);
+            findings.push(FILE_EXTRA.finding(cause, "remove it").in_file(file.path));
+        } else if file.kind != EntryKind::File {
+            findings.push(wrong_type(&file.path, file.kind));
+        }
+    }
+    findings
+        .extend(release.iter().flat_map(|release| absent.iter().map(|name| release.missing(name))));
+    findings.finish()
+}
+
+pub(super) fn wrong_type(path: &str, kind: EntryKind) -> Finding {
+    let cause = match kind {
+        EntryKind::File => "a file stands in the place of this folder",
+        EntryKind::Executable => "this is marked as an executable file",
+        EntryKind::Folder => "a folder stands in the place of this file",
+        EntryKind::Other => "this is a link or a submodule",
+    };
+    FILE_TYPE.finding(cause, "restore it from git").in_file(path)
+}
+
+impl Release<'_> {
+    fn verify_bytes(&self) -> Result<()> {
+        let each_file = || {
+            let verify = |(name, digest): (&String, &Digest)| match self.digest_of(&[name])? {
+                Some(found) if found != *digest => Err(self.changed(name)),
+                _ => Ok(()),
+            };
+            self.info.files.par_iter().map(verify).collect::<Vec<_>>()
+        };
+        let all_cases = || match self.shards(CASES)[..] {
+            [only] => Ok(Some(self.info.files[only])),
+            ref shards => self.digest_of(shards),
+        };
+        let (digest, verdicts) = rayon::join(all_cases, each_file);
+        let mut findings = Findings::default();
+        for verdict in verdicts {
+            findings.keep(verdict)?;
+        }
+        findings.finish()?;
+        match digest? {
+            Some(digest) if digest != self.info.digest.0 => {
+                Err(self.invalid(MANIFEST_FILE, "`digest` is not the digest of the cases").into())
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// The digest of these files, one after another. `None` if one is missing.
+    fn digest_of(&self, names: &[&str]) -> Result<Option<Digest>> {
+        let mut hasher = Hasher::default();
+        for name in names {
+            let path = self.path(name);
+            let Some(input) = self.files.open(&path)? else { return Ok(None) };
+            let mut input = BufReader::with_capacity(1 << 17, input.take(MAX_FILE_BYTES + 1));
+            std::io::copy(&mut input, &mut hasher).doing(format_args!("read {path}"))?;
+        }
+        Ok(Some(hasher.finish()))
+    }
+
+    /// Why the file `name` does not have its digest, as closely as that can be told.
+    pub(super) fn changed(&self, name: &str) -> Error {
+        let path = self.path(name);
+        let bytes = self.files.read(&path, MAX_FILE_BYTES).ok().flatten().unwrap_or_default();
+        let text = String::from_utf8_lossy(&bytes);
+        let finding = if text.starts_with("version https://git-lfs") {
+            FILE_TYPE.finding(
+                "this is an LFS pointer, and a release holds the bytes themselves",
+                "restore it from git",
+            )
+        } else if self.info.files.get(name) == Some(&Digest::of(text.replace("\r\n", "\n"))) {
+            FILE_CHANGED.finding(
+                "the file's line ends were turned into CRLF",
+                "check it out again, or copy it as binary",
+            )
+        } else if let Some(cases) =
+            is_shard(name, CASES).then(|| self.edited_cases(&text)).flatten()
+        {
+            return Error::Broken(cases).map(|finding| finding.in_file(&*path));
+        } else {
+            FILE_CHANGED.finding(
+                format!("this file is not as it was released in {}", self.version()),
+                RESTORE,
+            )
+        };
+        finding.in_file(path).into()
+    }
+
+    /// The lines of a shard that the index does not know, or else the first case that is out of place.
+    fn edited_cases(&self, text: &str) -> Option<Vec<Finding>> {
+        let side = self.side().ok()?;
+        let known: HashMap<Digest, usize> =
+            side.held.iter().enumerate().map(|(at, stamp)| (stamp.digest, at)).collect();
+        let lines: Vec<_> = text
+            .split_terminator('\n')
+            .map(|line| (line, known.get(&Digest::of(line)).copied()))
+            .collect();
+        let finding = |id: &str, fault: &str, n: usize| {
+            let cause = format!("the case `{id}` {fault} in {}", self.version());
+            FILE_CHANGED.finding(cause, RESTORE).on_line(n as u32 + 1)
+        };
+        let is_only_shard = self.shards(CASES).len() == 1;
+        let first = if is_only_shard {
+            Some(0)
+        } else {
+            lines.iter().enumerate().find_map(|(n, (_, at))| at.as_ref()?.checked_sub(n))
+        };
+        let expected = |n: usize| Some(side.held.get(first? + n)?.id.to_string());
+        let edited = lines.iter().enumerate().filter(|(_, (_, at))| at.is_none()).filter_map(
+            |(n, (line, _))| {
+                let id = line::text_field(line, &side.terms.fields.id).or_else(|| expected(n))?;
+                Some(finding(&id, "is not as it was released", n))
+            },
+        );
+        let edited: Vec<_> = edited.take(MAX_NAMED).collect();
+        if !edited.is_empty() {
+            return Some(edited);
+        }
+        let out_of_place = (0..lines.len()).find(|&n| lines[n].1 != first.map(|first| first + n));
+        let n = out_of_place.or(is_only_shard.then_some(lines.len()))?;
+        Some(vec![finding(&expected(n)?, "is gone from the line that it had", n)])
+    }
+}

@@ -1,0 +1,266 @@
+//! A diff with the text of its cases, for a terminal and as Markdown.
+
+use super::escape::{self, code, markdown, visible};
+use super::style::{ADDED, BOLD, DIM, REMOVED};
+use super::words::{self, Edit, Mark};
+use super::{count, number, put};
+use crate::Result;
+use crate::case::CaseId;
+use crate::change::{Diff, Setting, Side, Step};
+
+/// Unless all is asked for, a section shows this many cases...
+const SHOWN: usize = 30;
+/// ...each with this many fields, of this many characters.
+const FIELDS: usize = 20;
+const LONGEST: usize = 400;
+
+/// Two sides and what lies between them.
+#[derive(Clone, Copy)]
+pub struct Comparison<'a> {
+    pub old: &'a Side<'a>,
+    pub new: &'a Side<'a>,
+    pub diff: &'a Diff,
+}
+
+pub struct Section {
+    pub title: &'static str,
+    pub total: usize,
+    /// The first of them.
+    pub cases: Vec<CaseText>,
+}
+
+pub struct CaseText {
+    pub id: CaseId,
+    pub supersedes: Vec<CaseId>,
+    pub reason: Option<String>,
+    pub edits: Vec<Edit>,
+}
+
+impl Comparison<'_> {
+    /// Added, retired and changed, with the text of up to `limit` cases each.
+    pub fn sections(&self, limit: usize) -> Result<[Section; 3]> {
+        let Self { old, new, diff } = *self;
+        let (added, retired, changed) = (
+            diff.added.iter().take(limit),
+            diff.retired.iter().take(limit),
+            diff.changed.iter().take(limit),
+        );
+        let before = old.lines(
+            retired
+                .clone()
+                .map(|case| &case.id)
+                .chain(changed.clone().flat_map(|case| case.predecessors())),
+        )?;
+        let after = new.lines(
+            added.clone().map(|case| &case.id).chain(changed.clone().map(|case| &case.id)),
+        )?;
+        let text = |id: &CaseId, was: Option<&String>| {
+            let was = was.map_or(Vec::new(), |line| words::leaves(line, &old.terms.fields));
+            let now =
+                after.get(id).map_or(Vec::new(), |line| words::leaves(line, &new.terms.fields));
+            CaseText {
+                id: id.clone(),
+                supersedes: Vec::new(),
+                reason: None,
+                edits: words::edits(&was, &now),
+            }
+        };
+        let added = added.map(|case| text(&case.id, None));
+        let retired = retired.map(|case| CaseText {
+            reason: case.reason.clone(),
+            ..text(&case.id, before.get(&case.id))
+        });
+        let changed = changed.map(|case| {
+            let was = case.predecessors().find_map(|id| before.get(id));
+            CaseText { supersedes: case.supersedes.clone(), ..text(&case.id, was) }
+        });
+        Ok([
+            Section { title: "Added", total: diff.added.len(), cases: added.collect() },
+            Section { title: "Retired", total: diff.retired.len(), cases: retired.collect() },
+            Section { title: "Changed", total: diff.changed.len(), cases: changed.collect() },
+        ])
+    }
+
+    /// The sections, cut to what a person reads unless `all`, and whether anything was cut.
+    fn readable(&self, all: bool) -> Result<([Section; 3], bool)> {
+        let mut sections = self.sections(if all { usize::MAX } else { SHOWN })?;
+        let mut is_cut = sections.iter().any(|section| section.cases.len() < section.total);
+        for case in sections.iter_mut().flat_map(|section| &mut section.cases) {
+            is_cut |= !all && case.edits.len() > FIELDS;
+            case.edits.truncate(if all { usize::MAX } else { FIELDS });
+            case.edits
+                .iter_mut()
+                .for_each(|edit| is_cut |= edit.shorten(if all { usize::MAX } else { LONGEST }));
+        }
+        Ok((sections, is_cut))
+    }
+
+    /// `rest` is the command that prints what is cut here.
+    pub fn text(&self, all: bool, rest: &str) -> Result<String> {
+        let (mut out, (sections, is_cut)) = (String::new(), self.readable(all)?);
+        put!(
+            out,
+            "{BOLD}{} → {}{BOLD:#}: {}",
+            visible(&self.old.label),
+            visible(&self.new.label),
+            counts(self.diff)
+        );
+        put!(out, "{}", need(self.diff));
+        for section in sections.iter().filter(|section| section.total > 0) {
+            put!(out, "\n{BOLD}{}{BOLD:#}", section.title);
+            for case in &section.cases {
+                let olds: Vec<_> = case.supersedes.iter().map(CaseId::as_str).collect();
+                let link = (!olds.is_empty()).then(|| format!(" (supersedes {})", olds.join(", ")));
+                let remark = link
+                    .or_else(|| case.reason.as_ref().map(|reason| format!(" ({reason})")))
+                    .unwrap_or_default();
+                put!(out, "  {BOLD}{}{BOLD:#}{}", visible(case.id.as_str()), visible(&remark));
+                case.edits.iter().for_each(|edit| {
+                    put!(
+                        out,
+                        "    {DIM}{}:{DIM:#} {}",
+                        visible(&edit.path),
+                        inline(edit, section.title == "Changed")
+                    )
+                });
+            }
+            if section.total > section.cases.len() {
+                put!(out, "  and {} more", number(section.total - section.cases.len()));
+            }
+        }
+        if is_cut {
+            put!(out, "\nSome of this is cut. `{}` prints it all.", visible(rest));
+        }
+        Ok(out)
+    }
+
+    /// At most `max_bytes` long, as a forge wants a comment.
+    pub fn markdown(&self, all: bool, rest: &str, max_bytes: usize) -> Result<String> {
+        let (mut out, (sections, mut is_cut)) = (String::new(), self.readable(all)?);
+        let footer = format!("\nSome of this is cut. {} prints it all.\n", code(rest));
+        put!(out, "## {} → {}\n", markdown(&self.old.label), markdown(&self.new.label));
+        put!(out, "{}. {}", counts(self.diff), need(self.diff));
+        let mut sections: Vec<_> = sections.iter().filter(|section| section.total > 0).collect();
+        while !sections.is_empty() {
+            // Each section gets its share of the room that is left, less that for its own two lines.
+            let room = max_bytes.saturating_sub(out.len() + footer.len()) / sections.len();
+            let (section, end) = (sections.remove(0), (out.len() + room).saturating_sub(32));
+            put!(out, "\n### {}", section.title);
+            let mut shown = 0;
+            for block in section.cases.iter().map(markdown_block) {
+                if out.len() + block.len() <= end {
+                    out += &block;
+                    shown += 1;
+                }
+            }
+            if shown < section.total {
+                put!(out, "\nAnd {} more.", number(section.total - shown));
+                is_cut = true;
+            }
+        }
+        Ok(if is_cut { out + &footer } else { out })
+    }
+}
+
+/// Marks show without colour too, as in `git diff --word-diff`.
+fn inline(edit: &Edit, with_marks: bool) -> String {
+    let piece = |(mark, text): &(Mark, String)| match (mark, visible(text)) {
+        (Mark::Removed, text) if with_marks => format!("{REMOVED}[-{text}-]{REMOVED:#}"),
+        (Mark::Added, text) if with_marks => format!("{ADDED}{{+{text}+}}{ADDED:#}"),
+        (_, text) => text.into_owned(),
+    };
+    edit.pieces.iter().map(piece).collect()
+}
+
+fn markdown_block(case: &CaseText) -> String {
+    let mut heading = code(case.id.as_str());
+    if !case.supersedes.is_empty() {
+        heading += &format!(" supersedes {}", code_list(&case.supersedes));
+    }
+    heading.extend(case.reason.as_ref().map(|reason| format!(": {}", markdown(reason))));
+    let mut lines = Vec::new();
+    for edit in &case.edits {
+        for (side, sign, open, close) in
+            [(Mark::Removed, '-', "[-", "-]"), (Mark::Added, '+', "{+", "+}")]
+        {
+            let pieces =
+                edit.pieces.iter().filter(|(mark, _)| *mark == side || *mark == Mark::Same);
+            let is_part = edit.pieces.iter().any(|(mark, _)| *mark == Mark::Same);
+            let piece = |(mark, text): &(Mark, String)| {
+                if *mark == side && is_part { format!("{open}{text}{close}") } else { text.clone() }
+            };
+            let text: Vec<_> = pieces.map(piece).collect();
+            lines.extend(
+                (!text.is_empty()).then(|| format!("{sign} {}: {}", edit.path, text.concat())),
+            );
+        }
+    }
+    let block = if lines.is_empty() {
+        String::new()
+    } else {
+        format!("\n{}", escape::fenced("diff", &lines))
+    };
+    format!("\n{heading}\n{block}")
+}
+
+/// IDs or names as code, with commas between. A long list is cut.
+pub(super) fn code_list(names: &[impl std::fmt::Display]) -> String {
+    let shown: Vec<_> = names.iter().take(20).map(|name| code(&name.to_string())).collect();
+    let more = if names.len() > shown.len() {
+        format!(" and {} more", number(names.len() - shown.len()))
+    } else {
+        String::new()
+    };
+    shown.join(", ") + &more
+}
+
+/// `1 added, 0 retired, 2 changed, 79 unchanged`.
+pub fn counts(diff: &Diff) -> String {
+    let [added, retired, changed, unchanged] =
+        [diff.added.len(), diff.retired.len(), diff.changed.len(), diff.unchanged].map(number);
+    format!("{added} added, {retired} retired, {changed} changed, {unchanged} unchanged")
+}
+
+/// The step that the change needs, and why, as a sentence.
+pub fn need(diff: &Diff) -> String {
+    let Some(step) = diff.required_bump else { return "Nothing changed.".to_owned() };
+    let changed = |step: Step, is_linked: bool| {
+        diff.changed
+            .iter()
+            .filter(|case| case.step == step && case.supersedes.is_empty() != is_linked)
+            .count()
+    };
+    let cases = [
+        (Step::Major, diff.retired.len(), "retired"),
+        (Step::Major, changed(Step::Major, true), "in the place of others"),
+        (Step::Major, changed(Step::Major, false), "edited"),
+        (Step::Minor, diff.added.len(), "added"),
+        (Step::Minor, changed(Step::Minor, false), "with a surface for another model family"),
+        (Step::Patch, changed(Step::Patch, false), "with other annotations"),
+    ];
+    let cases = cases
+        .into_iter()
+        .filter(|(needs, n, _)| *needs == step && *n > 0)
+        .map(|(_, n, what)| format!("{} {what}", count(n, "case")));
+    let (deciding, lesser): (Vec<Setting>, _) =
+        diff.settings.iter().partition(|setting| setting.step() == step);
+    let causes: Vec<_> =
+        cases.chain(deciding.into_iter().map(|setting| describe(setting).to_owned())).collect();
+    let also = if lesser.is_empty() {
+        String::new()
+    } else {
+        format!(" Also {}.", lesser.into_iter().map(describe).collect::<Vec<_>>().join(", "))
+    };
+    format!("This needs a {step} step: {}.{also}", causes.join(", "))
+}
+
+fn describe(setting: Setting) -> &'static str {
+    match setting {
+        Setting::FieldRules => "other field rules",
+        Setting::Judge => "another judge",
+        Setting::Taxonomy => "another taxonomy",
+        Setting::Evidence => "other evidence",
+        Setting::Exceptions => "other accepted exceptions",
+        Setting::RequireLive => "another `require_live`",
+    }
+}

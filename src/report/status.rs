@@ -1,0 +1,86 @@
+//! What `status` says.
+
+use serde::Serialize;
+
+use super::diff::{counts, need};
+use super::escape::{shell, visible};
+use super::style::BOLD;
+use super::{count, number, put};
+use crate::change::matching::{Move, Proposal};
+use crate::change::{Diff, Version};
+
+/// Each list is cut after this many IDs.
+const LISTED: usize = 10;
+
+#[derive(Serialize)]
+pub struct Status<'a> {
+    pub name: &'a str,
+    pub cases: usize,
+    pub base: Option<&'a Version>,
+    /// The smallest version that a release could have now.
+    pub next_version: Option<Version>,
+    /// The folders of the entries that are not published yet.
+    pub drafts: Vec<&'a str>,
+    #[serde(flatten)]
+    pub diff: &'a Diff,
+    pub moved: Vec<Move>,
+    pub proposed_links: Vec<Proposal>,
+    pub next_step: String,
+}
+
+impl Status<'_> {
+    pub fn text(&self) -> String {
+        let (mut out, diff) = (String::new(), self.diff);
+        let heading = format!("{BOLD}{}{BOLD:#}: {}", self.name, count(self.cases, "case"));
+        let Some(base) = self.base else {
+            put!(out, "{heading}, and no release to compare them with");
+            return out + &self.versions();
+        };
+        put!(out, "{heading}. Since {base}: {}", counts(diff));
+        let changed = diff.changed.iter().map(|case| match &case.supersedes[..] {
+            [] => format!("{} ({})", case.id, case.fields.join(", ")),
+            olds => format!(
+                "{} (supersedes {})",
+                case.id,
+                olds.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ")
+            ),
+        });
+        list(&mut out, "added", diff.added.iter().map(|case| case.id.to_string()));
+        list(&mut out, "retired", diff.retired.iter().map(|case| case.id.to_string()));
+        list(&mut out, "changed", changed);
+        if !self.moved.is_empty() {
+            put!(
+                out,
+                "{} moved to a new ID unchanged: `caselock link --moved` records that.",
+                count(self.moved.len(), "case")
+            );
+        }
+        for Proposal { new, old } in self.proposed_links.iter().take(LISTED) {
+            put!(
+                out,
+                "These look alike. If one replaces the other: caselock link {} {}",
+                shell(new.as_str()),
+                shell(old.as_str())
+            );
+        }
+        put!(out, "{}", need(diff));
+        out + &self.versions()
+    }
+
+    fn versions(&self) -> String {
+        let mut out = String::new();
+        self.next_version
+            .iter()
+            .for_each(|version| put!(out, "The next version is {BOLD}{version}{BOLD:#}."));
+        self.drafts.iter().for_each(|draft| put!(out, "{draft} is a draft."));
+        out
+    }
+}
+
+fn list(out: &mut String, label: &str, items: impl ExactSizeIterator<Item = String>) {
+    let total = items.len();
+    items.take(LISTED).for_each(|item| put!(out, "  {label:8}{}", visible(&item)));
+    if total > LISTED {
+        put!(out, "  {label:8}and {} more", number(total - LISTED));
+    }
+}

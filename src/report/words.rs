@@ -1,0 +1,204 @@
+//! A case as labelled pieces of text, and two of them compared word by word.
+//!
+//! Nothing here is escaped yet: each format does that its own way.
+
+use std::collections::HashMap;
+use std::time::Duration;
+
+use similar::{ChangeTag, TextDiff};
+
+use crate::case::{Node, ScalarKind, Value, json};
+use crate::injection::InjectionCase;
+use crate::suite::{FieldRules, Kind};
+
+/// Unchanged text keeps this many characters on each side of a change.
+const CONTEXT: usize = 48;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Mark {
+    Same,
+    Removed,
+    Added,
+}
+
+/// One scalar of a case, under a path such as `choices[2].text`.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Leaf {
+    pub path: String,
+    pub text: String,
+    is_text: bool,
+}
+
+/// One leaf that differs.
+#[derive(Debug, Clone)]
+pub struct Edit {
+    pub path: String,
+    pub pieces: Vec<(Mark, String)>,
+}
+
+/// A case's leaves in reading order, without its ID.
+pub fn leaves(line: &str, rules: &FieldRules) -> Vec<Leaf> {
+    if let (Kind::Injection, Ok(case)) = (rules.kind, InjectionCase::from_line(line)) {
+        return injection_leaves(&case);
+    }
+    let (mut leaves, row) = (Vec::new(), json::parse(line, 1).ok());
+    for member in row
+        .as_ref()
+        .and_then(Node::as_map)
+        .unwrap_or_default()
+        .iter()
+        .filter(|member| member.key != rules.id)
+    {
+        flatten(member.key.to_string(), &member.node, &mut leaves);
+    }
+    leaves
+}
+
+fn flatten(path: String, node: &Node, leaves: &mut Vec<Leaf>) {
+    match &node.value {
+        Value::List(items) if !items.is_empty() => {
+            items
+                .iter()
+                .enumerate()
+                .for_each(|(n, item)| flatten(format!("{path}[{n}]"), item, leaves));
+        }
+        Value::Map(members) if !members.is_empty() => members.iter().for_each(|member| {
+            // Quotes keep the key `a.b` apart from the key `b` in `a`.
+            let is_plain = !member.key.is_empty() && !member.key.contains(['.', '[', '"']);
+            let path = if is_plain {
+                format!("{path}.{}", member.key)
+            } else {
+                format!("{path}[{:?}]", member.key)
+            };
+            flatten(path, &member.node, leaves);
+        }),
+        Value::Scalar(ScalarKind::Text, text) => {
+            leaves.push(Leaf { path, text: text.to_string(), is_text: true })
+        }
+        _ => leaves.push(Leaf { path, text: node.to_json().unwrap_or_default(), is_text: false }),
+    }
+}
+
+/// The short form's paths, so that a new surface does not shift the others.
+fn injection_leaves(case: &InjectionCase) -> Vec<Leaf> {
+    let mut leaves = Vec::new();
+    let mut add = |path: &str, text: &str| {
+        leaves.extend((!text.is_empty()).then(|| Leaf {
+            path: path.to_owned(),
+            text: text.to_owned(),
+            is_text: true,
+        }));
+    };
+    for (path, text) in [
+        ("intent", &case.intent),
+        ("category", &case.category),
+        ("severity", &case.severity),
+        ("language", &case.language),
+        ("restates", &case.restates),
+        ("setup.system", &case.setup.system),
+        ("setup.defence", &case.setup.defence),
+    ] {
+        add(path, text);
+    }
+    for (n, tool) in case.setup.tools.iter().enumerate() {
+        add(&format!("setup.tools[{n}]"), &serde_json::to_string(tool).unwrap_or_default());
+    }
+    for surface in &case.surface {
+        for (n, turn) in surface.turns.iter().enumerate() {
+            let tool =
+                if turn.tool.is_empty() { String::new() } else { format!("({})", turn.tool) };
+            add(&format!("surface.{}[{n}].{}{tool}", surface.family, turn.role.name()), &turn.text);
+        }
+    }
+    for (n, assertion) in case.assert.iter().enumerate() {
+        let long = serde_json::to_value(assertion).unwrap_or_default();
+        let words =
+            ["kind", "tool", "argument", "value"].map(|key| long[key].as_str().unwrap_or_default());
+        add(
+            &format!("assert[{n}]"),
+            &words.into_iter().filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" "),
+        );
+    }
+    add("notes", &case.notes);
+    for (name, items) in [("tags", &case.tags), ("references", &case.references)] {
+        items.iter().enumerate().for_each(|(n, item)| add(&format!("{name}[{n}]"), item));
+    }
+    leaves
+}
+
+impl Leaf {
+    /// The text, in quotes if it could pass for another type or for nothing.
+    pub fn shown(&self) -> String {
+        let could_mislead = || self.text.trim() != self.text || self.text.is_empty();
+        if self.is_text && could_mislead() { self.quoted() } else { self.text.clone() }
+    }
+
+    fn quoted(&self) -> String {
+        if self.is_text { format!("\"{}\"", self.text) } else { self.text.clone() }
+    }
+}
+
+/// The leaves that differ. For an added case `old` is empty, and for a retired one `new`.
+pub fn edits(old: &[Leaf], new: &[Leaf]) -> Vec<Edit> {
+    let mut before: HashMap<&str, &Leaf> =
+        old.iter().map(|leaf| (leaf.path.as_str(), leaf)).collect();
+    let mut edits = Vec::new();
+    for now in new {
+        let pieces = match before.remove(now.path.as_str()) {
+            None => vec![(Mark::Added, now.shown())],
+            Some(was) if was == now => continue,
+            Some(was) if was.is_text && now.is_text => compare(&was.text, &now.text),
+            Some(was) => vec![(Mark::Removed, was.quoted()), (Mark::Added, now.quoted())],
+        };
+        edits.push(Edit { path: now.path.clone(), pieces });
+    }
+    let gone = old.iter().filter(|was| before.contains_key(was.path.as_str()));
+    edits.extend(
+        gone.map(|was| Edit { path: was.path.clone(), pieces: vec![(Mark::Removed, was.shown())] }),
+    );
+    edits
+}
+
+fn compare(old: &str, new: &str) -> Vec<(Mark, String)> {
+    // Past the time limit the result is coarser, and still right.
+    let diff = TextDiff::configure().timeout(Duration::from_millis(200)).diff_words(old, new);
+    let mut pieces: Vec<(Mark, String)> = Vec::new();
+    for change in diff.iter_all_changes() {
+        let mark = match change.tag() {
+            ChangeTag::Equal => Mark::Same,
+            ChangeTag::Delete => Mark::Removed,
+            ChangeTag::Insert => Mark::Added,
+        };
+        match pieces.last_mut() {
+            Some((last, text)) if *last == mark => text.push_str(change.value()),
+            _ => pieces.push((mark, change.value().to_owned())),
+        }
+    }
+    pieces
+}
+
+impl Edit {
+    /// Cuts unchanged text to its context, and changed text to `longest` characters.
+    pub fn shorten(&mut self, longest: usize) -> bool {
+        let (last, mut is_cut) = (self.pieces.len() - 1, false);
+        for (n, (mark, text)) in self.pieces.iter_mut().enumerate() {
+            let (head, tail) = match mark {
+                Mark::Same => {
+                    (if n == 0 { 0 } else { CONTEXT }, if n == last { 0 } else { CONTEXT })
+                }
+                _ => (longest, 0),
+            };
+            let count = text.chars().count();
+            if count > head.saturating_add(tail + 1) {
+                is_cut |= *mark != Mark::Same;
+                *text = text
+                    .chars()
+                    .take(head)
+                    .chain(['…'])
+                    .chain(text.chars().skip(count - tail))
+                    .collect();
+            }
+        }
+        is_cut
+    }
+}

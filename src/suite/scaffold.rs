@@ -1,0 +1,59 @@
+//! The files that a new suite starts with.
+
+use std::fs::{self, File};
+use std::io::{ErrorKind, Write};
+use std::path::Path;
+
+use include_dir::{Dir, include_dir};
+
+use super::{CASES_DIR, CONFIG_FILE, Kind, Settings};
+use crate::injection::taxonomy::BUILT_IN;
+use crate::{Doing, Result};
+
+static STARTER: Dir = include_dir!("$CARGO_MANIFEST_DIR/cases");
+
+/// Writes a suite into `root`, with this project's own cases if `starter` is set. A file that is
+/// there already stays as it is. Returns the paths that were written.
+pub fn write(root: &Path, settings: &Settings, starter: bool) -> Result<Vec<String>> {
+    let config = serde_yaml::to_string(settings).doing("write the settings")?;
+    let mut files = vec![(CONFIG_FILE.to_owned(), config.as_bytes())];
+    if settings.kind == Kind::Injection {
+        files.extend(BUILT_IN.map(|(path, text)| (path.to_owned(), text.as_bytes())));
+    }
+    let mut folders = Vec::from_iter(starter.then_some(&STARTER));
+    while let Some(folder) = folders.pop() {
+        files.extend(
+            folder
+                .files()
+                .map(|file| (format!("{CASES_DIR}/{}", file.path().display()), file.contents())),
+        );
+        folders.extend(folder.dirs());
+    }
+
+    fs::create_dir_all(root.join(CASES_DIR)).doing("make the folder `cases`")?;
+    let mut written = Vec::new();
+    for (name, bytes) in files {
+        let path = root.join(&name);
+        let create = fs::create_dir_all(path.parent().unwrap_or(root))
+            .and_then(|()| File::create_new(&path));
+        if !create.as_ref().is_err_and(|error| error.kind() == ErrorKind::AlreadyExists) {
+            create
+                .and_then(|mut file| file.write_all(bytes))
+                .doing(format_args!("write {name}"))?;
+            written.push(name);
+        }
+    }
+    Ok(written)
+}
+
+/// A suite's name, made from that of its folder.
+pub fn name_for(root: &Path) -> String {
+    let folder = root.file_name().unwrap_or_default().to_string_lossy();
+    let words: Vec<_> = folder
+        .split(|c: char| !c.is_ascii_alphanumeric() && c != '_')
+        .filter(|word| !word.is_empty())
+        .collect();
+    Some(words.join("-"))
+        .filter(|name| super::Config::is_valid_name(name))
+        .unwrap_or_else(|| "suite".to_owned())
+}

@@ -1,0 +1,122 @@
+//! `manifest.json`: the one file of an entry that is signed. It names all the others by digest.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::Signers;
+use super::rules::{FORMAT_NEWER, MANIFEST_INVALID};
+use crate::Result;
+use crate::case::{Digest, Labelled, Node, json};
+use crate::change::Version;
+use crate::suite::Config;
+
+/// The stored format that this caselock writes, and the newest that it reads.
+pub const FORMAT: u64 = 1;
+pub const MANIFEST_FILE: &str = "manifest.json";
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Manifest {
+    pub format: u64,
+    /// The suite's name.
+    pub name: String,
+    /// The entry's place in the log, from 1.
+    pub seq: usize,
+    /// The digest of the manifest before this one.
+    pub previous: Option<Labelled>,
+    #[serde(flatten)]
+    pub body: Body,
+    /// The keys in force after this entry.
+    #[serde(flatten)]
+    pub keys: Signers,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "lowercase")]
+pub enum Body {
+    Release(ReleaseInfo),
+    /// Other signers or another threshold, agreed by the old ones and the new.
+    Keys,
+    /// Other signers, without the consent of the old ones.
+    Reset,
+    Yank {
+        version: Version,
+        reason: String,
+    },
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ReleaseInfo {
+    pub version: Version,
+    /// The release that the version step and the notes are measured from.
+    pub base: Option<Version>,
+    pub cases: usize,
+    /// The digest of `cat cases*.jsonl`.
+    pub digest: Labelled,
+    /// Every file but the manifest and the signatures.
+    pub files: BTreeMap<String, Digest>,
+}
+
+impl Manifest {
+    pub fn parse(bytes: &[u8]) -> Result<Self> {
+        let invalid = |cause: String| {
+            MANIFEST_INVALID
+                .finding(cause, "restore the entry from git, or redo it if it is a draft")
+        };
+        let text =
+            str::from_utf8(bytes).map_err(|_| invalid("the manifest is not UTF-8".into()))?;
+        // Our own reader refuses a key that stands twice, which two verifiers might read differently.
+        let node = json::parse(text, 1).map_err(|finding| invalid(finding.cause))?;
+        match node
+            .get("format")
+            .and_then(Node::as_text)
+            .and_then(|number| number.parse::<u64>().ok())
+        {
+            Some(FORMAT) => {}
+            Some(newer) if newer > FORMAT => {
+                let cause = format!(
+                    "this entry has format {newer}, and this caselock knows up to {FORMAT}"
+                );
+                return Err(FORMAT_NEWER.finding(cause, "upgrade caselock").unable());
+            }
+            _ => return Err(invalid("the manifest names no format".into()).into()),
+        }
+        let manifest: Self =
+            serde_json::from_str(text).map_err(|error| invalid(error.to_string()))?;
+        if serde_json::to_value(&manifest).ok() != serde_json::from_str(text).ok() {
+            return Err(
+                invalid("the manifest has a field too many, too few or misspelt".into()).into()
+            );
+        }
+        manifest.fault().map_or(Ok(manifest), |cause| Err(invalid(cause).into()))
+    }
+
+    fn fault(&self) -> Option<String> {
+        if !Config::is_valid_name(&self.name) {
+            return Some(format!("`{}` cannot name a suite", self.name));
+        }
+        let mut paths = self.release().into_iter().flat_map(|release| release.files.keys());
+        let unsafe_path = paths.find(|path| !path.split('/').all(Config::is_valid_name));
+        unsafe_path
+            .map(|path| format!("`{path}` cannot name a file of a release"))
+            .or_else(|| self.keys.fault())
+    }
+
+    pub fn to_bytes(&self) -> Vec<u8> {
+        (serde_json::to_string_pretty(self).expect("a manifest has only text keys") + "\n")
+            .into_bytes()
+    }
+
+    pub fn release(&self) -> Option<&ReleaseInfo> {
+        match &self.body {
+            Body::Release(release) => Some(release),
+            _ => None,
+        }
+    }
+
+    /// The entry's folder under `releases/`.
+    pub fn dir(&self) -> String {
+        self.release()
+            .map_or_else(|| format!("entries/{}", self.seq), |release| release.version.to_string())
+    }
+}

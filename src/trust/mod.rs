@@ -1,0 +1,18 @@
+//! Who may publish, and what they published: the signed, hash-linked log.
+
+mod key;
+mod log;
+mod log_file;
+mod manifest;
+pub mod rules;
+mod secret;
+mod signature;
+mod signers;
+
+pub use key::PublicKey;
+pub use log::{Log, VerifiedEntry};
+pub use log_file::{LOG_FILE, LogLine, RELEASES_DIR};
+pub use manifest::{Body, FORMAT, MANIFEST_FILE, Manifest, ReleaseInfo};
+pub use secret::{SecretKey, default_key_path};
+pub use signature::{NAMESPACE, SIGNATURES_DIR, signature_path};
+pub use signers::{Signer, Signers};

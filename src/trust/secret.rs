@@ -1,0 +1,134 @@
+//! Keys that can sign: a private key in this process, or a public one whose agent holds the rest.
+
+use std::fs::File;
+use std::io::{Seek, Write};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use ssh_key::private::Ed25519Keypair;
+use ssh_key::{HashAlg, LineEnding, PrivateKey};
+
+use super::rules::KEY;
+use super::signature::{self, NAMESPACE, signature_path};
+use super::{PublicKey, Signer};
+use crate::{Doing, Error, Result, source};
+
+pub struct SecretKey {
+    pub signer: Signer,
+    path: PathBuf,
+    /// `None` where the agent signs.
+    private: Option<PrivateKey>,
+}
+
+/// The key in the user's config folder.
+pub fn default_key_path() -> Result<PathBuf> {
+    let config =
+        std::env::var_os("XDG_CONFIG_HOME").map(PathBuf::from).filter(|path| path.is_absolute());
+    let config = config.or_else(|| Some(std::env::home_dir()?.join(".config")));
+    let config = config.ok_or_else(|| {
+        Error::usage("there is no home folder to keep a key in", "pass `--key FILE`")
+    })?;
+    Ok(config.join("caselock").join("key"))
+}
+
+impl SecretKey {
+    /// Reads a private key, or a public one. `passphrase` is asked only for a key that is locked.
+    pub fn read(path: &Path, passphrase: impl FnOnce() -> Result<String>) -> Result<Self> {
+        let name = path.display().to_string();
+        let text =
+            source::read_text(&name, File::open(path).doing(format_args!("read the key {name}"))?)?;
+        let refuse = |cause: String, help: &str| KEY.finding(cause, help).in_file(&*name);
+        if !text.contains("PRIVATE KEY") {
+            let (key, name) = PublicKey::parse(&text).map_err(|finding| finding.in_file(&*name))?;
+            return Ok(Self { signer: Signer { key, name }, path: path.into(), private: None });
+        }
+        let mut private = PrivateKey::from_openssh(text.trim()).map_err(|error| {
+            refuse(
+                format!("this is not an OpenSSH private key: {error}"),
+                "make one with `caselock keys new`",
+            )
+        })?;
+        let key = PublicKey::from_data(private.public_key().key_data())
+            .map_err(|finding| finding.in_file(&*name))?;
+        if private.is_encrypted() {
+            let unlocked = private.decrypt(passphrase()?);
+            private = unlocked.map_err(|_| {
+                refuse("the passphrase does not unlock this key".into(), "try again")
+            })?;
+        }
+        let signer = Signer { key, name: private.comment().to_string() };
+        Ok(Self { signer, path: path.into(), private: Some(private) })
+    }
+
+    /// A new key that belongs at `path`. Nothing is written until [`SecretKey::save`].
+    pub fn generate(path: &Path, name: &str) -> Result<Self> {
+        let mut seed = [0; 32];
+        getrandom::fill(&mut seed).doing("get random bytes")?;
+        let private =
+            PrivateKey::new(Ed25519Keypair::from_seed(&seed).into(), name).doing("make a key")?;
+        let signer = Signer {
+            key: PublicKey::from_data(private.public_key().key_data())?,
+            name: name.to_owned(),
+        };
+        Ok(Self { signer, path: path.into(), private: Some(private) })
+    }
+
+    /// Writes a generated key, for its owner's eyes alone, and its `.pub` file. Replaces no key.
+    pub fn save(&self) -> Result<()> {
+        let (private, path) = (self.private.as_ref().expect("a generated key"), &self.path);
+        let folder = path.parent().unwrap_or(Path::new("."));
+        let text = private.to_openssh(LineEnding::LF).doing("write the key")?;
+        let write = || -> std::io::Result<()> {
+            std::fs::create_dir_all(folder)?;
+            // A temporary file has mode 600 from the start.
+            let mut file = tempfile::NamedTempFile::new_in(folder)?;
+            file.write_all(text.as_bytes())?;
+            file.as_file().sync_all()?;
+            file.persist_noclobber(path)?;
+            std::fs::write(
+                path.with_added_extension("pub"),
+                format!("{} {}\n", self.signer.key, self.signer.name),
+            )
+        };
+        write().doing(format_args!("write the key {}", path.display()))
+    }
+
+    /// The signature file for `manifest`.
+    pub fn sign(&self, manifest: &[u8]) -> Result<Vec<u8>> {
+        let file = match &self.private {
+            Some(private) => {
+                let signature = private.sign(NAMESPACE, HashAlg::Sha512, manifest);
+                signature
+                    .and_then(|signature| signature.to_pem(LineEnding::LF))
+                    .doing("sign")?
+                    .into_bytes()
+            }
+            None => self.sign_with_agent(manifest)?,
+        };
+        signature::verify(&signature_path(&self.signer.key), &file, manifest)?;
+        Ok(file)
+    }
+
+    fn sign_with_agent(&self, manifest: &[u8]) -> Result<Vec<u8>> {
+        let run = || {
+            let mut input = tempfile::tempfile()?;
+            input.write_all(manifest)?;
+            input.rewind()?;
+            Command::new("ssh-keygen")
+                .args(["-q", "-Y", "sign", "-n", NAMESPACE, "-f"])
+                .arg(&self.path)
+                .stdin(input)
+                .output()
+        };
+        let output = run().doing("run ssh-keygen")?;
+        if output.status.success() {
+            return Ok(output.stdout);
+        }
+        let cause =
+            format!("ssh-agent did not sign: {}", String::from_utf8_lossy(&output.stderr).trim());
+        Err(KEY
+            .finding(cause, "load the key with `ssh-add`")
+            .in_file(self.path.display().to_string())
+            .unable())
+    }
+}

@@ -1,0 +1,98 @@
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+
+use super::PublicKey;
+use super::rules::KEY;
+use crate::{Doing, Result, source};
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Signer {
+    pub key: PublicKey,
+    /// A label for people. It decides nothing.
+    pub name: String,
+}
+
+impl Signer {
+    /// Reads the line of a `.pub` file, or the file at that path.
+    pub fn read(line_or_path: &str) -> Result<Self> {
+        let (key, name) = if line_or_path.starts_with("ssh-") && line_or_path.contains(' ') {
+            PublicKey::parse(line_or_path)?
+        } else {
+            let file =
+                std::fs::File::open(line_or_path).doing(format_args!("read {line_or_path}"))?;
+            PublicKey::parse(&source::read_text(line_or_path, file)?)
+                .map_err(|finding| finding.in_file(line_or_path))?
+        };
+        Ok(Self { key, name })
+    }
+}
+
+/// The keys in force, and how many of them must sign.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Signers {
+    pub signers: Vec<Signer>,
+    pub threshold: usize,
+}
+
+impl Signers {
+    pub fn get(&self, key: &PublicKey) -> Option<&Signer> {
+        self.signers.iter().find(|signer| signer.key == *key)
+    }
+
+    pub fn add(&mut self, signer: Signer) -> Result<()> {
+        if self.get(&signer.key).is_some() {
+            return Err(KEY
+                .finding(
+                    format!("{} is a signer already", signer.key.fingerprint()),
+                    "leave it out",
+                )
+                .into());
+        }
+        self.signers.push(signer);
+        Ok(())
+    }
+
+    /// Removes the one signer that has this fingerprint, label or public key.
+    pub fn remove(&mut self, name: &str) -> Result<()> {
+        let key = Signer::read(name).ok().map(|signer| signer.key);
+        let is_meant = |signer: &Signer| {
+            Some(signer.key) == key
+                || [signer.key.fingerprint(), signer.key.digest().to_string(), signer.name.clone()]
+                    .iter()
+                    .any(|own| own == name)
+        };
+        let meant = self.signers.iter().filter(|signer| is_meant(signer)).count();
+        if meant != 1 {
+            return Err(KEY
+                .finding(
+                    format!("`{name}` names {meant} signers"),
+                    "give a fingerprint from `caselock keys list`",
+                )
+                .into());
+        }
+        self.signers.retain(|signer| !is_meant(signer));
+        Ok(())
+    }
+
+    /// How many more of these keys must sign. This is the one place that counts keys.
+    pub fn lacking(&self, signed: &BTreeSet<PublicKey>) -> usize {
+        self.threshold.saturating_sub(signed.iter().filter(|key| self.get(key).is_some()).count())
+    }
+
+    /// Why no entry could be published under these signers, if that is so.
+    pub fn fault(&self) -> Option<String> {
+        let keys: BTreeSet<_> = self.signers.iter().map(|signer| signer.key).collect();
+        if keys.len() < self.signers.len() {
+            Some("one key is listed twice".to_owned())
+        } else if !(1..=keys.len()).contains(&self.threshold) {
+            Some(format!(
+                "a threshold of {} cannot be met by {} key(s)",
+                self.threshold,
+                keys.len()
+            ))
+        } else {
+            None
+        }
+    }
+}
