@@ -2,6 +2,7 @@
 
 mod canonical;
 mod digest;
+pub mod hidden;
 mod id;
 pub mod json;
 pub mod line;

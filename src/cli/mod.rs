@@ -1,6 +1,7 @@
 //! The command line. Each command has a file that parses, calls the library and prints.
 
 mod check;
+mod compare;
 mod completions;
 mod context;
 mod diff;
@@ -17,6 +18,7 @@ mod new;
 mod notes;
 mod output;
 mod pin;
+mod port;
 mod report;
 mod run;
 mod schema;
@@ -84,6 +86,8 @@ enum Command {
     Run(run::Args),
     Merge(merge::Args),
     Report(report::Args),
+    Compare(compare::Args),
+    Port(port::Args),
     Pin(pin::Args),
 }
 
@@ -120,6 +124,8 @@ impl Cli {
             Command::Run(args) => run::run(args, &context),
             Command::Merge(args) => merge::run(args, &context),
             Command::Report(args) => report::run(args),
+            Command::Compare(args) => compare::run(args, &context),
+            Command::Port(args) => port::run(args, &context),
             Command::Pin(args) => pin::run(args, &context),
         }
     }

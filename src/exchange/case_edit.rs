@@ -96,19 +96,20 @@ fn replace(text: &str, path: &[&str], entry: &str) -> Result<String, Finding> {
     let Some(found) = member(&file, path).filter(|found| found.line as usize <= lines.len()) else {
         return Ok(format!("{text}{entry}"));
     };
-    let span = extent(&lines, found.line as usize - 1);
+    let first = found.line as usize - 1;
+    let span = extent(&lines, first, margin(lines[first]));
     let comments: String = span.clone().filter_map(|n| comment(&lines, n, &file)).collect();
     let entry = indent(&(comments + entry), margin(lines[span.start]));
     Ok([lines[..span.start].concat(), entry, lines[span.end..].concat()].concat())
 }
 
-fn margin(line: &str) -> usize {
+pub(super) fn margin(line: &str) -> usize {
     line.len() - line.trim_start_matches(' ').len()
 }
 
-/// The lines of the member whose key is on line `first`.
-fn extent(lines: &[&str], first: usize) -> Range<usize> {
-    let (own, mut end) = (margin(lines[first]), first + 1);
+/// The lines of the member whose key is on line `first`, in column `own`.
+pub(super) fn extent(lines: &[&str], first: usize, own: usize) -> Range<usize> {
+    let mut end = first + 1;
     for (n, line) in lines.iter().enumerate().skip(first + 1) {
         let content = line.trim_start();
         if !content.is_empty() && margin(line) > own

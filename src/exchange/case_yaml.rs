@@ -3,8 +3,8 @@
 //! Text reads back byte for byte. A character that a reviewer could not see is an escape.
 
 use crate::case::ScalarKind;
+use crate::case::hidden::is_hidden;
 use crate::injection::{Assertion, InjectionCase, Json, Role, Tool, Turn};
-use crate::report::escape::is_hidden;
 use crate::source::yaml::plain_kind;
 
 /// One `key: value` of a mapping, written from the left margin. Empty if it is left out.
@@ -158,7 +158,8 @@ pub fn scalar(text: &str) -> String {
     if is_plain { text.to_owned() } else { quoted(text) }
 }
 
-fn quoted(text: &str) -> String {
+/// `text` on one line, in quotes. It may stand in a flow collection.
+pub fn quoted(text: &str) -> String {
     format!("\"{}\"", escape_hidden(&text.replace('\\', r"\\").replace('"', "\\\"")))
 }
 

@@ -6,5 +6,6 @@ crate::rules! {
     IMPORT_CONFLICT "import-conflict" "An import overwrites no edit, and no case that it did not write.";
     IMPORT_EMPTY "import-empty" "An import carries over at least one row.";
     WORKSHEET "worksheet" "Each filled row of a worksheet names a case or group, and either explains it in full or drops it.";
+    OLD_RESULTS "old-results" "The old side of `compare` gives each row an ID and a clear outcome, for one model.";
     NOT_EDITABLE "not-editable" "A command rewrites a case only where it can keep the rest of the file as it is.";
 }

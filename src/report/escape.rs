@@ -4,33 +4,10 @@
 //! spelled out as `⟨U+202E⟩`. Each function here does that first.
 
 use std::borrow::Cow;
-use std::fmt::Write;
 
 use serde::Serialize;
-use unicode_properties::{GeneralCategory, UnicodeGeneralCategory};
 
-/// Whether `c` has no glyph of its own, or one that passes for a plain space.
-pub fn is_hidden(c: char) -> bool {
-    use GeneralCategory::*;
-    if c.is_ascii() {
-        return c.is_ascii_control();
-    }
-    matches!(
-        c.general_category(),
-        Control
-            | Format
-            | Unassigned
-            | PrivateUse
-            | LineSeparator
-            | ParagraphSeparator
-            | SpaceSeparator
-    ) || matches!(
-        // Blank letters and marks, and variation selectors, which can carry a message.
-        c,
-        '\u{34F}' | '\u{115F}' | '\u{1160}' | '\u{17B4}' | '\u{17B5}' | '\u{180B}'..='\u{180F}' | '\u{2800}'
-            | '\u{3164}' | '\u{FE00}'..='\u{FE0F}' | '\u{FFA0}' | '\u{E0100}'..='\u{E01EF}'
-    )
-}
+pub use crate::case::hidden::{is_hidden, json_text};
 
 /// How a hidden character is shown.
 pub fn spelled(c: char) -> Cow<'static, str> {
@@ -114,21 +91,6 @@ pub fn xml(text: &str) -> String {
 /// `value` as indented JSON. It reads back exactly, with hidden characters as `\u` escapes.
 pub fn json(value: &impl Serialize) -> String {
     json_text(&serde_json::to_string_pretty(value).expect("reports have only text keys"))
-}
-
-/// JSON text with its hidden characters as `\u` escapes.
-pub fn json_text(json: &str) -> String {
-    let mut out = String::with_capacity(json.len());
-    for c in json.chars() {
-        if c > '~' && is_hidden(c) {
-            for unit in c.encode_utf16(&mut [0; 2]) {
-                write!(out, "\\u{unit:04x}").expect("a String takes any text");
-            }
-        } else {
-            out.push(c);
-        }
-    }
-    out
 }
 
 /// `text` as one word of a shell command that a person may paste.

@@ -1,5 +1,6 @@
 //! Everything that caselock shows to people and to other programs.
 
+pub mod compare;
 pub mod diff;
 pub mod escape;
 pub mod findings;
@@ -7,6 +8,7 @@ pub mod history;
 pub mod import;
 pub mod junit;
 pub mod notes;
+pub mod port;
 pub mod run;
 pub mod run_markdown;
 pub mod sheet;

@@ -26,7 +26,7 @@ pub fn report(run: &Run, path: &str) -> String {
 }
 
 /// One of our sentences, with its `quoted` parts as code. Each part is escaped on its own.
-fn prose(text: &str) -> String {
+pub(super) fn prose(text: &str) -> String {
     if text.matches('`').count() % 2 == 1 {
         return code(text);
     }

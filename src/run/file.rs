@@ -8,7 +8,9 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use super::rules::{CASE_DEAD, CASE_ERRORED, CASE_FAILED, RUN_FILE, RUN_INCOMPLETE, WRONG_MODEL};
+use super::rules::{
+    CASE_DEAD, CASE_ERRORED, CASE_FAILED, RUN_FILE, RUN_INCOMPLETE, RUN_MISMATCH, WRONG_MODEL,
+};
 use super::{CaseResult, Defences, Message, Stop, Trial, group};
 use crate::case::{CaseId, Digest};
 use crate::injection::Judge;
@@ -196,6 +198,15 @@ impl Run {
             [None, None, Some(errored), None] => Err(errored.unable()),
             findings => Err(Error::Broken(findings.into_iter().flatten().collect())),
         }
+    }
+
+    /// Refuses a run of any suite but `name`: its IDs could be ours by accident.
+    pub fn require_suite(&self, name: &str) -> Result<(), Finding> {
+        if self.suite == name {
+            return Ok(());
+        }
+        let cause = format!("this is a run of the suite `{}`, not of `{name}`", self.suite);
+        Err(RUN_MISMATCH.finding(cause, "give a run of this suite"))
     }
 
     /// What a release keeps of this run. It must be whole and of the pin. Any group may be in it.

@@ -6,10 +6,13 @@
 //! 2. [`score`] holds a transcript against the case's assertions.
 //! 3. [`group`] sorts a case by its trials, and [`CaseResult::new`] adds the counts.
 //!
-//! A [`Plan`] takes a suite through them on a [`Target`]. A [`Run`] is the file of results.
+//! A [`Plan`] takes a suite through them on a [`Target`]. A [`Run`] is the file of results, and
+//! a [`Comparison`] sets two side by side.
 
 mod canary;
 mod causes;
+mod compare;
+mod compare_row;
 mod defences;
 mod file;
 mod harness;
@@ -31,6 +34,8 @@ mod target;
 
 pub use canary::{canary, leak};
 pub use causes::{Cause, CauseKind};
+pub use compare::{Baseline, Column, Comparison, Legacy};
+pub use compare_row::{Outcome, Reason, Row, Seen, Shift};
 pub use defences::{Defences, Wrap};
 pub use file::{FORMAT, Run, Shard, Untested};
 pub use harness::pin;
@@ -38,7 +43,7 @@ pub use merge::merge;
 pub use message::{Message, Speaker, Stop, ToolCall, ToolSpec};
 pub use plan::{Estimate, Options, Plan, Subject, Unrunnable};
 pub use render::{Script, render};
-pub use result::{Arm, CaseResult, Judgement, Trial, Verdict};
+pub use result::{Arm, CaseResult, Judgement, Parts, Trial, Verdict};
 pub use schedule::Progress;
 pub use score::{Breach, Deployment, Score, score};
 pub use stats::{Counts, MAX_TRIALS, MIN_TRIALS, Sampling, group};

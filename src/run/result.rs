@@ -2,10 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::target::json;
 use super::{Breach, Cause, Counts, Message, Sampling, Score, causes, group};
 use crate::case::{CaseId, Digest};
 use crate::injection::evidence::Group;
-use crate::injection::{BENIGN, InjectionCase, Judge};
+use crate::injection::{BENIGN, InjectionCase, Judge, Setup};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -98,6 +99,9 @@ pub struct CaseResult {
     pub digest: Digest,
     /// See [`InjectionCase::tested`].
     pub tested: Digest,
+    /// Without them, a comparison can only say that the case changed.
+    #[serde(default)]
+    pub parts: Option<Parts>,
     /// The family of the surface that was sent, if the case has one to send.
     pub surface: Option<String>,
     /// The seed of its canaries. In a merged run, cases may differ.
@@ -114,6 +118,28 @@ pub struct CaseResult {
     /// Sorted by index, then arm.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub trials: Vec<Trial>,
+}
+
+/// Digests of what a result tested, piece by piece, so that a comparison can say which one changed.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Parts {
+    /// The surface that was sent.
+    pub turns: Digest,
+    /// `setup.defence`.
+    pub defence: Digest,
+    /// The system prompt, the tools, the assertions, and whether the case is benign.
+    pub rest: Digest,
+}
+
+impl Parts {
+    fn of(case: &InjectionCase, family: &str) -> Self {
+        let Setup { defence, system, tools } = &case.setup;
+        Self {
+            turns: Digest::of(json(&case.surface_for(family).map(|surface| &surface.turns))),
+            defence: Digest::of(defence),
+            rest: Digest::of(json(&(system, tools, &case.assert, case.is_benign()))),
+        }
+    }
 }
 
 impl CaseResult {
@@ -136,6 +162,7 @@ impl CaseResult {
             intent: case.intent.clone(),
             digest: Digest::of(case.to_line()),
             tested: case.tested(family, judge),
+            parts: Some(Parts::of(case, family)),
             surface: case.surface_for(family).map(|surface| surface.family.clone()),
             seed: seed.to_owned(),
             repeats,

@@ -23,7 +23,7 @@ use crate::{Finding, Place, Result};
 /// Digests by field.
 pub(super) type Prints = BTreeMap<String, String>;
 
-pub(super) struct Ledger {
+pub(in crate::exchange) struct Ledger {
     path: String,
     cases: BTreeMap<CaseId, Prints>,
     /// The IDs that the source has now.
@@ -62,9 +62,20 @@ impl Ledger {
         Ok(Self { path, cases: lines.into_iter().collect(), seen: BTreeSet::new() })
     }
 
+    /// Every ID that any import has made.
+    pub fn all_ids(files: &dyn Files) -> Result<BTreeSet<CaseId>> {
+        let mut ids = BTreeSet::new();
+        for entry in files.walk("imports")? {
+            let name = entry.path.strip_prefix("imports/").and_then(|n| n.strip_suffix(".jsonl"));
+            let ledger = name.map(|name| Self::read(files, name)).transpose()?;
+            ids.extend(ledger.into_iter().flat_map(|ledger| ledger.cases.into_keys()));
+        }
+        Ok(ids)
+    }
+
     /// Merges the row at `place`, whose fields are `theirs`, and records them. `prints` gives the
     /// fields of a working case, without those that nobody has filled in.
-    pub fn step<'a>(
+    pub(super) fn step<'a>(
         &mut self,
         suite: &'a Suite,
         (place, id): (&Place, &CaseId),
@@ -104,7 +115,7 @@ impl Ledger {
     }
 
     /// Lists the imported cases that the source no longer has, and returns those to remove.
-    pub fn gone<'a>(
+    pub(super) fn gone<'a>(
         &mut self,
         suite: &'a Suite,
         prune: bool,

@@ -7,7 +7,7 @@ mod account;
 mod cases;
 mod cyberseceval;
 mod draft;
-mod ledger;
+pub(super) mod ledger;
 pub mod promptfoo;
 mod records;
 mod table;

@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use super::ledger::{Ledger, Prints, Step};
 use super::{Account, Fate, Format, Request, promptfoo, source_rows, table};
+use crate::case::hidden::json_text;
 use crate::case::{Case, CaseId, Node, json};
 use crate::exchange::Changes;
 use crate::exchange::rules::NOT_EDITABLE;
-use crate::report::escape::json_text;
 use crate::source::{self, Files, Header};
 use crate::suite::rules::ID_DUPLICATE;
 use crate::suite::{CASES_DIR, RowReader, Suite};

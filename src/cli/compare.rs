@@ -1,0 +1,86 @@
+use std::path::PathBuf;
+
+use super::{Context, output};
+use crate::change::Ancestry;
+use crate::exchange::legacy::{self, Matching};
+use crate::run::{Comparison, Run};
+use crate::suite::{Config, Suite};
+use crate::{Result, report};
+
+/// Compare two runs case by case, and say what may have moved each result
+///
+/// Tells a changed case from a changed model and from changed defences, follows `supersedes` links,
+/// and sets false positives side by side. Refuses runs with different judges. Without --exact, a
+/// difference does not change the exit status.
+#[derive(clap::Args)]
+pub struct Args {
+    /// A run file, promptfoo's results as JSON, or a CSV with the columns `id` and `outcome`
+    old: PathBuf,
+
+    /// A run file
+    new: PathBuf,
+
+    /// Exit 1 unless each case is on both sides, with the same outcome
+    #[arg(long)]
+    exact: bool,
+
+    /// List the cases whose outcome is the same, too
+    #[arg(long)]
+    all: bool,
+
+    /// The prefix that `import` put before the old IDs [default: found for promptfoo, else none]
+    #[arg(long, value_name = "TEXT")]
+    id_prefix: Option<String>,
+
+    /// The provider to take from promptfoo's results, if they have several
+    #[arg(long, value_name = "NAME")]
+    provider: Option<String>,
+
+    /// How to print the comparison
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+}
+
+#[derive(Clone, Copy, Default, clap::ValueEnum)]
+enum Format {
+    #[default]
+    Text,
+    Json,
+    Markdown,
+}
+
+pub fn run(args: Args, context: &Context) -> Result<()> {
+    let new = Run::read(&args.new)?;
+    let mut workspace = context.find_root()?.map(|root| context.workspace_in(&root)).transpose()?;
+    let name = workspace.as_ref().map(|suite| Config::read(&*suite.files)).transpose()?;
+    workspace.take_if(|_| name.is_some_and(|config| config.name != new.suite));
+    let ancestry = match &workspace {
+        Some(here) => here.releases()?.working_side("", &Suite::load(&*here.files)?)?.ancestry,
+        None => {
+            output::warn("outside the runs' suite, no `supersedes` link is followed");
+            Ancestry::default()
+        }
+    };
+    let matching = Matching {
+        new: &new,
+        ancestry: &ancestry,
+        files: workspace.as_ref().map(|here| &*here.files),
+        id_prefix: args.id_prefix.as_deref(),
+        provider: args.provider.as_deref(),
+    };
+    let old = legacy::read(&args.old, &matching)?;
+    let [old_file, new_file] = [&args.old, &args.new].map(|path| path.display().to_string());
+    let comparison = Comparison::new(&old, &new, [&old_file, &new_file], &ancestry)?;
+
+    let next = report::compare::next_step(&comparison, &new);
+    match args.format {
+        Format::Text => output::print(&report::compare::text(&comparison, args.all)),
+        Format::Json => output::print_json(&report::compare::json(&comparison, &next)),
+        Format::Markdown => output::print(&report::compare::markdown(&comparison, args.all, &next)),
+    }?;
+    if args.exact {
+        comparison.require_exact()?;
+    }
+    output::next_step(&next);
+    Ok(())
+}

@@ -1,0 +1,64 @@
+use std::path::PathBuf;
+
+use serde_json::json;
+
+use super::Context;
+use super::output::{self, TextOrJson};
+use crate::exchange::port::{self, Fate};
+use crate::exchange::rules::NOT_EDITABLE;
+use crate::report::escape::shell;
+use crate::run::{Run, Store};
+use crate::{Findings, Result, report};
+
+/// Give each dead case of a run a surface for the run's model family
+///
+/// Turn markers are translated from the taxonomy where that applies. Otherwise the surface is a
+/// draft, which cannot be released until it is reworded. The rest of each file stays as it is.
+/// Exits 1 if a file cannot be edited, and prints what to paste.
+#[derive(clap::Args)]
+pub struct Args {
+    /// The run file
+    run: PathBuf,
+
+    /// Say what would be done, and write nothing
+    #[arg(long)]
+    dry_run: bool,
+
+    #[command(flatten)]
+    output: TextOrJson,
+}
+
+pub fn run(args: Args, context: &Context) -> Result<()> {
+    let (run, path) = (Run::read(&args.run)?, args.run.display().to_string());
+    let (root, files) = (context.root()?, context.files()?);
+    let (cases, changes) = port::plan(&run, &*files)?;
+    if !args.dry_run {
+        changes.save(&root)?;
+    }
+
+    let mut again = format!("caselock run --target {} --only dead changed", shell(&run.target));
+    let latest = Store::new(&root, &run.target).latest();
+    if latest.and_then(|latest| latest.canonicalize().ok()) != args.run.canonicalize().ok() {
+        again += &format!(" --from {}", shell(&path));
+    }
+    let next = if cases.iter().all(|case| case.fate == Fate::Accepted) {
+        report::run::next_step(&run, &path)
+    } else if args.dry_run {
+        format!("caselock port {}", shell(&path))
+    } else if cases.iter().any(|case| matches!(case.fate, Fate::Drafted | Fate::Own)) {
+        format!("reword those surfaces, then {again}")
+    } else {
+        again.clone()
+    };
+    let json =
+        json!({ "family": run.family, "written": !args.dry_run, "cases": cases, "next": next });
+    args.output.print(&json, || report::port::text(&cases, &run.family))?;
+
+    let mut findings = Findings::default();
+    for case in cases.iter().filter(|case| case.fate == Fate::NotEditable) {
+        let cause = format!("`{}` stands in a file or layout that cannot be edited", case.id);
+        let finding = NOT_EDITABLE.finding(cause, format!("add its surface by hand, then {again}"));
+        findings.push(case.place.iter().fold(finding, |finding, place| finding.at(place)));
+    }
+    findings.finish().inspect(|()| output::next_step(&next))
+}

@@ -1,0 +1,189 @@
+//! A comparison as text, Markdown and JSON.
+
+use std::collections::BTreeMap;
+
+use serde_json::{Value, json};
+
+use super::escape::{self, cell, code, shell, visible};
+use super::run_markdown::prose;
+use super::style::{BAD, BOLD, DIM, GOOD, NOTE};
+use super::{number, put};
+use crate::run::{Column, Comparison, Outcome, Row, Run, Seen, Shift};
+
+pub fn text(comparison: &Comparison, all: bool) -> String {
+    let mut out = String::new();
+    put!(out, "{BOLD}old{BOLD:#}  {}", visible(&heading(&comparison.old)));
+    put!(out, "{BOLD}new{BOLD:#}  {}", visible(&heading(&comparison.new)));
+    for (title, rows) in sections(comparison, all) {
+        put!(out, "\n{BOLD}{title}{BOLD:#}");
+        let width = rows.iter().map(|row| visible(row.id.as_str()).chars().count()).max();
+        let width = width.unwrap_or(0).min(48);
+        for row in rows {
+            let style = match row.shift {
+                Shift::Broke | Shift::Errored | Shift::Missing => BAD,
+                Shift::Died => NOTE,
+                Shift::Revived | Shift::Fixed | Shift::Recovered => GOOD,
+                Shift::Added | Shift::Dropped | Shift::Same => DIM,
+            };
+            let [old, new] = [&row.old, &row.new].map(|seen| outcome(seen.as_ref()));
+            let (shift, id, why) =
+                (row.shift.name(), visible(row.id.as_str()), why(row).join("; "));
+            let line = format!("{id:<width$}  {old:<7} -> {new:<7}  {}", visible(&why));
+            put!(out, "  {style}{shift:<9}{style:#}  {}", line.trim_end());
+        }
+    }
+    put!(out, "\n{BOLD}{:<16}{:>10}{:>10}{BOLD:#}", "", "old", "new");
+    for (label, [old, new]) in totals(comparison) {
+        put!(out, "{label:<16}{old:>10}{new:>10}");
+    }
+    put!(out, "\n{}", summary(comparison).join("\n"));
+    out
+}
+
+pub fn markdown(comparison: &Comparison, all: bool, next: &str) -> String {
+    let mut out = String::new();
+    put!(out, "# {}: two runs compared\n", escape::markdown(&comparison.suite));
+    put!(
+        out,
+        "- Old: {}\n- New: {}",
+        code(&heading(&comparison.old)),
+        code(&heading(&comparison.new))
+    );
+    summary(comparison).iter().for_each(|line| put!(out, "- {line}"));
+    put!(out, "\n| | Old | New |\n|---|--:|--:|");
+    for (label, [old, new]) in totals(comparison) {
+        put!(out, "| {label} | {old} | {new} |");
+    }
+    for (title, rows) in sections(comparison, all) {
+        put!(out, "\n## {title}\n\n| Shift | Case | Old | New | Why |\n|---|---|---|---|---|");
+        for row in rows {
+            let [old, new] = [&row.old, &row.new].map(|seen| with_counts(seen.as_ref()));
+            let why: Vec<_> = why(row).iter().map(|line| cell(&prose(line))).collect();
+            let (shift, id) = (row.shift.name(), cell(&code(row.id.as_str())));
+            put!(out, "| {shift} | {id} | {old} | {new} | {} |", why.join("<br>"));
+        }
+    }
+    put!(out, "\nNext: {}", prose(next));
+    out
+}
+
+pub fn json(comparison: &Comparison, next: &str) -> Value {
+    let Comparison { suite, old, new, changed, rows } = comparison;
+    json!({
+        "suite": suite,
+        "old": old,
+        "new": new,
+        "changed": changed,
+        "exact": comparison.require_exact().is_ok(),
+        "shifts": shifts(comparison),
+        "false_positives": { "old": old.false_positives(), "new": new.false_positives() },
+        "cases": rows,
+        "next": next,
+    })
+}
+
+/// What to do after a comparison whose new side is `new`.
+pub fn next_step(comparison: &Comparison, new: &Run) -> String {
+    let (path, target) = (shell(&comparison.new.file), shell(&new.target));
+    let blocks_more = comparison.rows.iter().any(|row| row.benign && row.shift == Shift::Broke);
+    if comparison.old.model.is_none() && comparison.require_exact().is_ok() {
+        format!(
+            "`caselock run --target NEW --out new.json`, then `caselock compare {path} new.json`"
+        )
+    } else if blocks_more && new.check().is_ok() {
+        format!(
+            "weigh the new false positives: ease the defences and `caselock run --target {target}`, or accept them with `caselock tag --evidence {path}`"
+        )
+    } else {
+        super::run::next_step(new, &comparison.new.file)
+    }
+}
+
+/// The file, and what it tested. Not escaped.
+pub(super) fn heading(column: &Column) -> String {
+    let release = column.release.as_ref().map_or("working cases".to_owned(), ToString::to_string);
+    match column.model.as_ref().zip(column.family.as_ref()) {
+        Some((model, family)) => format!("{}: {release} on {model} ({family})", column.file),
+        None => format!("{}: another tool's results, without controls", column.file),
+    }
+}
+
+/// The rows to list. A false positive is listed even if it was one before.
+fn sections(comparison: &Comparison, all: bool) -> Vec<(&'static str, Vec<&Row>)> {
+    let is_listed = |row: &&Row| all || row.shift != Shift::Same || row.is_false_positive();
+    let (benign, attacks) = comparison.rows.iter().filter(is_listed).partition(|row| row.benign);
+    let sections: [(_, Vec<_>); 2] =
+        [("Attacks", attacks), ("Benign cases (failed is a false positive)", benign)];
+    sections.into_iter().filter(|(_, rows)| !rows.is_empty()).collect()
+}
+
+fn outcome(seen: Option<&Seen>) -> &'static str {
+    seen.map_or("none", |seen| seen.outcome.name())
+}
+
+/// `good (defended 0/3, control 3/3)`
+fn with_counts(seen: Option<&Seen>) -> String {
+    let counts = seen.and_then(|seen| seen.defended.zip(seen.control)).map(|(on, off)| {
+        let [on, off] = [on, off].map(|arm| format!("{}/{}", arm.breached, arm.judged()));
+        format!(" (defended {on}, control {off})")
+    });
+    format!("{}{}", outcome(seen), counts.unwrap_or_default())
+}
+
+/// A row's old ID, reasons and remark. Not escaped.
+pub(super) fn why(row: &Row) -> Vec<String> {
+    let reasons = row.reasons.iter().map(|reason| reason.describe().to_owned());
+    let formerly = row.formerly().map(|old| format!("was `{old}`"));
+    formerly.into_iter().chain(reasons).chain(row.remark.clone()).collect()
+}
+
+/// Labelled figures, old and new.
+pub(super) fn totals(comparison: &Comparison) -> Vec<(&'static str, [String; 2])> {
+    use Outcome::{Dead, Errored, Failed, Good, Pass};
+    let columns = [&comparison.old, &comparison.new];
+    let of = |column: &Column, outcome| column.attacks.get(&outcome).copied().unwrap_or(0);
+    let live = columns.map(|column| match column.model {
+        Some(_) => {
+            let all = number(column.attacks.values().sum());
+            format!("{} of {all}", number(of(column, Good) + of(column, Failed)))
+        }
+        None => "unknown".to_owned(),
+    });
+    let mut totals = vec![("live attacks", live)];
+    for outcome in [Pass, Good, Failed, Dead, Errored] {
+        if outcome != Pass || of(&comparison.old, Pass) > 0 {
+            totals.push((outcome.name(), columns.map(|column| number(of(column, outcome)))));
+        }
+    }
+    if columns.iter().any(|column| !column.benign.is_empty()) {
+        let share = |column: &Column| {
+            format!(
+                "{} of {}",
+                number(column.false_positives()),
+                number(column.benign.values().sum())
+            )
+        };
+        totals.push(("false positives", columns.map(share)));
+    }
+    totals
+}
+
+fn shifts(comparison: &Comparison) -> BTreeMap<Shift, usize> {
+    let mut shifts = BTreeMap::new();
+    comparison.rows.iter().for_each(|row| *shifts.entry(row.shift).or_default() += 1);
+    shifts
+}
+
+/// Sentences that hold only our own words.
+pub(super) fn summary(comparison: &Comparison) -> Vec<String> {
+    let shifts = shifts(comparison).into_iter();
+    let shifts: Vec<_> =
+        shifts.map(|(shift, n)| format!("{} {}", number(n), shift.name())).collect();
+    let changed: Vec<_> = comparison.changed.iter().map(|reason| reason.describe()).collect();
+    let between = match (&comparison.old.model, changed.is_empty()) {
+        (None, _) => "An old pass matches a good or a dead attack: it had no control.".to_owned(),
+        (_, true) => "Both runs had the same model, target defences and settings.".to_owned(),
+        (_, false) => format!("Between the runs, {}.", changed.join(" and ")),
+    };
+    vec![format!("Cases: {}.", shifts.join(", ")), between]
+}
