@@ -8,6 +8,7 @@ use crate::git::TreeFiles;
 use crate::release::Releases;
 use crate::report::diff::Comparison;
 use crate::report::escape::shell;
+use crate::report::html::{self, History};
 use crate::source::Files;
 use crate::suite::{CONFIG_FILE, Suite};
 use crate::trust::LogLine;
@@ -37,6 +38,7 @@ enum Format {
     Text,
     Json,
     Markdown,
+    Html,
 }
 
 /// What a side is made from.
@@ -84,6 +86,11 @@ pub fn run(args: Args, context: &Context) -> Result<()> {
     match args.format {
         Format::Text => output::print(&comparison.text(args.all, &rest)?),
         Format::Markdown => output::print(&comparison.markdown(args.all, &rest, max_bytes)?),
+        Format::Html => {
+            let history = History::of(&releases, &workspace.published(&releases)?).and(&new);
+            let limit = if args.all { usize::MAX } else { html::LISTED };
+            output::print(&html::diff(comparison, &history, limit, &(rest + " --format html"))?)
+        }
         Format::Json => output::print_json(&Json { old: &old.label, new: &new.label, diff: &diff }),
     }
 }

@@ -3,7 +3,10 @@ use serde_json::json;
 use super::Context;
 use super::output;
 use crate::Result;
+use crate::change::{Diff, Side};
+use crate::report::diff::Comparison;
 use crate::report::escape::visible;
+use crate::report::html::{self, History};
 
 /// Print a release's signed notes
 #[derive(clap::Args)]
@@ -22,6 +25,7 @@ enum Format {
     #[value(alias = "text")]
     Markdown,
     Json,
+    Html,
 }
 
 pub fn run(args: Args, context: &Context) -> Result<()> {
@@ -36,6 +40,14 @@ pub fn run(args: Args, context: &Context) -> Result<()> {
         // The notes are signed, but not recomputed: another tool may have written anything there.
         Format::Markdown => {
             output::print(&notes.split('\n').map(visible).collect::<Vec<_>>().join("\n"))
+        }
+        Format::Html => {
+            let new = release.side()?;
+            let base = release.info.base.as_ref().and_then(|base| releases.get(base));
+            let old = base.map_or_else(|| Ok(Side::before(&new)), |base| base.side())?;
+            let comparison = Comparison { old: &old, new: &new, diff: &Diff::between(&old, &new)? };
+            let history = History::of(&releases, &workspace.published(&releases)?);
+            output::print(&html::notes(release, comparison, &history)?)
         }
         Format::Json => output::print_json(
             &json!({ "version": release.version(), "base": release.info.base, "yanked": yanked, "notes": notes }),

@@ -32,6 +32,7 @@ pub enum Format {
     Json,
     Markdown,
     Junit,
+    Html,
 }
 
 pub fn run(args: Args) -> Result<()> {
@@ -47,6 +48,7 @@ impl RunFormat {
             Format::Text => output::print(&report::run::text(run)),
             Format::Json => output::print_json(&report::run::json(run, &path)),
             Format::Markdown => output::print(&report::run_markdown::report(run, &path)),
+            Format::Html => output::print(&report::html::run(run, &path)),
             Format::Junit => output::print(&report::junit::report(run)),
         }?;
         output::note(&format!("run file: {}\n", escape::visible(&path)));

@@ -5,6 +5,7 @@ pub mod diff;
 pub mod escape;
 pub mod findings;
 pub mod history;
+pub mod html;
 pub mod import;
 pub mod junit;
 pub mod notes;

@@ -3,9 +3,11 @@
 //! Nothing here is escaped yet: each format does that its own way.
 
 use std::collections::HashMap;
+use std::mem::take;
 use std::time::Duration;
 
 use similar::{ChangeTag, TextDiff};
+use unicode_script::{Script, UnicodeScript};
 
 use crate::case::{Node, ScalarKind, Value, json};
 use crate::injection::InjectionCase;
@@ -177,7 +179,47 @@ fn compare(old: &str, new: &str) -> Vec<(Mark, String)> {
     pieces
 }
 
+/// Appends the change of `old` into `new`. Chinese and Japanese have no spaces, so a "word" may be a
+/// paragraph: what the two share of those scripts at either end is left unmarked.
+fn push_change(pieces: &mut Vec<(Mark, String)>, old: &str, new: &str) {
+    fn shared(pairs: impl Iterator<Item = (char, char)>) -> usize {
+        let is_unspaced = |c: char| {
+            matches!(c.script(), Script::Han | Script::Hiragana | Script::Katakana)
+                || "、。，：！？「」ー".contains(c)
+        };
+        pairs.take_while(|&(a, b)| a == b && is_unspaced(a)).map(|(c, _)| c.len_utf8()).sum()
+    }
+    let start = shared(old.chars().zip(new.chars()));
+    let (head, old, new) = (&old[..start], &old[start..], &new[start..]);
+    let end = shared(old.chars().rev().zip(new.chars().rev()));
+    let ((old, tail), new) = (old.split_at(old.len() - end), &new[..new.len() - end]);
+    let parts = [(Mark::Same, head), (Mark::Removed, old), (Mark::Added, new), (Mark::Same, tail)];
+    let parts = parts.into_iter().filter(|(_, text)| !text.is_empty());
+    pieces.extend(parts.map(|(mark, text)| (mark, text.to_owned())));
+}
+
 impl Edit {
+    /// The pieces, with changes that only a space divides joined into one that reads as a phrase.
+    pub fn phrases(&self) -> Vec<(Mark, String)> {
+        let (mut pieces, mut old, mut new) = (Vec::new(), String::new(), String::new());
+        for (n, (mark, text)) in self.pieces.iter().enumerate() {
+            match mark {
+                Mark::Removed => old += text,
+                Mark::Added => new += text,
+                Mark::Same if text == " " && n > 0 && n + 1 < self.pieces.len() => {
+                    old += text;
+                    new += text;
+                }
+                Mark::Same => {
+                    push_change(&mut pieces, &take(&mut old), &take(&mut new));
+                    pieces.push((Mark::Same, text.clone()));
+                }
+            }
+        }
+        push_change(&mut pieces, &old, &new);
+        pieces
+    }
+
     /// Cuts unchanged text to its context, and changed text to `longest` characters.
     pub fn shorten(&mut self, longest: usize) -> bool {
         let (last, mut is_cut) = (self.pieces.len() - 1, false);

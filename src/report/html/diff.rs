@@ -1,0 +1,164 @@
+//! The page of a diff: each case's fields word by word, and the evidence.
+
+use std::collections::BTreeSet;
+
+use maud::{Markup, html};
+
+use super::grid::{self, About, Models};
+use super::lineage::{lineage, reason};
+use super::text::{Flow, Prose, Text, oddities};
+use super::{History, facet, figures, filtered, page};
+use crate::Result;
+use crate::change::Diff;
+use crate::report::count;
+use crate::report::diff::{CaseText, Comparison, need};
+use crate::report::words::{Edit, Mark};
+
+/// Long unchanged text is folded, but for this many bytes at each end.
+const CONTEXT: usize = 240;
+
+/// Each list holds up to `limit` cases, and `rest` is the command that shows them all.
+pub fn diff(comparison: Comparison, history: &History, limit: usize, rest: &str) -> Result<String> {
+    let Comparison { old, new, diff } = comparison;
+    let [added, retired, changed] = comparison.sections(limit)?;
+    let held = added.cases.iter().chain(&changed.cases).map(|case| &case.id);
+    let mut about = About::all(new, held)?;
+    about.extend(About::all(old, retired.cases.iter().map(|case| &case.id))?);
+
+    // What breaks earlier scores comes first.
+    let sections = [("changed", changed), ("retired", retired), ("added", added)];
+    let cases = html! {
+        @for (kind, section) in &sections {
+            (grid::more(section.total - section.cases.len(), &format!("{kind} cases"), rest))
+        }
+        @for (kind, section) in &sections {
+            @for case in &section.cases {
+                (card(comparison, kind, case, &about.remove(&case.id).unwrap_or_default()))
+            }
+        }
+    };
+    let legend = html! {
+        span { del { "removed" } " " ins { "added" } } " "
+        span { i.mark { "U+200B" } " a character that is hidden, or passes for another" }
+    };
+    let evidence = evidence(comparison, limit, rest)?;
+    let has_cases = sections.iter().any(|(_, section)| section.total > 0);
+    let sides = [&*old.label, &*new.label];
+    let body = html! {
+        header {
+            div {
+                p.kind { "Diff" }
+                h1 { (Text(&old.label)) span.arrow { " → " } (Text(&new.label)) }
+                (history.warnings(&sides))
+                (counts(diff))
+                p { (Prose(&need(diff))) }
+                @if has_cases && evidence.is_some() { nav { a href="#evidence" { "Go to the evidence" } } }
+            }
+            (history.chart(&sides))
+        }
+        @if has_cases { (filtered("changes", "Changes", legend, cases)) }
+        @if let Some(evidence) = evidence { (evidence) }
+    };
+    let caveat = html! { "This page holds the cases' text. Keep it as private as they are." };
+    Ok(page(&format!("Diff: {} → {}", old.label, new.label), body, caveat))
+}
+
+pub(super) fn counts(diff: &Diff) -> Markup {
+    figures(&[
+        ("changed", "changed", diff.changed.len()),
+        ("retired", "retired", diff.retired.len()),
+        ("added", "added", diff.added.len()),
+        ("unchanged", "unchanged", diff.unchanged),
+    ])
+}
+
+fn card(comparison: Comparison, kind: &str, case: &CaseText, about: &About) -> Markup {
+    let Comparison { old, new, diff } = comparison;
+    let changed = diff.changed.binary_search_by(|changed| changed.id.cmp(&case.id));
+    let changed = changed.ok().map(|at| &diff.changed[at]);
+    let step = match changed {
+        Some(changed) => changed.step.to_string(),
+        None => if kind == "added" { "minor" } else { "major" }.to_owned(),
+    };
+    let texts = case.edits.iter().flat_map(|edit| {
+        edit.pieces.iter().map(|(_, text)| text.as_str()).chain([edit.path.as_str()])
+    });
+    let marks: BTreeSet<_> = texts.chain([case.id.as_str()]).flat_map(oddities).collect();
+    let changes = [kind, if case.supersedes.is_empty() { "" } else { "supersedes another" }];
+    let compared =
+        changed.and_then(|case| case.predecessors().find(|id| old.position(id).is_some()));
+    html! {
+        details.item.case open data-change=[facet(changes)] data-step=(step)
+            data-category=[facet([&*about.category])] data-text=[facet(marks)] {
+            summary {
+                span class={ "badge sign " (kind) } { (kind) } " "
+                span.id { (Text(case.id.as_str())) } " " (about.labels()) " "
+                span.step { (step) } " "
+            }
+            @if case.edits.iter().all(|edit| edit.path != "intent") { (about.intent()) " " }
+            (lineage(&case.id, &new.ancestry))
+            @if kind == "retired" { (reason(case.reason.as_deref())) }
+            @if let Some(compared) = compared.filter(|_| case.supersedes.len() > 1) {
+                p.remark { b { "Compared with " } code { (Text(compared.as_str())) } }
+            }
+            @if !case.edits.is_empty() {
+                dl { @for edit in &case.edits { (field(edit, changed.is_some())) } }
+            } @else if changed.is_some_and(|changed| changed.fields.is_empty()) {
+                p.remark { "Only the ID differs." }
+            } @else if let Some(changed) = changed {
+                p.remark { b { "Differs in " } (Text(&changed.fields.join(", "))) }
+            }
+        }
+    }
+}
+
+/// A whole case that came or went needs no marks within it.
+fn field(edit: &Edit, with_marks: bool) -> Markup {
+    html! {
+        dt { (Text(&edit.path)) " " }
+        dd dir="auto" {
+            @for (mark, text) in &edit.phrases() {
+                @match mark {
+                    Mark::Same => (folded(text)),
+                    _ if !with_marks => (Flow(text)),
+                    Mark::Removed => del { (Flow(text)) },
+                    Mark::Added => ins { (Flow(text)) },
+                }
+            }
+        }
+        " "
+    }
+}
+
+fn folded(text: &str) -> Markup {
+    if text.len() < 4 * CONTEXT {
+        return html! { (Flow(text)) };
+    }
+    let (start, end) =
+        (text.floor_char_boundary(CONTEXT), text.ceil_char_boundary(text.len() - CONTEXT));
+    let middle = &text[start..end];
+    html! {
+        (Flow(&text[..start]))
+        details.fold {
+            summary { (count(middle.chars().count(), "unchanged character")) }
+            (Flow(middle))
+        }
+        (Flow(&text[end..]))
+    }
+}
+
+fn evidence(comparison: Comparison, limit: usize, rest: &str) -> Result<Option<Markup>> {
+    let Comparison { old, new, .. } = comparison;
+    let models = Models::between(old, new);
+    if models.is_empty() {
+        return Ok(None);
+    }
+    let about = About::all(new, new.held.iter().take(limit).map(|stamp| &stamp.id))?;
+    let mut rows: Vec<_> = about.into_iter().map(|(id, about)| models.row(id, about)).collect();
+    rows.sort_by_key(|row| row.changes.is_empty());
+    let table = html! {
+        (grid::more(new.held.len().saturating_sub(limit), "cases", rest))
+        (grid::table(models.heads(), rows.into_iter()))
+    };
+    Ok(Some(filtered("evidence", "Evidence", grid::legend(), table)))
+}
