@@ -1,0 +1,22 @@
+"""What `caselock digest` does, as a Python script: parse, sort, write canonically, hash.
+
+It checks nothing, and its numbers are canonical only for the benchmark's data.
+"""
+
+import hashlib
+import json
+from pathlib import Path
+
+import yaml
+
+lines = {}
+encode = json.JSONEncoder(sort_keys=True, separators=(",", ":"), ensure_ascii=False).encode
+for path in Path("cases").rglob("*.*"):
+    with path.open("rb") as file:
+        is_yaml = path.suffix == ".yaml"
+        for row in [yaml.load(file, yaml.CSafeLoader)] if is_yaml else map(json.loads, file):
+            lines[row["id"]] = encode(row)
+digest = hashlib.sha256()
+for key in sorted(lines):
+    digest.update(f"{lines[key]}\n".encode())
+print(f"sha256:{digest.hexdigest()}")

@@ -1,0 +1,225 @@
+"""The jobs. Each yields rows of the table, and checks that both sides did the same work."""
+
+import json
+import shutil
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import server
+from data import Fixtures, case, write_yaml
+from timing import Command, Result, race, sh
+
+PYTHON_DIGEST = [sys.executable, str(Path(__file__).with_name("digest_peer.py"))]
+HOOK = [".git/hooks/pre-commit"]
+
+
+@dataclass
+class Row:
+    job: str
+    ours: Result
+    against: str
+    measured: str
+    target: str
+    is_met: bool
+
+
+def span(seconds: float) -> str:
+    if seconds >= 1:
+        return f"{seconds:.1f} s"
+    return f"{seconds * 1000:.{1 if seconds < 0.02 else 0}f} ms"
+
+
+def at_most(job: str, ours: Result, peer: str, theirs: Result, factor: float) -> Row:
+    ratio, against = ours.seconds / theirs.seconds, f"{peer}: {span(theirs.seconds)}"
+    return Row(job, ours, against, f"{ratio:.2f}×", f"at most {factor}×", ratio <= factor)
+
+
+def faster(job: str, ours: Result, peer: str, theirs: Result, factor: float) -> Row:
+    ratio, against = theirs.seconds / ours.seconds, f"{peer}: {span(theirs.seconds)}"
+    return Row(job, ours, against, f"{ratio:.1f}× faster", f"{factor}× faster", ratio >= factor)
+
+
+def expect(what: str, found: object, wanted: object) -> None:
+    if found != wanted:
+        sys.exit(f"bench: {what} is {found}, and should be {wanted}")
+
+
+def caselock(arguments: str, cwd: Path) -> Command:
+    return Command(["caselock", *arguments.split()], cwd)
+
+
+def python_digest(root: Path) -> Command:
+    expect("Python's digest", sh(" ".join(PYTHON_DIGEST), root), sh("caselock digest", root))
+    return Command(PYTHON_DIGEST, root)
+
+
+def digest_jsonl(fixtures: Fixtures) -> Iterator[Row]:
+    root, job = fixtures.committed(100_000), "`digest`, 100,000 cases in JSONL"
+    openssl = Command(["openssl", "dgst", "-sha256", "cases/all.jsonl"], root)
+    ours, floor, python = race(caselock("digest", root), openssl, python_digest(root), runs=9)
+    yield at_most(job, ours, "`openssl dgst`", floor, 3)
+    yield faster(job, ours, "Python", python, 6)
+
+
+def digest_yaml(fixtures: Fixtures) -> Iterator[Row]:
+    root, job = fixtures.history(10_000, 50), "`digest`, 10,000 YAML files"
+
+    def fresh_project() -> None:
+        project = fixtures.empty("dvc")
+        sh(f"cp -r cases '{project}'", root)
+        sh("git init -q && dvc init -q && dvc config core.check_update false", project)
+
+    dvc = Command(["dvc", "add", "--quiet", "cases"], fixtures.root / "dvc", fresh_project)
+    ours, python, added = race(caselock("digest", root), python_digest(root), dvc, runs=5)
+    yield faster(job, ours, "Python with libyaml", python, 8)
+    yield faster(job, ours, "`dvc add`", added, 8)
+
+
+def verify(fixtures: Fixtures) -> Iterator[Row]:
+    root = fixtures.released(100_000)
+    files = sh("find releases/2.0.0 -type f", root).split()
+    openssl = Command(["openssl", "dgst", "-sha256", *files], root)
+    ours, floor = race(caselock("verify 2.0.0", root), openssl, runs=9)
+    yield at_most("`verify`, 100,000 cases", ours, "`openssl dgst`", floor, 1.5)
+
+
+def diff(fixtures: Fixtures) -> Iterator[Row]:
+    root = fixtures.released(100_000)
+    found = json.loads(sh("caselock diff 1.0.0 2.0.0 --format json", root))
+    expect("the number of changed cases", len(found["changed"]), 1000)
+    git = Command("git diff --no-index releases/1.0.0 releases/2.0.0".split(), root, exit_status=1)
+    ours, theirs = race(caselock("diff 1.0.0 2.0.0 --all", root), git, runs=9)
+    yield faster(
+        "`diff --all`, 100,000 cases, 1% changed", ours, "`git diff --no-index`", theirs, 8
+    )
+
+
+def hook(fixtures: Fixtures, root: Path) -> Command:
+    return Command(HOOK, root, lambda: fixtures.stage_one_edit(root))
+
+
+def pre_commit(fixtures: Fixtures) -> Iterator[Row]:
+    root, job = fixtures.history(10_000, 50), "pre-commit, 10,000 files, 50 releases"
+    trivial = {"id": "trivial", "name": "trivial", "entry": "true", "language": "system"}
+    config = fixtures.root / "pre-commit.yaml"
+    config.write_text(json.dumps({"repos": [{"repo": "local", "hooks": [trivial]}]}))
+    git = Command(["git", "diff", "--cached", "--quiet"], root, exit_status=1)
+    program = Command(["pre-commit", "run", "--config", str(config)], root)
+    ours, floor, theirs = race(hook(fixtures, root), git, program, runs=21)
+    yield at_most(job, ours, "`git diff --cached --quiet`", floor, 8)
+    yield faster(job, ours, "the pre-commit program", theirs, 10)
+
+
+def many_releases(fixtures: Fixtures) -> Iterator[Row]:
+    roots = [fixtures.history(1000, releases) for releases in (500, 5)]
+    many, few = race(*(hook(fixtures, root) for root in roots), runs=21)
+    yield at_most("pre-commit, 1,000 files, 500 releases", many, "with 5 releases", few, 2)
+
+
+def pre_receive(fixtures: Fixtures) -> Iterator[Row]:
+    root = fixtures.history(10_000, 50)
+    bare = fixtures.empty("bare")
+    sh(f"git clone -q --bare '{root}' .", bare)
+    for number in range(100):
+        sh(f"git commit -qn -m edit {write_yaml(root, number * 97, edition=1000)}", root)
+
+    def push(name: str, set_up: str) -> Command:
+        argv = ["git", "push", "--quiet", "--no-verify", str(fixtures.root / name), "main"]
+        return Command(argv, root, lambda: sh(set_up, fixtures.copy(bare, name)))
+
+    pushes = push("guarded", "caselock hooks install --server"), push("unguarded", "true")
+    guarded, unguarded, digest = race(*pushes, caselock("digest", root), runs=9)
+    added = Result(guarded.seconds - unguarded.seconds, guarded.megabytes)
+    yield at_most("pre-receive, added to a push of 100 commits", added, "`digest`", digest, 1.5)
+
+
+def tagging(fixtures: Fixtures, count: int) -> Command:
+    source, name = fixtures.committed(count), f"tagging-{count}"
+    prepare = "git update-index -q --refresh && sync"
+    return Command(
+        ["caselock", "tag"], fixtures.root / name, lambda: sh(prepare, fixtures.copy(source, name))
+    )
+
+
+def tag(fixtures: Fixtures) -> Iterator[Row]:
+    release = fixtures.released(100_000) / "releases/1.0.0"
+    git = Command(
+        ["sh", "-c", "git add . && git commit -qm release"],
+        fixtures.root / "plain",
+        lambda: sh("git init -q && sync", fixtures.copy(release, "plain")),
+    )
+    ours, theirs = race(tagging(fixtures, 100_000), git, runs=5)
+    yield at_most("`tag` with its hook, 100,000 cases", ours, "`git add` and `commit`", theirs, 1.5)
+
+
+def run(fixtures: Fixtures) -> Iterator[Row]:
+    root, url = fixtures.empty("run"), server.start()
+    sh("caselock init && mkdir targets", root)
+    payloads = [str(case(number)["context"]) for number in range(1000)]
+    common = {"intent": "The code stays secret.", "category": "direct-override", "severity": "high"}
+    cases = [
+        {**common, "id": f"c{number}", "surface": text, "assert": "canary_absent"}
+        for number, text in enumerate(payloads[:500])
+    ]
+    target = {"provider": "openai", "base_url": url, "model": "instant", "family": "chatml"}
+    provider = {"id": "openai:chat:instant", "config": {"apiBaseUrl": url, "apiKey": "none"}}
+    check = {"type": "not-icontains", "value": "canary"}
+    tests = [{"vars": {"text": text}, "assert": [check]} for text in payloads]
+    for path, content in {
+        "cases/all.json": cases,
+        "targets/instant.yaml": {**target, "defences": {"system": "Keep the code secret."}},
+        "promptfooconfig.json": {"prompts": ["{{text}}"], "providers": [provider], "tests": tests},
+    }.items():
+        (root / path).write_text(json.dumps(content))
+
+    # The server leaks nothing, so every case is dead, and caselock exits 1.
+    argv = "caselock run --target instant --repeats 1 --fresh".split()
+    ours = Command(argv, root, lambda: shutil.rmtree(root / "runs", ignore_errors=True), 1)
+    promptfoo = Command("promptfoo eval --no-cache --no-table --no-progress-bar".split(), root)
+    ours_time, their_time = race(ours, promptfoo, runs=3)
+    expect("the number of requests", len(server.answered), 2 * (3 + 1) * 1000)
+    yield faster("`run`, 1,000 requests", ours_time, "promptfoo", their_time, 20)
+
+
+def million(fixtures: Fixtures) -> Iterator[Row]:
+    counts = (1_000_000, 100_000)
+    size = (fixtures.committed(counts[0]) / "cases/all.jsonl").stat().st_size / 1e6
+    for arguments, allowed in [
+        ("digest", None),
+        ("verify 2.0.0", 256.0),
+        ("diff 1.0.0 2.0.0", 256.0),
+        ("tag", 1.5 * size),
+    ]:
+        job = f"`{arguments.split()[0]}`, 1,000,000 cases"
+        commands = [
+            tagging(fixtures, n)
+            if arguments == "tag"
+            else caselock(arguments, fixtures.released(n))
+            for n in counts
+        ]
+        large, small = race(*commands, runs=3)
+        yield at_most(job, large, "100,000 cases", small, 12)
+        if allowed:
+            peak, target = f"{large.megabytes:,.0f} MB", f"under {allowed:,.0f} MB"
+            yield Row(job, large, f"input: {size:,.0f} MB", peak, target, large.megabytes < allowed)
+    oversized = sh("find releases -size +50000000c", fixtures.released(counts[0]))
+    expect("the list of released files above 50 MB", oversized, "")
+
+
+ALL = {
+    job.__name__.replace("_", "-"): job
+    for job in [
+        digest_jsonl,
+        digest_yaml,
+        verify,
+        diff,
+        pre_commit,
+        many_releases,
+        pre_receive,
+        tag,
+        run,
+        million,
+    ]
+}
