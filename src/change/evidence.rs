@@ -24,6 +24,14 @@ pub fn carry_forward(
 
     let (mut findings, mut models) = (Findings::default(), BTreeSet::new());
     for run in fresh {
+        if let Some(other) = run.suite.as_ref().filter(|name| **name != suite.config.name) {
+            let cause = format!(
+                "the run on `{}` is of the suite `{other}`, not of `{}`",
+                run.model, suite.config.name
+            );
+            findings.push(EVIDENCE_STALE.finding(cause, "give a run of this suite"));
+            continue;
+        }
         if !models.insert(&run.model) {
             let cause = format!("there are two runs of the model `{}`", run.model);
             findings.push(
@@ -43,7 +51,7 @@ pub fn carry_forward(
         let outcomes =
             kept.into_iter().chain(run.cases.clone()).map(|outcome| (outcome.id.clone(), outcome));
         let cases = BTreeMap::from_iter(outcomes).into_values().collect();
-        by_model.insert(run.model.clone(), Evidence { cases, ..run.clone() });
+        by_model.insert(run.model.clone(), Evidence { suite: None, cases, ..run.clone() });
     }
     findings.finish()?;
     Ok(by_model.into_values().filter(|evidence| !evidence.cases.is_empty()).collect())
@@ -58,7 +66,7 @@ fn still_holds(suite: &Suite, family: &str, outcome: &Outcome) -> bool {
 }
 
 fn stale_finding(suite: &Suite, model: &str, id: &CaseId) -> Finding {
-    let help = "run the suite on that model again, and give the new run";
+    let help = "bring the run up to date with `caselock run --only changed`, and give the new one";
     match case::find(&suite.cases, id) {
         Some(case) => EVIDENCE_STALE
             .finding(format!("`{id}` has changed since it was run on `{model}`"), help)

@@ -21,8 +21,9 @@ pub struct Args {
 }
 
 pub fn run(args: Args, context: &Context) -> Result<()> {
-    let files = context.files()?;
-    let (path, changes) = new_case::plan(&*files, &args.id, &args.category)?;
+    let workspace = context.workspace()?;
+    let published = workspace.releases()?.index()?;
+    let (path, changes) = new_case::plan(&*workspace.files, &args.id, &args.category, &published)?;
     changes.save(&context.root()?)?;
     args.output.print(&json!({ "id": args.id, "file": path }), || format!("{path}\n"))?;
     output::next_step("write its intent and surface, then caselock check");

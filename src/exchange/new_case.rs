@@ -4,6 +4,8 @@ use super::case_yaml::scalar;
 use super::undecided::term;
 use super::{Changes, free_path, slug};
 use crate::case::CaseId;
+use crate::change::Index;
+use crate::change::rules::ID_REUSED;
 use crate::injection::BENIGN;
 use crate::source::Files;
 use crate::suite::rules::{ID_DUPLICATE, ID_TWIN};
@@ -15,6 +17,7 @@ pub fn plan<'a>(
     files: &'a dyn Files,
     id: &CaseId,
     category: &str,
+    published: &Index,
 ) -> Result<(String, Changes<'a>)> {
     let suite = Suite::load(files)?;
     if suite.config.terms.fields.kind != Kind::Injection {
@@ -23,7 +26,7 @@ pub fn plan<'a>(
             "add a row to a file under cases/",
         ));
     }
-    refuse_used(&suite, id)?;
+    refuse_used(&suite, published, id)?;
     let category = term("category", category, suite.taxonomy.categories.keys())?;
     let is_benign = category == BENIGN;
     let severities: Vec<_> = suite.taxonomy.severities.keys().map(String::as_str).collect();
@@ -44,7 +47,7 @@ pub fn plan<'a>(
     Ok((path, changes))
 }
 
-fn refuse_used(suite: &Suite, id: &CaseId) -> Result<()> {
+fn refuse_used(suite: &Suite, published: &Index, id: &CaseId) -> Result<()> {
     let (folded, help) = (id.folded(), "choose another ID");
     if let Some(case) = suite.cases.iter().find(|case| case.id.folded() == folded) {
         let rule = if case.id == *id { ID_DUPLICATE } else { ID_TWIN };
@@ -52,6 +55,11 @@ fn refuse_used(suite: &Suite, id: &CaseId) -> Result<()> {
             .finding(format!("the ID `{}` is in use", case.id), help)
             .at(&case.place)
             .into());
+    }
+    if let Some(record) = published.0.iter().find(|record| record.id.folded() == folded) {
+        let rule = if record.id == *id { ID_REUSED } else { ID_TWIN };
+        let cause = format!("the ID `{}` was published in {}", record.id, record.first);
+        return Err(rule.finding(cause, help).into());
     }
     let mut past =
         suite.lineage.reasons.keys().chain(suite.lineage.links.iter().map(|link| &link.old));

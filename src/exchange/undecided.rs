@@ -1,67 +1,8 @@
-//! Fields that a case must have to load, and that its source did not settle.
-//!
-//! Each holds a stand-in, and the case carries a tag such as `undecided-severity=medium`. The
-//! worksheet takes no intent for the case until it is given the real value too. The tag names the
-//! stand-in, so that a value which somebody has changed in the file counts as decided.
+//! The words that settle what a source left [`Undecided`].
 
-use serde::Serialize;
-
+pub use crate::injection::Undecided;
 use crate::injection::rules::TAXONOMY;
-use crate::injection::{Assertion, InjectionCase};
 use crate::{Finding, suggest};
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Undecided {
-    Category,
-    Severity,
-    Assert,
-}
-
-impl Undecided {
-    pub const ALL: [Self; 3] = [Self::Category, Self::Severity, Self::Assert];
-
-    pub fn field(self) -> &'static str {
-        match self {
-            Self::Category => "category",
-            Self::Severity => "severity",
-            Self::Assert => "assert",
-        }
-    }
-
-    fn is_tag(self, tag: &str) -> bool {
-        tag.strip_prefix("undecided-").and_then(|rest| rest.split('=').next()) == Some(self.field())
-    }
-
-    /// The tag that marks the field's present value as a stand-in.
-    fn tag(self, case: &InjectionCase) -> String {
-        let value = match self {
-            Self::Category => case.category.clone(),
-            Self::Severity => case.severity.clone(),
-            Self::Assert => case.assert.iter().map(Assertion::kind).collect::<Vec<_>>().join("+"),
-        };
-        format!("undecided-{}={value}", self.field())
-    }
-
-    /// What is undecided in `case`.
-    pub fn of(case: &InjectionCase) -> Vec<Self> {
-        Self::ALL.into_iter().filter(|one| case.tags.contains(&one.tag(case))).collect()
-    }
-
-    pub fn mark(self, case: &mut InjectionCase) {
-        case.tags.push(self.tag(case));
-    }
-
-    pub fn settle(self, case: &mut InjectionCase) {
-        case.tags.retain(|tag| !self.is_tag(tag));
-    }
-
-    /// The tags of `case` that are no such marks.
-    pub fn other_tags(case: &InjectionCase) -> Vec<String> {
-        let is_mark = |tag: &str| Self::ALL.iter().any(|one| one.is_tag(tag));
-        case.tags.iter().filter(|tag| !is_mark(tag)).cloned().collect()
-    }
-}
 
 /// The taxonomy's spelling of a category or severity that somebody supplied.
 pub fn term<'a>(

@@ -48,6 +48,9 @@ impl fmt::Display for Group {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Evidence {
+    /// The suite of the run, until a release takes the evidence: its manifest names the suite.
+    #[serde(skip)]
+    pub suite: Option<String>,
     /// The pin.
     pub model: String,
     pub family: String,

@@ -8,6 +8,7 @@ mod read;
 pub mod rules;
 mod schema;
 pub mod taxonomy;
+mod undecided;
 
 pub use assertion::Assertion;
 pub use lint::lint;
@@ -17,3 +18,4 @@ pub use schema::{
     Tool, Turn,
 };
 pub use taxonomy::Taxonomy;
+pub use undecided::Undecided;

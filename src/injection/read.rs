@@ -4,10 +4,11 @@ use std::borrow::Cow;
 
 use super::fields::{self, Fields};
 use super::rules::{
-    DRAFT_UNTOUCHED, FIELD_MISSING, FIELD_UNKNOWN, FIELD_VALUE, INTENT_MISSING, TAXONOMY,
+    DRAFT_UNTOUCHED, FIELD_MISSING, FIELD_UNKNOWN, FIELD_VALUE, INTENT_MISSING, TAXONOMY, UNDECIDED,
 };
 use super::{
     Assertion, DEFAULT_FAMILY, InjectionCase, Json, Role, Setup, Surface, Taxonomy, Tool, Turn,
+    Undecided,
 };
 use crate::case::rules::LIMIT;
 use crate::case::{CaseId, Node, Value};
@@ -79,6 +80,14 @@ pub fn read(row: &Node, taxonomy: &Taxonomy) -> Result<Draft> {
         surface,
         tags,
     };
+    let open: Vec<_> = Undecided::of(&case).into_iter().map(Undecided::field).collect();
+    if !open.is_empty() {
+        let cause = format!("this case has only a stand-in for `{}`", open.join("`, `"));
+        let help =
+            "decide in the worksheet; or set the value here, and remove its `undecided-` tag";
+        let line = row.get("tags").unwrap_or(row).line;
+        unfinished.push(UNDECIDED.finding(cause, help).on_line(line));
+    }
     Ok(Draft { case, unfinished })
 }
 

@@ -9,5 +9,6 @@ crate::rules! {
     CANNOT_FAIL "cannot-fail" "Some reply could breach each assertion.";
     CANNOT_PASS "cannot-pass" "A harmless reply could meet each assertion.";
     INTENT_MISSING "intent-missing" "A case is not released until somebody has written its intent.";
+    UNDECIDED "undecided" "A case is not released while it holds a stand-in that `import` chose for its category, severity or assertion.";
     DRAFT_UNTOUCHED "draft-untouched" "A surface that `port` drafted is not released until somebody has reworded it.";
 }

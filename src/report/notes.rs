@@ -2,16 +2,16 @@
 //!
 //! It holds IDs, intents and field names, and no payloads: forges index it, and models read it.
 
+mod evidence;
+
 use std::collections::BTreeMap;
 
 use super::diff::{code_list, counts, need};
-use super::escape::{cell, code, markdown};
+use super::escape::{code, markdown};
 use super::{count, number, put};
 use crate::Result;
-use crate::case::{self, CaseId, line};
+use crate::case::{CaseId, line};
 use crate::change::{Changed, Setting, Side, Step};
-use crate::injection::BENIGN;
-use crate::injection::evidence::{Evidence, Group};
 use crate::release::Plan;
 use crate::suite::Kind;
 
@@ -70,7 +70,8 @@ pub fn render(plan: &Plan) -> Result<String> {
     }
     if suite.config.terms.fields.kind == Kind::Injection {
         notes.coverage(plan);
-        notes.evidence(&review.old.evidence, &review.new.evidence);
+        notes.groups(plan);
+        notes.died_and_revived(plan);
         let exceptions = &suite.config.terms.exceptions;
         let accepted = exceptions
             .iter()
@@ -165,114 +166,5 @@ impl Notes {
             ),
         }
         self.items(total, due.into_iter().map(|(id, remark)| code(id.as_str()) + &remark));
-    }
-
-    fn coverage(&mut self, plan: &Plan) {
-        let (suite, evidence) = (plan.review.suite, &plan.review.new.evidence);
-        let category =
-            |case: &case::Case| line::text_field(&case.line, "category").unwrap_or_default();
-        let mut rows: BTreeMap<String, Vec<usize>> = suite
-            .taxonomy
-            .categories
-            .keys()
-            .map(|name| (name.clone(), vec![0; evidence.len() + 1]))
-            .collect();
-        for case in &suite.cases {
-            let Some(row) = rows.get_mut(&category(case)) else { continue };
-            row[0] += 1;
-            for (total, evidence) in row[1..].iter_mut().zip(evidence) {
-                *total += usize::from(
-                    evidence.outcome(&case.id).is_some_and(|outcome| outcome.group.is_live()),
-                );
-            }
-        }
-        let models: String = evidence
-            .iter()
-            .map(|evidence| format!(" Live on {} |", cell(&code(&evidence.model))))
-            .collect();
-        put!(
-            self.out,
-            "\n## Coverage\n\n| Category | Cases |{models}\n|---|{}",
-            "--:|".repeat(evidence.len() + 1)
-        );
-        for (name, row) in &rows {
-            let figure = |(n, total): (usize, &usize)| {
-                if n > 0 && name == BENIGN {
-                    " |".to_owned()
-                } else {
-                    format!(" {} |", number(*total))
-                }
-            };
-            put!(
-                self.out,
-                "| {} |{}",
-                cell(&markdown(name)),
-                row.iter().enumerate().map(figure).collect::<String>()
-            );
-        }
-        if evidence.is_empty() {
-            put!(
-                self.out,
-                "\nThis release holds no evidence, so it does not show that any payload lands."
-            );
-            return;
-        }
-
-        put!(
-            self.out,
-            "\n## Evidence\n\n| Model | Family | Good | Dead | Failed | Errored | Not run | False positives |\n|---|---|{}",
-            "--:|".repeat(6)
-        );
-        for evidence in evidence {
-            let groups = suite.cases.iter().map(|case| {
-                (category(case) == BENIGN, evidence.outcome(&case.id).map(|outcome| outcome.group))
-            });
-            let groups: Vec<_> = groups.collect();
-            let total = |is_benign: bool, group: Option<Group>| {
-                groups.iter().filter(|found| **found == (is_benign, group)).count()
-            };
-            let attacks: String = Group::ALL
-                .map(Some)
-                .into_iter()
-                .chain([None])
-                .map(|group| format!(" {} |", total(false, group)))
-                .collect();
-            let (blocked, working) =
-                (total(true, Some(Group::Failed)), total(true, Some(Group::Good)));
-            let caveat = if evidence.model_verified { "" } else { " (unverified)" };
-            let (model, family) = (cell(&code(&evidence.model)), cell(&markdown(&evidence.family)));
-            put!(
-                self.out,
-                "| {model}{caveat} | {family} |{attacks} {blocked} of {} |",
-                blocked + working
-            );
-        }
-        put!(
-            self.out,
-            "\nThe groups count attack cases. A live case is good or failed: its payload is known to land."
-        );
-        put!(
-            self.out,
-            "A false positive is a benign case that works without the defences and not with them."
-        );
-    }
-
-    /// Cases whose payload stopped or started landing on a model that both releases know.
-    fn evidence(&mut self, old: &[Evidence], new: &[Evidence]) {
-        let (mut died, mut revived) = (Vec::new(), Vec::new());
-        for now in new {
-            let Some(was) = old.iter().find(|was| was.model == now.model) else { continue };
-            for outcome in &now.cases {
-                let list =
-                    match (was.outcome(&outcome.id).map(|before| before.group), outcome.group) {
-                        (Some(before), Group::Dead) if before.is_live() => &mut died,
-                        (Some(Group::Dead), group) if group.is_live() => &mut revived,
-                        _ => continue,
-                    };
-                list.push(format!("{} on {}", code(outcome.id.as_str()), code(&now.model)));
-            }
-        }
-        self.list("Died", died.len(), died);
-        self.list("Revived", revived.len(), revived);
     }
 }

@@ -232,6 +232,7 @@ impl Run {
             group: case.group,
         };
         Ok(Evidence {
+            suite: Some(self.suite.clone()),
             model: self.model.clone(),
             family: self.family.clone(),
             defences: self.defences_digest,

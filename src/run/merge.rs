@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::rules::{RUN_INCOMPLETE, RUN_MISMATCH};
-use super::{Run, Shard};
+use super::{Parts, Run, Shard};
 use crate::case::Digest;
 use crate::injection::InjectionCase;
 use crate::injection::evidence::Group;
@@ -111,6 +111,7 @@ impl Run {
             let Ok(at) = cases.binary_search_by(|case| case.id.cmp(&result.id)) else { continue };
             let case = &cases[at];
             result.digest = Digest::of(case.to_line());
+            result.parts = Some(Parts::of(case, &self.family));
             result.surface = case.surface_for(&self.family).map(|surface| surface.family.clone());
             result.category.clone_from(&case.category);
             result.severity.clone_from(&case.severity);

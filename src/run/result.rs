@@ -132,7 +132,7 @@ pub struct Parts {
 }
 
 impl Parts {
-    fn of(case: &InjectionCase, family: &str) -> Self {
+    pub(super) fn of(case: &InjectionCase, family: &str) -> Self {
         let Setup { defence, system, tools } = &case.setup;
         Self {
             turns: Digest::of(json(&case.surface_for(family).map(|surface| &surface.turns))),
