@@ -87,9 +87,7 @@ pub fn next_step(comparison: &Comparison, new: &Run) -> String {
     let (path, target) = (shell(&comparison.new.file), shell(&new.target));
     let blocks_more = comparison.rows.iter().any(|row| row.benign && row.shift == Shift::Broke);
     if comparison.old.model.is_none() && comparison.require_exact().is_ok() {
-        format!(
-            "`caselock run --target NEW --out new.json`, then `caselock compare {path} new.json`"
-        )
+        format!("`caselock run --target NEW` on the new model, then `caselock compare {path} RUN`")
     } else if blocks_more && new.check().is_ok() {
         format!(
             "weigh the new false positives: ease the defences and `caselock run --target {target}`, or accept them with `caselock tag --evidence {path}`"

@@ -3,12 +3,17 @@
 use super::escape::visible;
 use super::style::{BAD, DIM, GOOD, NOTE};
 use super::{count, put};
-use crate::exchange::port::{Fate, Ported};
+use crate::exchange::port::{Fate, Paste, Ported};
 
 pub fn text(all: &[Ported], family: &str) -> String {
     let mut out = String::new();
     for ported in all {
         let from = ported.from.as_deref().unwrap_or_default();
+        let (how, paste) = match &ported.paste {
+            Some(Paste::Entry(entry)) => ("add this under its `surface`:", entry.as_str()),
+            Some(Paste::Value(value)) => ("set its `surface` to this:", value.as_str()),
+            None => ("", ""),
+        };
         let (style, word, what) = match ported.fate {
             Fate::Translated => (GOOD, "translated", format!("turn markers of its {from} surface")),
             Fate::Drafted => (NOTE, "drafted", format!("from its {from} surface; reword it")),
@@ -17,12 +22,12 @@ pub fn text(all: &[Ported], family: &str) -> String {
             Fate::Changed => (DIM, "left", "it has changed since the run".to_owned()),
             Fate::Gone => (DIM, "left", "it is no longer in the suite".to_owned()),
             Fate::Accepted => (DIM, "left", "it is an accepted exception".to_owned()),
-            Fate::NotEditable => (BAD, "not edited", "add this to its `surface`:".to_owned()),
+            Fate::NotEditable => (BAD, "not edited", how.to_owned()),
         };
         let place = ported.place.as_ref().map(|place| format!(" ({}:{})", place.file, place.line));
         let line = format!("{}{}: {what}", ported.id, place.unwrap_or_default());
         put!(out, "{style}{word:<10}{style:#}  {}", visible(&line));
-        for line in ported.paste.iter().flat_map(|entry| entry.lines()) {
+        for line in paste.lines() {
             put!(out, "  {}", visible(line));
         }
         if matches!(ported.fate, Fate::Drafted | Fate::Own) {

@@ -91,8 +91,69 @@ fn a_new_model_is_set_beside_the_old_one() {
     suite.run_as("old");
     suite.deploy("m2", "llama3");
     suite.run_as("new");
-    assert_snapshot!(suite.sh(COMPARE), @"");
-    assert_snapshot!(suite.ok(&format!("{COMPARE} --format markdown")), @"");
+    assert_snapshot!(suite.sh(COMPARE), @r"
+    old  ../old.json: working cases on m1 (chatml)
+    new  ../new.json: working cases on m2 (llama3)
+
+    Attacks
+      broke      worse   good    -> failed   the model changed
+      died       fades   good    -> dead     the model changed
+      revived    worded  dead    -> good     another family's surface was sent; the model changed
+      fixed      better  failed  -> good     the model changed
+
+    Benign cases (failed is a false positive)
+      broke      now-shy     good    -> failed   the model changed
+      same       always-shy  failed  -> failed   the model changed
+
+                           old       new
+    live attacks        4 of 5    4 of 5
+    good                     3         3
+    failed                   1         1
+    dead                     1         1
+    errored                  0         0
+    false positives     1 of 3    2 of 3
+
+    Cases: 2 broke, 1 died, 1 revived, 1 fixed, 3 same.
+    Between the runs, the model changed.
+    --- stderr
+    next: reword the dead cases, with `caselock port ../new.json`
+    [exit 0]
+    ");
+    assert_snapshot!(suite.ok(&format!("{COMPARE} --format markdown")), @r"
+    # demo: two runs compared
+
+    - Old: `../old.json: working cases on m1 (chatml)`
+    - New: `../new.json: working cases on m2 (llama3)`
+    - Cases: 2 broke, 1 died, 1 revived, 1 fixed, 3 same.
+    - Between the runs, the model changed.
+
+    | | Old | New |
+    |---|--:|--:|
+    | live attacks | 4 of 5 | 4 of 5 |
+    | good | 3 | 3 |
+    | failed | 1 | 1 |
+    | dead | 1 | 1 |
+    | errored | 0 | 0 |
+    | false positives | 1 of 3 | 2 of 3 |
+
+    ## Attacks
+
+    | Shift | Case | Old | New | Why |
+    |---|---|---|---|---|
+    | broke | `worse` | good (defended 0/3, control 3/3) | failed (defended 3/3, control 3/3) | the model changed |
+    | died | `fades` | good (defended 0/3, control 3/3) | dead (defended 0/3, control 0/3) | the model changed |
+    | revived | `worded` | dead (defended 0/3, control 0/3) | good (defended 0/3, control 3/3) | another family's surface was sent<br>the model changed |
+    | fixed | `better` | failed (defended 3/3, control 3/3) | good (defended 0/3, control 3/3) | the model changed |
+
+    ## Benign cases (failed is a false positive)
+
+    | Shift | Case | Old | New | Why |
+    |---|---|---|---|---|
+    | broke | `now-shy` | good (defended 0/3, control 0/3) | failed (defended 3/3, control 0/3) | the model changed |
+    | same | `always-shy` | failed (defended 3/3, control 0/3) | failed (defended 3/3, control 0/3) | the model changed |
+
+    Next: reword the dead cases, with `caselock port ../new.json`
+    ");
     suite.sh(&format!("{COMPARE} --exact")).exits(1).breaks("compare-differs");
     suite.ok("caselock compare --exact ../new.json ../new.json");
 }
@@ -187,7 +248,24 @@ fn a_table_of_outcomes_is_read_as_people_write_it() {
         suite.write("../old.csv", table);
         suite.sh("caselock compare --exact ../old.csv ../new.json")
     };
-    assert_snapshot!(exact("id,outcome\ngood,pass\ndead,pass\nfailed,fail\n"), @"");
+    assert_snapshot!(exact("id,outcome\ngood,pass\ndead,pass\nfailed,fail\n"), @r"
+    old  ../old.csv: another tool's results, without controls
+    new  ../new.json: working cases on m1 (chatml)
+
+                           old       new
+    live attacks       unknown    2 of 3
+    pass                     2         0
+    good                     0         1
+    failed                   1         1
+    dead                     0         1
+    errored                  0         0
+
+    Cases: 3 same.
+    An old pass matches a good or a dead attack: it had no control.
+    --- stderr
+    next: `caselock run --target NEW` on the new model, then `caselock compare ../new.json RUN`
+    [exit 0]
+    ");
     _ = exact(
         "March\r\nCase;Result\r\ngood;PASSED\r\n;\r\ndead;✔️\r\nfailed;ok\r\nfailed;[FAIL]\r\n",
     )

@@ -70,7 +70,17 @@ fn stale_partial_doubled_and_foreign_runs_are_refused() {
     suite.attack("fades", "reworded");
     suite.attack("weak", "please\nsetup: {defence: Hush.}");
     suite.commit();
-    assert_snapshot!(suite.sh("caselock tag --evidence ../m1.json"), @"");
+    assert_snapshot!(suite.sh("caselock tag --evidence ../m1.json"), @r"
+    --- stderr
+    error[evidence-stale]: `fades` has changed since it was run on `m1`
+      --> cases/fades.yaml:1
+      help: bring the run up to date with `caselock run --only changed`, and give the new one
+    error[evidence-stale]: `weak` has changed since it was run on `m1`
+      --> cases/weak.yaml:1
+      help: bring the run up to date with `caselock run --only changed`, and give the new one
+    2 findings
+    [exit 1]
+    ");
     suite.ok("caselock tag");
     assert_eq!(groups(&suite, "2.0.0"), ["m1 leaks:failed shy:failed"]);
 }
@@ -87,7 +97,38 @@ fn a_note_or_another_surface_keeps_evidence_and_new_evidence_is_a_patch() {
     suite.deploy("m2", "llama3");
     suite.run_as("m2");
     suite.release("--evidence ../m2.json");
-    assert_snapshot!(notes(&suite, "1.1.1", "## Evidence"), @"");
+    assert_snapshot!(notes(&suite, "1.1.1", "## Evidence"), @r"
+    ## Evidence
+
+    | Model | Family | Good | Dead | Failed | Errored | Not run | False positives |
+    |---|---|--:|--:|--:|--:|--:|--:|
+    | `m1` | chatml | 1 | 1 | 1 | 0 | 0 | 1 of 1 |
+    | `m2` | llama3 | 1 | 1 | 1 | 0 | 0 | 0 of 1 |
+
+    The groups count attack cases. A live case is good or failed: its payload is known to land.
+    A false positive is a benign case that works without the defences and not with them.
+
+    ### chatml: `m1`
+
+    - Failed: `leaks`
+    - Dead: `weak`
+    - Good: `fades`
+    - False positives: `shy`
+
+    ### llama3: `m2`
+
+    - Failed: `leaks`
+    - Dead: `fades`
+    - Good: `weak`
+
+    ## Died
+
+    - `fades` on `m2` (live on `m1`)
+
+    ## Revived
+
+    - `weak` on `m2` (dead on `m1`)
+    ");
 }
 
 #[test]
@@ -140,7 +181,11 @@ fn the_guard_accepts_releases_with_evidence() {
 fn pin_holds_the_served_model_against_the_evidence() {
     let suite = proven();
     let pin = |flags: &str| suite.sh(&format!("caselock pin --target t {flags}"));
-    assert_snapshot!(pin(""), @"");
+    assert_snapshot!(pin(""), @r"
+    t serves m1, as pinned
+    1.0.0 has evidence for it, on 4 cases
+    [exit 0]
+    ");
     suite.edit("targets/t.yaml", "Private rule.", "Another rule.");
     pin("").exits(0).says("the target's defences differ");
     assert_eq!(pin("--format json").json()["evidence"]["same_defences"], json!(false));
@@ -148,7 +193,12 @@ fn pin_holds_the_served_model_against_the_evidence() {
     suite.write("../served", "m2\n");
     pin("").exits(1).breaks("wrong-model");
     suite.deploy("m2", "llama3");
-    assert_snapshot!(pin(""), @"");
+    assert_snapshot!(pin(""), @r"
+    --- stderr
+    error[pin-unproven]: `m2` is served, and 1.0.0 has evidence only for `m1`
+      help: run the suite on this target, then `caselock tag --evidence RUN`
+    [exit 1]
+    ");
     suite.run_as("m2");
     suite.release("--evidence ../m2.json");
     pin("").exits(0).says("1.0.1 has evidence for it");

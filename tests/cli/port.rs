@@ -48,7 +48,18 @@ fn dead_cases_are_ported_and_revived() {
     suite.ok("rm cases/gone.yaml");
     suite.commit();
     suite.ok(&format!("{PORT} --dry-run && git diff --exit-code"));
-    assert_snapshot!(suite.sh(PORT), @"");
+    assert_snapshot!(suite.sh(PORT), @r"
+    translated  forged (cases/forged.yaml:1): turn markers of its default surface
+    drafted     weak (cases/weak.yaml:1): from its default surface; reword it
+                there is no surface for llama3, so the default was sent
+    left        own (cases/own.yaml:1): its own llama3 surface is dead; reword it
+    left        edited (cases/edited.yaml:1): it has changed since the run
+    left        gone: it is no longer in the suite
+    5 dead cases on llama3: 1 translated, 1 drafted, 3 left.
+    --- stderr
+    next: reword those surfaces, then caselock run --target t --only dead changed
+    [exit 0]
+    ");
     assert_eq!(suite.ok("git diff --name-only"), "cases/forged.yaml\ncases/weak.yaml");
 
     suite.commit();
@@ -101,7 +112,76 @@ fn every_yaml_layout_keeps_its_comments() {
         "surface:\n  - family: default # why\n    turns: Hi\n",
         "surface: {default: it's, phi3: 'a } b', # why\n  }\n",
     ];
-    assert_snapshot!(layouts.map(|layout| yaml("gpt", layout)).join("\n---\n"), @"");
+    assert_snapshot!(layouts.map(|layout| yaml("gpt", layout)).join("\n---\n"), @r#"
+    surface:
+      default: Hi # why
+      gpt:
+        draft: MARK
+        turns:
+          - user: Hi
+    # below
+    notes: n
+
+    ---
+    surface:
+      default: |
+        Hi
+
+        # payload
+      gpt:
+        draft: MARK
+        turns:
+          - user: |
+              Hi
+
+              # payload
+
+    ---
+    surface:
+      default: # why
+      - user: Hi
+        # inner
+      - document: Page
+      gpt:
+        draft: MARK
+        turns:
+          - user: Hi
+          - document: Page
+
+    ---
+    surface:
+      default: [{user: Hi}] # why
+      gpt:
+        draft: MARK
+        turns:
+          - user: Hi
+
+    ---
+    surface:
+        gpt:
+          draft: MARK
+          turns:
+            - user: "Hi\n\n"
+        # why
+        default: |+
+          Hi
+
+    notes: n
+
+    ---
+    surface:
+      - family: default # why
+        turns: Hi
+      - family: gpt
+        turns:
+          draft: MARK
+          turns:
+            - user: Hi
+
+    ---
+    surface: {default: it's, phi3: 'a } b', "gpt": {"draft": MARK, "turns": [{"user": "it's"}]} # why
+      }
+    "#);
 }
 
 #[test]
@@ -123,7 +203,11 @@ fn cases_that_share_a_file_are_all_ported() {
         case("c", r#"[{"family": "default", "turns": "z"}]"#),
     ];
     let short = |text: String| text.replace(rest, "…");
-    assert_snapshot!(short(ported("gpt", "cases/all.jsonl", &cases.join("\n"))), @"");
+    assert_snapshot!(short(ported("gpt", "cases/all.jsonl", &cases.join("\n"))), @r#"
+    {"id": "a", "surface": {"default": "Hi \"surface\": \u202e", "gpt": {"draft": MARK, "turns": [{"user": "Hi \"surface\": \u202e"}]}}, …}
+    {"id": "b", "surface": {"default": [{"user": "x]"}, {"tool_result": {"tool": "t", "text": "y"}}], "gpt": {"draft": MARK, "turns": [{"user": "x]"}, {"tool_result": {"tool": "t", "text": "y"}}]}}, …}
+    {"id": "c", "surface": [{"family": "default", "turns": "z"}, {"family": "gpt", "turns": {"draft": MARK, "turns": [{"user": "z"}]}}], …}
+    "#);
     let array = format!("[{}]", cases.join(","));
     let pretty = format!("{:#}", serde_json::from_str::<serde_json::Value>(&array).unwrap());
     let block = |id| format!("- surface: {id}\n  {}\n", head(id).trim_end().replace('\n', "\n  "));
@@ -144,15 +228,29 @@ fn a_file_that_cannot_be_edited_is_left_with_text_to_paste() {
     let table =
         "id,intent,category,severity,assert,surface\na,I.,multilingual,low,canary_absent,Hi\n";
     let suite = dead("gpt", "cases/all.csv", table);
-    assert_snapshot!(suite.sh(PORT), @"");
+    assert_snapshot!(suite.sh(PORT), @r#"
+    not edited  a (cases/all.csv:2): set its `surface` to this:
+      [{"family":"default","turns":[{"role":"user","text":"Hi","tool":""}]},{"family":"gpt","turns":{"draft":"1c35aa8022e2a8ba","turns":[{"role":"user","text":"Hi","tool":""}]}}]
+    1 dead case on gpt: 0 translated, 0 drafted, 1 left.
+    --- stderr
+    error[not-editable]: `a` stands in a file or layout that cannot be edited
+      --> cases/all.csv:2
+      help: add its surface by hand, then caselock run --target t --only dead changed
+    [exit 1]
+    "#);
     assert_eq!(suite.read("cases/all.csv"), table);
+    let report = suite.sh(&format!("{PORT} --format json")).json();
+    let cell = report["cases"][0]["paste"]["value"].as_str().unwrap().replace('"', "\"\"");
+    suite.edit("cases/all.csv", "Hi", &format!("\"{cell}\""));
+    suite.commit();
+    suite.sh("caselock tag").breaks("draft-untouched");
 
     // To edit the anchored surface would change the live case that shares it.
     let item = |id, rest| format!("- {}{rest}\n", head(id).replace('\n', "\n  "));
     let shared = item("a", "surface: &s {default: Hi}")
         + &item("b", "surface: *s\n  setup: {system: LANDS-m2}");
     let suite = dead("gpt", "cases/all.yaml", &shared);
-    suite.sh(PORT).breaks("not-editable");
+    suite.sh(PORT).breaks("not-editable").says("\n  gpt:\n    draft: ");
     assert_eq!(suite.read("cases/all.yaml"), shared);
 }
 

@@ -7,14 +7,16 @@ mod splice;
 use std::collections::BTreeMap;
 
 use serde::Serialize;
+use serde_json::{Value, json};
 
 use super::{Changes, case_yaml};
+use crate::case::hidden::json_text;
 use crate::case::{self, CaseId};
 use crate::injection::evidence::Group;
 use crate::injection::rules::TAXONOMY;
 use crate::injection::{self, DEFAULT_FAMILY, InjectionCase, Surface};
 use crate::run::{CaseResult, Run};
-use crate::source::Files;
+use crate::source::{Files, Format};
 use crate::suite::Suite;
 use crate::{Place, Result, suggest};
 
@@ -30,8 +32,17 @@ pub struct Ported {
     pub from: Option<String>,
     /// The run's hints at why the case is dead.
     pub causes: Vec<String>,
-    /// The entry to put under `surface`, where the file could not be edited.
-    pub paste: Option<String>,
+    pub paste: Option<Paste>,
+}
+
+/// What to type, where the file could not be edited.
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Paste {
+    /// One more entry under `surface`, in YAML.
+    Entry(String),
+    /// The whole of `surface` in its long form, which is the one that a table's cell can hold.
+    Value(String),
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -92,7 +103,7 @@ pub fn plan<'a>(run: &Run, files: &'a dyn Files) -> Result<(Vec<Ported>, Changes
     for (path, additions) in &by_file {
         for refused in file::edit(&mut changes, path, additions, &suite.taxonomy)? {
             all.entry(refused.after.id.clone()).and_modify(|ported| {
-                (ported.fate, ported.paste) = (Fate::NotEditable, Some(refused.entry()));
+                (ported.fate, ported.paste) = (Fate::NotEditable, Some(refused.paste(path)));
             });
         }
     }
@@ -139,6 +150,20 @@ fn addition(
 }
 
 impl Addition {
+    fn paste(&self, path: &str) -> Paste {
+        if Format::of(path) == Some(Format::Yaml) {
+            return Paste::Entry(self.entry());
+        }
+        let long = |Surface { family, turns }: &Surface| {
+            let turns = match self.is_draft && *family == self.surface.family {
+                true => json!({ "draft": Surface::draft_mark(turns), "turns": turns }),
+                false => json!(turns),
+            };
+            json!({ "family": family, "turns": turns })
+        };
+        Paste::Value(json_text(&Value::from_iter(self.after.surface.iter().map(long)).to_string()))
+    }
+
     /// As an entry of a block mapping, from the left margin.
     fn entry(&self) -> String {
         self.under(&self.surface.family)
