@@ -1,3 +1,5 @@
+use std::io::Read;
+
 use super::Context;
 use super::context::current_dir;
 use crate::git::Repo;
@@ -15,7 +17,6 @@ pub struct Args {
 
 pub fn run(args: Args, context: &Context) -> Result<()> {
     let repo = Repo::open(&current_dir()?)?;
-    let input = || std::io::read_to_string(std::io::stdin()).doing("read the ref updates");
     match args.name {
         Hook::PreCommit | Hook::PreMergeCommit => {
             guard::check_staged(&repo, || context.checkpoints(&repo))
@@ -30,4 +31,11 @@ pub fn run(args: Args, context: &Context) -> Result<()> {
                 .map_or(Ok(()), |push| push.check())
         }
     }
+}
+
+/// The ref updates. Git allows names that are not UTF-8; none of those is guarded.
+fn input() -> Result<String> {
+    let mut bytes = Vec::new();
+    std::io::stdin().read_to_end(&mut bytes).doing("read the ref updates")?;
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
 }

@@ -3,9 +3,10 @@ use serde_json::json;
 use super::context::current_dir;
 use super::output::{self, TextOrJson};
 use crate::git::Repo;
-use crate::guard::BRANCH_KEY;
 use crate::guard::hooks::{Hook, Hooks};
+use crate::guard::{BRANCH_KEY, server_branch};
 use crate::report::escape::visible;
+use crate::report::put;
 use crate::{Error, Findings, Result};
 
 /// Install, inspect or remove the git hooks
@@ -57,23 +58,7 @@ pub fn run(args: Args) -> Result<()> {
             Ok(())
         }
         Action::Status { server, output } => {
-            let wanted = if server || !repo.has_work_tree { Hook::SERVER } else { Hook::CLIENT };
-            let faults =
-                wanted.iter().map(|&hook| hooks.fault(hook)).collect::<Result<Vec<_>>>()?;
-            let states: Vec<_> = wanted.iter().zip(&faults).map(|(hook, fault)| json!({ "name": hook, "runs": fault.is_none(), "finding": fault })).collect();
-            let line = |(hook, fault): (&Hook, &Option<_>)| {
-                format!(
-                    "{:17} {}\n",
-                    hook.name(),
-                    if fault.is_none() { "runs" } else { "does not run" }
-                )
-            };
-            output.print(&json!({ "hooks": states }), || {
-                wanted.iter().zip(&faults).map(line).collect()
-            })?;
-            let mut findings = Findings::default();
-            findings.extend(faults.into_iter().flatten());
-            findings.finish()
+            status(&repo, &hooks, server || !repo.has_work_tree, &output)
         }
         Action::Uninstall => {
             let removed = hooks.uninstall()?;
@@ -84,6 +69,24 @@ pub fn run(args: Args) -> Result<()> {
             Ok(())
         }
     }
+}
+
+fn status(repo: &Repo, hooks: &Hooks, is_server: bool, output: &TextOrJson) -> Result<()> {
+    let (mut text, mut states, mut findings) = (String::new(), Vec::new(), Findings::default());
+    for &hook in if is_server { Hook::SERVER } else { Hook::CLIENT } {
+        let fault = hooks.fault(hook)?;
+        put!(text, "{:17} {}", hook.name(), if fault.is_none() { "runs" } else { "does not run" });
+        states.push(json!({ "name": hook, "runs": fault.is_none(), "finding": fault }));
+        findings.extend(fault);
+    }
+    let branch = is_server.then(|| server_branch(repo)).transpose()?;
+    if let Some(branch) = &branch {
+        let is_there = repo.find_ref(&format!("refs/heads/{branch}"))?.is_some();
+        let note = if is_there { "" } else { " (not pushed yet)" };
+        put!(text, "publishing branch {}{note}", visible(branch));
+    }
+    output.print(&json!({ "hooks": states, "branch": branch }), || text)?;
+    findings.finish()
 }
 
 /// The branch that was asked for, recorded before, or named by HEAD.

@@ -1,14 +1,17 @@
 //! Refs and history, asked of git: gix sees no refs in a reftable repository.
 
 use super::repo::parse_id;
+use super::rules::OBJECT_MISSING;
 use super::{ObjectId, Repo};
-use crate::Result;
+use crate::{Error, Result};
 
 #[derive(Debug, Clone)]
 pub struct Ref {
     /// In full, as `refs/tags/x`.
     pub name: String,
     pub id: ObjectId,
+    /// The ref that a symbolic one stands for.
+    pub target: Option<String>,
 }
 
 impl Repo {
@@ -49,12 +52,14 @@ impl Repo {
 
     /// The refs that match any of `patterns`, as `git for-each-ref` takes them.
     pub fn refs(&self, patterns: &[String]) -> Result<Vec<Ref>> {
-        let listing = self
-            .git(["for-each-ref", "--format=%(objectname) %(refname)"])
-            .args(patterns)
-            .text()?;
-        let pairs = listing.lines().filter_map(|line| line.split_once(' '));
-        pairs.map(|(id, name)| Ok(Ref { name: name.to_owned(), id: parse_id(id)? })).collect()
+        let git = self.git(["for-each-ref", "--format=%(objectname) %(refname) %(symref)", "--"]);
+        let parse = |line: &str| {
+            let mut words = line.split(' ');
+            let [id, name, target] = std::array::from_fn(|_| words.next().unwrap_or_default());
+            let target = (!target.is_empty()).then(|| target.to_owned());
+            Ok(Ref { name: name.to_owned(), id: parse_id(id)?, target })
+        };
+        git.args(patterns).text()?.lines().map(parse).collect()
     }
 
     /// The object that the ref with this full name points to.
@@ -86,7 +91,14 @@ impl Repo {
             .map(|id| format!("{id}\n"))
             .chain(known.iter().map(|id| format!("^{id}\n")));
         let git = self.git(["rev-list", "--topo-order", "--reverse", "--stdin"]);
-        git.input(revisions.collect::<String>().as_bytes())?.text()?.lines().map(parse_id).collect()
+        let listing = git.input(revisions.collect::<String>().as_bytes())?.text()?;
+        let cuts = self.shallow_commits();
+        for cut in listing.lines().filter(|id| cuts.contains(id)) {
+            if !self.commit(parse_id(cut)?)?.parents.is_empty() {
+                return Err(cut_off(format!("what came before {cut}")));
+            }
+        }
+        listing.lines().map(parse_id).collect()
     }
 
     /// The commits on `tip`'s first-parent line that changed `path`, newest first.
@@ -102,22 +114,30 @@ impl Repo {
     }
 
     pub fn is_ancestor(&self, old: ObjectId, new: ObjectId) -> Result<bool> {
-        Ok(self
-            .git(["merge-base", "--is-ancestor", &old.to_string(), &new.to_string()])
-            .answer()?
-            .is_some())
+        let git = self.git(["merge-base", "--is-ancestor", &old.to_string(), &new.to_string()]);
+        Ok(git.answer()?.is_some())
     }
 
+    /// `None` for unrelated commits. In a shallow clone, finding none says nothing, and is an error.
     pub fn merge_base(&self, a: ObjectId, b: ObjectId) -> Result<Option<ObjectId>> {
-        self.git(["merge-base", &a.to_string(), &b.to_string()])
-            .answer()?
-            .as_deref()
-            .map(parse_id)
-            .transpose()
+        match self.git(["merge-base", &a.to_string(), &b.to_string()]).answer()? {
+            None if self.is_shallow() => Err(cut_off(format!("how {b} relates to {a}"))),
+            base => base.as_deref().map(parse_id).transpose(),
+        }
     }
 
     /// Whether history is cut off, so that "not an ancestor" may only mean "not fetched".
     pub fn is_shallow(&self) -> bool {
-        self.common_dir.join("shallow").exists()
+        !self.shallow_commits().is_empty()
     }
+
+    /// The commits whose parents git pretends not to know, one a line.
+    fn shallow_commits(&self) -> String {
+        std::fs::read_to_string(self.common_dir.join("shallow")).unwrap_or_default()
+    }
+}
+
+fn cut_off(what: String) -> Error {
+    let help = "fetch the missing history, as with `git fetch --unshallow`";
+    OBJECT_MISSING.finding(format!("this shallow clone does not show {what}"), help).unable()
 }

@@ -45,11 +45,7 @@ impl Tree {
                     gix::objs::tree::EntryKind::Tree => EntryKind::Folder,
                     _ => EntryKind::Other,
                 };
-                TreeEntry {
-                    name: CompactString::from_utf8_lossy(entry.filename),
-                    kind,
-                    id: entry.oid.into(),
-                }
+                TreeEntry { name: name_of(entry.filename), kind, id: entry.oid.into() }
             });
             let mut entries: Vec<_> = entries.collect();
             entries.sort_by(|a, b| a.name.cmp(&b.name));
@@ -67,6 +63,16 @@ impl Tree {
     pub fn folder(&self, name: &str) -> Option<ObjectId> {
         self.get(name).filter(|entry| entry.kind == EntryKind::Folder).map(|entry| entry.id)
     }
+}
+
+/// A byte that is not UTF-8 is spelled out after a NUL, which no name holds. So two names stay two.
+fn name_of(bytes: &[u8]) -> CompactString {
+    let mut name = CompactString::default();
+    for chunk in bytes.utf8_chunks() {
+        name.push_str(chunk.valid());
+        name.extend(chunk.invalid().iter().map(|byte| format!("\0{byte:02x}")));
+    }
+    name
 }
 
 /// `name` in the folder `dir`, which may be the root.

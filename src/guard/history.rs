@@ -2,14 +2,17 @@
 
 use std::collections::BTreeSet;
 
+use super::mending::is_restoration;
 use super::rules::{LOG_REWRITTEN, RELEASE_EDITED, SUITE_REMOVED};
 use crate::git::{ObjectId, Repo};
-use crate::release::{ATTRIBUTES_FILE, Pair, Releases, Shelf};
+use crate::release::{ATTRIBUTES_FILE, Pair, Published, Release, Shelf, has_attributes};
 use crate::source::Files;
 use crate::suite::CONFIG_FILE;
-use crate::trust::{LOG_FILE, Log, LogLine, RELEASES_DIR, VerifiedEntry};
-use crate::{Finding, Findings, Result};
+use crate::trust::{LOG_FILE, VerifiedEntry};
+use crate::{Error, Finding, Result};
 
+const UNDO: &str =
+    "undo this; edit `cases/` and tag a new version, or withdraw this one with `caselock yank`";
 /// The files of one entry are named up to this many.
 const MAX_NAMED: usize = 10;
 
@@ -21,6 +24,7 @@ pub fn check(
     repo: &Repo,
     parent: ObjectId,
     pairs: &[Pair],
+    published: &Published,
     is_protected: &IsProtected,
 ) -> Result<Vec<Finding>> {
     let mut findings = Vec::new();
@@ -34,7 +38,7 @@ pub fn check(
         }
         let damage = damage(was, now, is_protected)?;
         if !damage.is_empty()
-            && !now.map_or(Ok(false), |now| is_restoration(repo, parent, was, now))?
+            && !now.map_or(Ok(false), |now| mends(repo, parent, was, now, published))?
         {
             findings.extend(
                 damage.into_iter().map(|finding| finding.under(&now.unwrap_or(was).prefix())),
@@ -42,6 +46,24 @@ pub fn check(
         }
     }
     Ok(findings)
+}
+
+/// Whether `now` restores the suite as the publishing branch has it, or `parent` in its stead.
+fn mends(
+    repo: &Repo,
+    parent: ObjectId,
+    was: &Shelf,
+    now: &Shelf,
+    published: &Published,
+) -> Result<bool> {
+    for &tip in published.tips() {
+        if let Some(there) = published.shelf(tip, &was.dir, &was.lines)?
+            && is_restoration(repo, tip, &there, now)?
+        {
+            return Ok(true);
+        }
+    }
+    Ok(published.is_blind() && is_restoration(repo, parent, was, now)?)
 }
 
 fn damage(was: &Shelf, now: Option<&Shelf>, is_protected: &IsProtected) -> Result<Vec<Finding>> {
@@ -65,10 +87,11 @@ fn damage(was: &Shelf, now: Option<&Shelf>, is_protected: &IsProtected) -> Resul
                 LOG_REWRITTEN.finding(cause, "take `releases/` from the publishing branch");
             findings.push(finding.in_file(LOG_FILE).on_line(at as u32 + 1));
         }
-        findings.extend(edits(was, now, line)?);
+        findings.extend(edits(was, now, at)?);
     }
     if let Some(now) = now
         && was.files.entry(ATTRIBUTES_FILE)? != now.files.entry(ATTRIBUTES_FILE)?
+        && !has_attributes(&now.files)?
         && is_protected(was, 0, Some(now))?
     {
         let cause = "this file keeps git from rewriting published bytes, and cannot change";
@@ -80,11 +103,10 @@ fn damage(was: &Shelf, now: Option<&Shelf>, is_protected: &IsProtected) -> Resul
 }
 
 /// A finding for each file of an entry that differs.
-fn edits(was: &Shelf, now: &Shelf, line: &LogLine) -> Result<Vec<Finding>> {
-    let dir = line.path();
+fn edits(was: &Shelf, now: &Shelf, at: usize) -> Result<Vec<Finding>> {
+    let (line, dir) = (&was.lines[at], was.lines[at].path());
     let finding = |path: &str, fate: &str| {
-        let help = "undo this; edit `cases/` and tag a new version, or withdraw this one with `caselock yank`";
-        RELEASE_EDITED.finding(format!("{} is published, and {fate}", line.dir), help).in_file(path)
+        RELEASE_EDITED.finding(format!("{} is published, and {fate}", line.dir), UNDO).in_file(path)
     };
     match now.files.folder(&dir)? {
         None => return Ok(vec![finding(&dir, "its folder was removed or replaced")]),
@@ -95,61 +117,35 @@ fn edits(was: &Shelf, now: &Shelf, line: &LogLine) -> Result<Vec<Finding>> {
         was.files.walk(&dir)?.into_iter().chain(now.files.walk(&dir)?).map(|file| file.path);
     let mut findings = Vec::new();
     for path in BTreeSet::from_iter(paths) {
-        findings.push(match (was.files.entry(&path)?, now.files.entry(&path)?) {
-            (None, _) => finding(&path, "this file was added to it"),
-            (_, None) => finding(&path, "this file was removed from it"),
+        let fate = match (was.files.entry(&path)?, now.files.entry(&path)?) {
+            (old, new) if old == new => continue,
+            (None, _) => "this file was added to it",
+            (_, None) => "this file was removed from it",
             (Some(old), Some(new)) if old.kind != new.kind => {
-                finding(&path, "this file's type or mode was changed")
+                "this file's type or mode was changed"
             }
-            (old, new) if old != new => finding(&path, "this file was edited"),
-            _ => continue,
-        });
+            _ => match edited_cases(was, now, at, &path) {
+                cases if cases.is_empty() => "this file was edited",
+                cases => {
+                    findings.extend(cases);
+                    continue;
+                }
+            },
+        };
+        findings.push(finding(&path, fate));
     }
     findings.truncate(MAX_NAMED);
     Ok(if findings.is_empty() { vec![finding(&dir, "its tree was changed")] } else { findings })
 }
 
-/// Whether `now` mends damage that had already reached `parent`, and gives up nothing sound.
-///
-/// It must be whole, have every entry of the last whole state as that had it, and keep each
-/// later line whose signatures hold.
-pub fn is_restoration(repo: &Repo, parent: ObjectId, was: &Shelf, now: &Shelf) -> Result<bool> {
-    if is_whole(was)? || !is_whole(now)? {
-        return Ok(false);
-    }
-    let mut whole_lines = Vec::new();
-    for commit in repo.changes_to(parent, &format!("{}{RELEASES_DIR}", was.prefix()))? {
-        if let Some(earlier) = Shelf::at(repo, repo.commit(commit)?.tree, &was.dir)?
-            && is_whole(&earlier)?
-        {
-            for at in 0..earlier.lines.len() {
-                if !earlier.shares_entry(now, at)? {
-                    return Ok(false);
-                }
-            }
-            whole_lines = earlier.lines;
-            break;
-        }
-    }
-    for at in (whole_lines.len()..was.lines.len()).filter(|_| was.lines.starts_with(&whole_lines)) {
-        match Findings::default().keep(VerifiedEntry::read(&was.files, &was.lines, at))? {
-            Some(entry) if entry.lacking() == 0 && now.lines.get(at) != Some(entry.line()) => {
-                return Ok(false);
-            }
-            Some(_) => {}
-            None => break,
-        }
-    }
-    Ok(true)
-}
-
-/// Whether everything verifies. Whether a key reset is vouched for is asked at the tip.
-fn is_whole(shelf: &Shelf) -> Result<bool> {
-    let verify = || {
-        let log =
-            Log::read(&shelf.files, &Vec::from_iter(shelf.lines.last().map(|line| line.digest)))?;
-        log.last().map(VerifiedEntry::require_threshold).transpose()?;
-        Releases { files: &shelf.files, log }.verify()
-    };
-    Ok(Findings::default().keep(verify())?.is_some())
+/// A finding for each case that was edited in a file, if it holds cases and they can be told.
+fn edited_cases(was: &Shelf, now: &Shelf, at: usize, path: &str) -> Vec<Finding> {
+    let entry = VerifiedEntry::read(&was.files, &was.lines, at).ok();
+    let release = entry.as_ref().and_then(|entry| Release::of(&now.files, entry));
+    let name = &path[was.lines[at].path().len() + 1..];
+    let fault = release.and_then(|release| release.file(name).err());
+    let cases = fault.iter().flat_map(Error::findings).filter(|finding| finding.line.is_some());
+    cases
+        .map(|case| Finding { rule: RELEASE_EDITED.id, help: UNDO.into(), ..case.clone() })
+        .collect()
 }

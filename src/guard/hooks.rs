@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 
 use super::BRANCH_KEY;
+use super::managers::{Manager, calls};
 use super::rules::HOOK_INACTIVE;
-use crate::git::Repo;
+use crate::git::{Git, Repo};
 use crate::{Doing, Error, Finding, Result};
 
 /// The key in git's configuration that says where caselock is, for hooks whose PATH lacks it.
@@ -46,104 +47,124 @@ impl Hook {
     }
 }
 
-/// The folder in which git looks for a repository's hooks.
+/// The folders in which git looks for a repository's hooks.
 pub struct Hooks<'a> {
     repo: &'a Repo,
-    pub dir: PathBuf,
+    client_dir: PathBuf,
+    /// Differs under a relative `core.hooksPath`: git runs a push's hooks from its own folder.
+    server_dir: PathBuf,
+}
+
+/// Where one hook's files stand.
+struct Slot {
+    /// What git runs.
+    entry: PathBuf,
+    /// Where our script goes: at `entry`, unless the pre-commit program is there. That runs
+    /// `NAME.legacy` first, with the hook's own input.
+    script: PathBuf,
+    /// Where a script that was in our place is kept.
+    chained: PathBuf,
+    manager: Option<Manager>,
 }
 
 impl<'a> Hooks<'a> {
     pub fn of(repo: &'a Repo) -> Result<Self> {
-        let dir =
-            repo.git(["rev-parse", "--path-format=absolute", "--git-path", "hooks"]).text()?;
-        Ok(Self { repo, dir: dir.into() })
+        let ask_in = |dir| {
+            let git = Git::new(dir, ["rev-parse", "--path-format=absolute", "--git-path", "hooks"]);
+            git.text().map(PathBuf::from)
+        };
+        Ok(Self { repo, client_dir: ask_in(&repo.dir)?, server_dir: ask_in(&repo.common_dir)? })
     }
 
-    /// Whether the folder lies outside this repository, where others may use it too.
-    fn is_shared(&self) -> bool {
+    fn dir(&self, hook: Hook) -> &Path {
+        if hook == Hook::PreReceive { &self.server_dir } else { &self.client_dir }
+    }
+
+    fn slot(&self, hook: Hook) -> Slot {
+        let entry = self.dir(hook).join(hook.name());
+        let manager = Manager::of(&entry);
+        let ending = if manager == Some(Manager::PreCommit) { "legacy" } else { "" };
+        let (script, chained) = (entry.with_extension(ending), entry.with_extension("chained"));
+        Slot { entry, script, chained, manager }
+    }
+
+    /// Whether a hook manager's own settings run caselock as `hook`.
+    fn is_managed(&self, hook: Hook) -> bool {
+        self.slot(hook).manager.is_some_and(|manager| manager.runs(hook, self.repo.top()))
+    }
+
+    /// Refuses a folder outside this repository, which others may use too.
+    fn require_own(&self, hook: Hook) -> Result<()> {
         // Git has resolved the links in each of these paths.
-        let in_work_tree = self.repo.has_work_tree && self.dir.starts_with(self.repo.top());
-        !in_work_tree && !self.dir.starts_with(&self.repo.common_dir)
-    }
-
-    fn require_own(&self) -> Result<()> {
-        if !self.is_shared() {
+        let (repo, dir) = (self.repo, self.dir(hook));
+        if dir.starts_with(&repo.common_dir) || (repo.has_work_tree && dir.starts_with(repo.top()))
+        {
             return Ok(());
         }
-        let cause = format!(
-            "git runs hooks from {}, which other repositories may share",
-            self.dir.display()
-        );
         Err(Error::usage(
-            cause,
+            format!("git runs hooks from {}, which other repositories may share", dir.display()),
             "call `caselock hook NAME` from the hooks there, or unset `core.hooksPath`",
         ))
     }
 
-    fn paths(&self, hook: Hook) -> (PathBuf, PathBuf) {
-        (self.dir.join(hook.name()), self.dir.join(format!("{}.chained", hook.name())))
+    /// Refuses if our script cannot go into its place without loss.
+    fn require_room(&self, hook: Hook) -> Result<()> {
+        self.require_own(hook)?;
+        let Slot { script, chained, manager, .. } = self.slot(hook);
+        if let Some(name) = manager.filter(|&found| found != Manager::PreCommit).map(Manager::name)
+        {
+            return Err(Error::usage(
+                format!("{name} manages {}, and would write over caselock's", script.display()),
+                format!("add caselock to {name}'s own settings, as docs/hooks.md shows"),
+            ));
+        }
+        if is_foreign(&script) && chained.symlink_metadata().is_ok() {
+            return Err(Error::usage(
+                format!("{} and {} are both somebody else's", script.display(), chained.display()),
+                "join the two into one, then install again",
+            ));
+        }
+        Ok(())
     }
 
-    /// Writes the scripts. A hook that is there already is kept, and they call it.
-    /// Returns those that were kept.
+    /// Writes the scripts, but for those that a hook manager runs. A hook that is there already
+    /// is kept, and they call it. Returns those that were kept.
     pub fn install(&self, hooks: &[Hook]) -> Result<Vec<Hook>> {
-        self.require_own()?;
-        let foreign: Vec<_> =
-            hooks.iter().copied().filter(|&hook| is_foreign(&self.paths(hook).0)).collect();
-        for (path, chained) in foreign.iter().map(|&hook| self.paths(hook)) {
-            if chained.symlink_metadata().is_ok() {
-                let cause = format!(
-                    "{} and {} are both somebody else's",
-                    path.display(),
-                    chained.display()
-                );
-                return Err(Error::usage(cause, "join the two into one, then install again"));
-            }
-            if let Some(manager) = manager(&path) {
-                let cause = format!(
-                    "{manager} manages {}, and would write over caselock's",
-                    path.display()
-                );
-                return Err(Error::usage(
-                    cause,
-                    format!(
-                        "add caselock to {manager}'s own configuration, as docs/hooks.md shows"
-                    ),
-                ));
-            }
-        }
-        for &hook in hooks {
-            let (path, chained) = self.paths(hook);
+        let mut hooks =
+            Vec::from_iter(hooks.iter().copied().filter(|&hook| !self.is_managed(hook)));
+        hooks.iter().try_for_each(|&hook| self.require_room(hook))?;
+        for &hook in &hooks {
+            let Slot { script, chained, .. } = self.slot(hook);
             let write = || {
-                fs::create_dir_all(&self.dir)?;
-                let script = tempfile::NamedTempFile::new_in(&self.dir)?;
-                fs::write(&script, hook.script())?;
+                fs::create_dir_all(self.dir(hook))?;
+                let file = tempfile::NamedTempFile::new_in(self.dir(hook))?;
+                fs::write(&file, hook.script())?;
                 #[cfg(unix)]
-                fs::set_permissions(&script, std::os::unix::fs::PermissionsExt::from_mode(0o755))?;
-                if foreign.contains(&hook) {
-                    fs::rename(&path, chained)?;
+                fs::set_permissions(&file, std::os::unix::fs::PermissionsExt::from_mode(0o755))?;
+                if is_foreign(&script) {
+                    fs::rename(&script, chained)?;
                 }
-                script.persist(&path).map(drop).map_err(|failure| failure.error)
+                file.persist(&script).map(drop).map_err(|failure| failure.error)
             };
-            write().doing(format_args!("write {}", path.display()))?;
+            write().doing(format_args!("write {}", script.display()))?;
         }
         let program = std::env::current_exe().doing("find caselock's own path")?;
         self.repo.git(["config", "--local", PATH_KEY]).args([program]).run()?;
-        Ok(foreign)
+        hooks.retain(|&hook| self.slot(hook).chained.exists());
+        Ok(hooks)
     }
 
     /// Removes the scripts, and puts back what they had replaced. Returns those that it removed.
     pub fn uninstall(&self) -> Result<Vec<Hook>> {
-        self.require_own()?;
         let all = Hook::CLIENT.iter().chain(Hook::SERVER).copied();
-        let ours: Vec<_> = all.filter(|&hook| read(&self.paths(hook).0).contains(MARK)).collect();
-        for (path, chained) in ours.iter().map(|&hook| self.paths(hook)) {
-            let removed = if chained.symlink_metadata().is_ok() {
-                fs::rename(chained, &path)
-            } else {
-                fs::remove_file(&path)
+        let ours: Vec<_> = all.filter(|&hook| is_ours(&self.slot(hook).script)).collect();
+        ours.iter().try_for_each(|&hook| self.require_own(hook))?;
+        for Slot { script, chained, .. } in ours.iter().map(|&hook| self.slot(hook)) {
+            let removed = match chained.symlink_metadata() {
+                Ok(_) => fs::rename(chained, &script),
+                Err(_) => fs::remove_file(&script),
             };
-            removed.doing(format_args!("remove {}", path.display()))?;
+            removed.doing(format_args!("remove {}", script.display()))?;
         }
         for key in [PATH_KEY, BRANCH_KEY] {
             self.repo.git(["config", "--local", "--unset-all", key]).output().doing("run git")?;
@@ -153,49 +174,21 @@ impl<'a> Hooks<'a> {
 
     /// Why git would not run caselock as `hook`, if that is so.
     pub fn fault(&self, hook: Hook) -> Result<Option<Finding>> {
-        let (path, name) = (self.paths(hook).0, hook.name());
-        let install = if Hook::SERVER.contains(&hook) {
-            "run `caselock hooks install --server`"
-        } else {
-            "run `caselock hooks install`"
-        };
-        let (cause, help) = if !path.exists() {
-            (format!("there is no {name} hook in {}", self.dir.display()), install)
-        } else if !is_executable(&path) {
-            (format!("git skips the {name} hook, which is not executable"), install)
-        } else if !self.calls_caselock(&path, hook) {
-            (format!("the {name} hook does not call caselock"), install)
-        } else if read(&path).contains(MARK) && !self.finds_program()? {
-            (format!("the {name} hook cannot find caselock, and would refuse everything"), install)
+        let (Slot { entry, script, .. }, name) = (self.slot(hook), hook.name());
+        let is_called = is_executable(&script) && calls(&read(&script), hook);
+        let cause = if !entry.exists() {
+            format!("there is no {name} hook in {}", self.dir(hook).display())
+        } else if !is_executable(&entry) {
+            format!("git skips the {name} hook, which is not executable")
+        } else if !is_called && !self.is_managed(hook) {
+            format!("the {name} hook does not call caselock")
+        } else if is_ours(&script) && !self.finds_program()? {
+            format!("the {name} hook cannot find caselock, and would refuse everything")
         } else {
             return Ok(None);
         };
-        Ok(Some(HOOK_INACTIVE.finding(cause, help)))
-    }
-
-    /// Whether the script names caselock's hook, or belongs to a manager whose settings do.
-    fn calls_caselock(&self, path: &Path, hook: Hook) -> bool {
-        let settings = match manager(path) {
-            Some("pre-commit") => vec![".pre-commit-config.yaml".to_owned()],
-            Some("lefthook") => {
-                ["lefthook.yml", ".lefthook.yml", "lefthook.yaml"].map(str::to_owned).to_vec()
-            }
-            Some(_) => vec![format!(".husky/{}", hook.name())],
-            None => Vec::new(),
-        };
-        let calls = |line: &str| {
-            let line = line.split('#').next().unwrap_or_default().trim();
-            let is_listed = line.ends_with(if hook == Hook::PrePush {
-                "id: caselock-push"
-            } else {
-                "id: caselock"
-            });
-            is_listed
-                || (line.contains("caselock") && line.contains(&format!("hook {}", hook.name())))
-        };
-        let mut files =
-            settings.iter().map(|name| self.repo.top().join(name)).chain([path.to_owned()]);
-        files.any(|file| read(&file).lines().any(calls))
+        let flag = if hook == Hook::PreReceive { " --server" } else { "" };
+        Ok(Some(HOOK_INACTIVE.finding(cause, format!("run `caselock hooks install{flag}`"))))
     }
 
     fn finds_program(&self) -> Result<bool> {
@@ -208,24 +201,17 @@ impl<'a> Hooks<'a> {
     }
 }
 
-fn read(path: &Path) -> String {
+/// A script or a settings file. One that cannot be read says nothing.
+pub(super) fn read(path: &Path) -> String {
     String::from_utf8_lossy(&fs::read(path).unwrap_or_default()).into_owned()
 }
 
-fn is_foreign(path: &Path) -> bool {
-    path.symlink_metadata().is_ok() && !read(path).contains(MARK)
+fn is_ours(path: &Path) -> bool {
+    read(path).contains(MARK)
 }
 
-/// The hook manager that wrote this script. Managers rewrite their scripts, and would drop ours.
-fn manager(path: &Path) -> Option<&'static str> {
-    let text = read(path);
-    let in_husky = path.components().any(|part| part.as_os_str() == ".husky");
-    let marks = [("pre-commit.com", "pre-commit"), ("call_lefthook", "lefthook")];
-    marks
-        .into_iter()
-        .find(|(mark, _)| text.contains(mark))
-        .map(|(_, name)| name)
-        .or(in_husky.then_some("husky"))
+fn is_foreign(path: &Path) -> bool {
+    path.symlink_metadata().is_ok() && !is_ours(path)
 }
 
 fn is_executable(path: &Path) -> bool {

@@ -7,8 +7,11 @@
 
 mod history;
 pub mod hooks;
+mod managers;
+mod mending;
 mod names;
 mod push;
+mod range;
 mod release_tags;
 pub mod rules;
 mod staged;
@@ -18,6 +21,7 @@ mod working;
 
 pub use push::{Push, Update};
 pub use staged::check_staged;
+pub use updates::server_branch;
 pub use working::check_working;
 
 /// The key in git's configuration that names the publishing branch on a server.

@@ -70,6 +70,11 @@ fn holds_suite<'e>(repo: &Repo, entries: impl IntoIterator<Item = &'e TreeEntry>
     Ok(false)
 }
 
+/// Whether two names differ, though not on every disk.
+pub fn are_twins(a: &str, b: &str) -> bool {
+    a != b && on_any_disk(a) == on_any_disk(b)
+}
+
 /// A name as the most forgiving file system reads it. HFS+ skips some invisible characters;
 /// Windows drops trailing dots and spaces, and ends a name at `:` or `\`.
 fn on_any_disk(name: &str) -> String {

@@ -1,13 +1,14 @@
 //! The verdict on ref updates, for `pre-receive`, `pre-push` and `check --range`.
 
-use super::rules::{BRANCH_DELETED, BRANCH_REWOUND, LOG_REWRITTEN};
+use std::collections::HashSet;
+
+use super::rules::{BRANCH_DELETED, BRANCH_REWOUND, BRANCH_UNGUARDED, NAME_TWIN};
 use super::tip::{Role, Tip};
-use super::{history, names, release_tags};
+use super::{history, mending, names, release_tags};
 use crate::case::Digest;
-use crate::git::rules::OBJECT_MISSING;
 use crate::git::{ObjectId, Repo};
-use crate::release::{Pair, Published, Shelf, changed_suites, check_layout};
-use crate::trust::{LOG_FILE, LogLine};
+use crate::release::{Pair, Published, Shelf, changed_suites};
+use crate::suite::CONFIG_FILE;
 use crate::{Finding, Findings, Result};
 
 #[derive(Debug, Clone)]
@@ -33,6 +34,10 @@ pub struct Push<'a> {
 }
 
 impl Push<'_> {
+    pub(super) fn short_branch(&self) -> &str {
+        self.branch.strip_prefix("refs/heads/").unwrap_or(&self.branch)
+    }
+
     /// The publishing branch's tip after the push.
     pub(super) fn new_tip(&self) -> Option<ObjectId> {
         self.incoming().or(self.old_tip)
@@ -49,7 +54,9 @@ impl Push<'_> {
         } else {
             Published::blind(repo)
         };
-        findings.extend(self.check_branch()?);
+        for update in &self.updates {
+            findings.extend(self.check_branch(update)?);
+        }
 
         let mut tips = Vec::new();
         for update in &self.updates {
@@ -65,52 +72,32 @@ impl Push<'_> {
         }
 
         let is_damaged = !findings.is_empty();
-        let commits = std::collections::HashSet::<ObjectId>::from_iter(commits);
+        let commits = HashSet::<ObjectId>::from_iter(commits);
         for (update, tip) in tips
             .iter()
             .filter(|(update, tip)| update.name.starts_with("refs/heads/") && commits.contains(tip))
         {
             findings.keep(self.check_tip(update, *tip, &published, is_damaged))?;
         }
-        findings.keep(release_tags::check(self, &self.updates))?;
+        findings.keep(release_tags::check(self))?;
         findings.finish()
     }
 
-    fn check_branch(&self) -> Result<Option<Finding>> {
-        let short = self.branch.trim_start_matches("refs/heads/");
-        Ok(match self.updates.iter().find(|update| update.name == self.branch) {
-            Some(Update { old: Some(_), new: None, .. }) => Some(BRANCH_DELETED.finding(
-                format!("`{short}` is the publishing branch, and cannot be deleted"),
-                "leave it",
-            )),
-            Some(&Update { old: Some(old), new: Some(new), .. })
-                if !self.repo.is_ancestor(old, new)? =>
-            {
-                self.merge_base(old, new)?;
-                let cause = format!(
-                    "`{short}` is the publishing branch, and this would discard its commit {}",
-                    old.to_hex_with_len(10)
-                );
-                Some(
-                    BRANCH_REWOUND
-                        .finding(cause, "pull, and add a commit instead of rewriting history"),
-                )
+    fn check_branch(&self, update: &Update) -> Result<Option<Finding>> {
+        let short = self.short_branch();
+        Ok(Some(match (update.old, update.new) {
+            // A server that ignores letter case would keep both in one file.
+            (_, Some(_)) if names::are_twins(&update.name, &self.branch) => NAME_TWIN.finding(
+                format!("`{}` and `{}` are one name on macOS or Windows", update.name, self.branch),
+                "give the branch another name",
+            ),
+            _ if update.name != self.branch => return Ok(None),
+            (_, None) => branch_deleted(short),
+            (Some(old), Some(new)) if self.repo.merge_base(old, new)? != Some(old) => {
+                branch_rewound(short, old)
             }
-            _ => None,
-        })
-    }
-
-    /// In a shallow clone, having none says nothing.
-    pub(super) fn merge_base(&self, old: ObjectId, new: ObjectId) -> Result<Option<ObjectId>> {
-        match self.repo.merge_base(old, new)? {
-            None if self.repo.is_shallow() => {
-                let cause = format!("this shallow clone does not show how {new} relates to {old}");
-                Err(OBJECT_MISSING
-                    .finding(cause, "fetch the missing history, as with `git fetch --unshallow`")
-                    .unable())
-            }
-            base => Ok(base),
-        }
+            _ => return Ok(None),
+        }))
     }
 
     fn check_commit(&self, id: ObjectId, published: &Published) -> Result<Vec<Finding>> {
@@ -135,7 +122,7 @@ impl Push<'_> {
         for &parent in &commit.parents {
             let pairs =
                 names::compare(repo, repo.commit(parent)?.tree, commit.tree, &mut findings)?;
-            findings.extend(history::check(repo, parent, &pairs, &is_protected)?);
+            findings.extend(history::check(repo, parent, &pairs, published, &is_protected)?);
         }
         let mut findings =
             findings.finish().err().map_or(Vec::new(), |error| error.findings().to_vec());
@@ -155,7 +142,7 @@ impl Push<'_> {
     ) -> Result<()> {
         let (repo, is_publishing) = (self.repo, update.name == self.branch);
         let base = match self.old_tip {
-            Some(old) if !is_publishing => self.merge_base(old, tip)?,
+            Some(old) if !is_publishing => repo.merge_base(old, tip)?,
             old => old,
         };
         let (tree, mut findings) = (repo.commit(tip)?.tree, Findings::default());
@@ -173,7 +160,10 @@ impl Push<'_> {
             pairs.retain(|pair| touched.iter().any(|other| dir(other) == dir(pair)));
         }
         if let Some(old) = base.filter(|_| is_publishing && !is_damaged) {
-            findings.extend(self.check_mending(old, &pairs)?);
+            findings.extend(mending::check(repo, old, &pairs)?);
+        }
+        if self.is_server && !is_publishing {
+            findings.extend(self.check_is_topic(update, &pairs)?);
         }
         let trusted: Vec<_> = self.old_tip.iter().chain(&base).copied().collect();
         let role = if is_publishing { Role::Authority } else { Role::Topic };
@@ -185,23 +175,32 @@ impl Push<'_> {
         findings.finish()
     }
 
-    /// Where the log itself was damaged, it cannot say what is published. Only its mending may follow.
-    fn check_mending(&self, old_tip: ObjectId, pairs: &[Pair]) -> Result<Vec<Finding>> {
-        let mut findings = Vec::new();
-        for (was, now) in pairs.iter().filter_map(|pair| pair.old.as_ref().zip(pair.new.as_ref())) {
-            let layout = || check_layout(&was.files, &LogLine::read_all(&was.files)?);
-            if was.releases()? != now.releases()?
-                && Findings::default().keep(layout())?.is_none()
-                && !history::is_restoration(self.repo, old_tip, was, now)?
-            {
-                let help = "restore `releases/` as the last commit had it in which it verified";
-                let finding = LOG_REWRITTEN.finding(
-                    "`releases/` was damaged before this push, which does not restore it",
-                    help,
+    /// Refuses to take for a topic branch one that a suite publishes on. A new bare repository's
+    /// HEAD often says `master` while everybody pushes `main`, which would go unprotected.
+    fn check_is_topic(&self, update: &Update, pairs: &[Pair]) -> Result<Option<Finding>> {
+        let (pushed, guarded) =
+            (update.name.trim_start_matches("refs/heads/"), self.short_branch());
+        for shelf in pairs.iter().filter_map(|pair| pair.new.as_ref()) {
+            if shelf.branch()?.as_deref() == Some(pushed) {
+                let finding = BRANCH_UNGUARDED.finding(
+                    format!("this suite publishes on `{pushed}`, and the server guards `{guarded}`"),
+                    "on the server, run `caselock hooks install --server --branch B` with the right one",
                 );
-                findings.push(finding.in_file(LOG_FILE).under(&now.prefix()));
+                return Ok(Some(finding.in_file(CONFIG_FILE).under(&shelf.prefix())));
             }
         }
-        Ok(findings)
+        Ok(None)
     }
+}
+
+pub(super) fn branch_deleted(branch: &str) -> Finding {
+    let cause = format!("`{branch}` is the publishing branch, and cannot be deleted");
+    BRANCH_DELETED.finding(cause, "leave it")
+}
+
+pub(super) fn branch_rewound(branch: &str, lost: ObjectId) -> Finding {
+    let lost = lost.to_hex_with_len(10);
+    let cause =
+        format!("`{branch}` is the publishing branch, and this would discard its commit {lost}");
+    BRANCH_REWOUND.finding(cause, "pull, and add a commit instead of rewriting history")
 }

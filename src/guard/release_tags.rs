@@ -11,9 +11,13 @@ use crate::suite::Config;
 use crate::trust::VerifiedEntry;
 use crate::{Findings, Result};
 
-pub fn check(push: &Push, updates: &[Update]) -> Result<()> {
-    let updates: Vec<_> =
-        updates.iter().filter(|update| !tags::readings(&update.name).is_empty()).collect();
+/// Whether a ref could be taken for a release tag, in any letter case.
+pub fn is_like_one(name: &str) -> bool {
+    !tags::readings(&name.to_lowercase()).is_empty()
+}
+
+pub fn check(push: &Push) -> Result<()> {
+    let updates: Vec<_> = push.updates.iter().filter(|update| is_like_one(&update.name)).collect();
     if updates.is_empty() {
         return Ok(());
     }
@@ -43,7 +47,7 @@ fn check_one(push: &Push, update: &Update, before: &[Shelf], after: &[Shelf]) ->
             .into());
     }
     let Some(new) = update.new else { return Ok(()) };
-    let branch = push.branch.trim_start_matches("refs/heads/");
+    let branch = push.short_branch();
     let off_branch = |cause: String| {
         Err(TAG_OFF_BRANCH
             .finding(
@@ -55,7 +59,11 @@ fn check_one(push: &Push, update: &Update, before: &[Shelf], after: &[Shelf]) ->
     let Some((shelf, at)) = release_named(&update.name, after)? else {
         let tagged = Shelf::all(repo, repo.tree_of(repo.peel(new)?)?)?;
         let names = suite_names(after.iter().chain(&tagged))?;
-        return match tags::readings(&update.name).iter().any(|(suite, _)| names.contains(*suite)) {
+        let is_named = |suite: &str| names.iter().any(|name| name.eq_ignore_ascii_case(suite));
+        return match tags::readings(&update.name.to_lowercase())
+            .iter()
+            .any(|(suite, _)| is_named(suite))
+        {
             true => off_branch(format!(
                 "the tag `{name}` names a release that `{branch}` does not have"
             )),

@@ -4,11 +4,13 @@ crate::rules! {
     RELEASE_EDITED "release-edited" "No commit changes a published entry that one of its parents has: no edit, addition, deletion, rename or change of type.";
     LOG_REWRITTEN "log-rewritten" "The published lines of `releases/LOG` stay as they are. It is only appended to.";
     SUITE_REMOVED "suite-removed" "A suite with a published entry stays. It may move, whole.";
-    NAME_TWIN "name-twin" "No name could be taken for a suite's own on a file system that ignores letter case or Unicode form.";
+    NAME_TWIN "name-twin" "No name could be taken for a suite's own, or the publishing branch's, on a file system that ignores letter case or Unicode form.";
     NAME_TAKEN "name-taken" "No two suites with releases share a name, as their tags would.";
     TREE_MALFORMED "tree-malformed" "A git tree in or around a suite has each name once, in order.";
     BRANCH_REWOUND "branch-rewound" "The publishing branch only moves forward.";
     BRANCH_DELETED "branch-deleted" "The publishing branch is never deleted.";
+    BRANCH_UNGUARDED "branch-unguarded" "The branch that a suite publishes on is the one that the server guards.";
+    REF_RACED "ref-raced" "A push updates each ref once, from the value that the server has. Exit 2.";
     TAG_MOVED "tag-moved" "A release tag is never moved or deleted.";
     TAG_OFF_BRANCH "tag-off-branch" "A release tag is on the publishing branch, and names a release that is there.";
     HOOK_INACTIVE "hook-inactive" "`hooks status`: git would run each of caselock's hooks.";

@@ -5,14 +5,16 @@ use super::{history, names};
 use crate::case::Digest;
 use crate::git::{ObjectId, Repo};
 use crate::release::{Pair, Published};
-use crate::suite::Config;
 use crate::{Findings, Result};
 
 /// Checks the commit that git would make now. `checkpoints` is asked only if it touches a suite.
 pub fn check_staged(repo: &Repo, checkpoints: impl FnOnce() -> Result<Vec<Digest>>) -> Result<()> {
     let (tree, head) = rayon::join(|| repo.staged_tree(), || repo.resolve("HEAD"));
     let (tree, head, mut findings) = (tree?, head?, Findings::default());
-    let parents: Vec<_> = head.into_iter().chain(merge_heads(repo)).collect();
+    let mut parents = Vec::from_iter(head);
+    for merged in merge_heads(repo) {
+        parents.extend(repo.peel(merged)?);
+    }
     let mut changes = vec![names::compare(repo, repo.tree_of(head)?, tree, &mut findings)?];
     for &other in parents.iter().skip(1) {
         changes.push(names::compare(repo, repo.commit(other)?.tree, tree, &mut findings)?);
@@ -26,8 +28,9 @@ pub fn check_staged(repo: &Repo, checkpoints: impl FnOnce() -> Result<Vec<Digest
         .as_ref()
         .map_or_else(|| Ok(Published::blind(repo)), |branch| Published::in_clone(repo, branch))?;
     for (&parent, pairs) in parents.iter().zip(&changes) {
-        findings
-            .extend(history::check(repo, parent, pairs, &|was, at, _| published.holds(was, at))?);
+        findings.extend(history::check(repo, parent, pairs, &published, &|was, at, _| {
+            published.holds(was, at)
+        })?);
     }
     let is_damaged = !findings.is_empty();
     let role = if branch.is_some() && repo.current_branch()? == branch {
@@ -42,19 +45,19 @@ pub fn check_staged(repo: &Repo, checkpoints: impl FnOnce() -> Result<Vec<Digest
 }
 
 /// The branch that the first of these suites names: before the change, if it was there.
-pub(super) fn publishing_branch<'a>(
+fn publishing_branch<'a>(
     pairs: impl Iterator<Item = &'a Pair<'a>> + Clone,
 ) -> Result<Option<String>> {
     let before = pairs.clone().filter_map(|pair| pair.old.as_ref());
     for shelf in before.chain(pairs.filter_map(|pair| pair.new.as_ref())) {
-        if let Some(config) = Findings::default().keep(Config::read(&shelf.files))? {
-            return Ok(Some(config.branch));
+        if let Some(branch) = shelf.branch()? {
+            return Ok(Some(branch));
         }
     }
     Ok(None)
 }
 
-/// The other parents of a merge. Git writes `MERGE_HEAD` only after `pre-merge-commit` has run;
+/// What is being merged: commits, or their tags. Git writes `MERGE_HEAD` only after `pre-merge-commit` has run;
 /// until then they stand in the names of `GITHEAD_<id>` variables.
 fn merge_heads(repo: &Repo) -> Vec<ObjectId> {
     let names = match std::fs::read_to_string(repo.git_dir.join("MERGE_HEAD")) {

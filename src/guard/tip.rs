@@ -125,20 +125,17 @@ impl Tip<'_> {
         Ok(Index::default())
     }
 
-    /// Refuses two logs under one name. `tree` is read in full only if a log is new in its folder.
+    /// Refuses two logs under one name. `tree` is read in full only if a log has changed.
     fn check_names(&self, tree: ObjectId, pairs: &[Pair]) -> Result<()> {
-        let is_new = |pair: &Pair| {
-            let first =
-                |side: &Option<Shelf>| side.as_ref().and_then(|shelf| shelf.lines.first().cloned());
-            first(&pair.new).is_some() && first(&pair.new) != first(&pair.old)
-        };
-        let mut findings = Findings::default();
-        let mut names = BTreeMap::new();
-        for shelf in
-            if pairs.iter().any(is_new) { Shelf::all(self.repo, tree)? } else { Vec::new() }
+        let last = |side: &Option<Shelf>| side.as_ref()?.lines.last().cloned();
+        if pairs.iter().all(|pair| last(&pair.new).is_none() || last(&pair.new) == last(&pair.old))
         {
+            return Ok(());
+        }
+        let (mut names, mut findings) = (BTreeMap::new(), Findings::default());
+        for shelf in Shelf::all(self.repo, tree)? {
             let Some(name) = suite_name(&shelf)? else { continue };
-            if let Some(other) = names.insert(name.clone(), shelf.prefix()) {
+            if let Some(other) = names.insert(name.to_lowercase(), shelf.prefix()) {
                 let cause =
                     format!("this suite and the one in `./{other}` both have releases as `{name}`");
                 let finding = NAME_TAKEN

@@ -48,11 +48,16 @@ pub fn check_layout(files: &dyn Files, lines: &[LogLine]) -> Result<()> {
             findings.push(wrong_type(path, entry.kind));
         }
     }
-    let attributes = findings.keep(files.read(ATTRIBUTES_FILE, 4096))?.flatten();
-    if attributes.map_or(!lines.is_empty(), |text| text != ATTRIBUTES.as_bytes()) {
+    if (!lines.is_empty() || files.size(ATTRIBUTES_FILE)?.is_some()) && !has_attributes(files)? {
         let finding =
             rules::ATTRIBUTES.finding("this file is missing or was changed", "restore it from git");
         findings.push(finding.in_file(ATTRIBUTES_FILE));
     }
     findings.finish()
+}
+
+/// Whether `releases/.gitattributes` has its fixed text.
+pub fn has_attributes(files: &dyn Files) -> Result<bool> {
+    let text = Findings::default().keep(files.read(ATTRIBUTES_FILE, 4096))?.flatten();
+    Ok(text.is_some_and(|text| text == ATTRIBUTES.as_bytes()))
 }

@@ -16,7 +16,7 @@ mod transaction;
 mod verify;
 
 pub use desk::Desk;
-pub use layout::{ATTRIBUTES, ATTRIBUTES_FILE, check_layout};
+pub use layout::{ATTRIBUTES, ATTRIBUTES_FILE, check_layout, has_attributes};
 pub use plan::{Plan, Review};
 pub use published::Published;
 pub use read::{NOTES_FILE, Release};

@@ -60,6 +60,11 @@ impl<'a> Published<'a> {
         &self.tips
     }
 
+    /// Whether the publishing branch is out of sight.
+    pub fn is_blind(&self) -> bool {
+        self.sight == Sight::Blind
+    }
+
     /// Whether the entry on line `at` of `shelf` is, byte for byte, a published one.
     pub fn holds(&self, shelf: &Shelf, at: usize) -> Result<bool> {
         self.any(&shelf.dir, &shelf.files, &shelf.lines, at, |other| shelf.shares_entry(other, at))
@@ -87,7 +92,7 @@ impl<'a> Published<'a> {
         at: usize,
         has_entry: impl Fn(&Shelf) -> Result<bool>,
     ) -> Result<bool> {
-        if self.sight == Sight::Blind {
+        if self.is_blind() {
             return Ok(!is_short(files, lines, at)?);
         }
         let is_in = |commit: ObjectId, may_be_draft: bool| match self.shelf(commit, dir, lines)? {

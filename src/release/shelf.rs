@@ -3,12 +3,12 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use crate::Result;
 use crate::case::rules::LIMIT;
 use crate::git::{ObjectId, Repo, Tree, TreeEntry, TreeFiles, join};
 use crate::source::EntryKind;
-use crate::suite::{CASES_DIR, CONFIG_FILE, LINEAGE_FILE};
+use crate::suite::{CASES_DIR, CONFIG_FILE, Config, LINEAGE_FILE};
 use crate::trust::{LogLine, RELEASES_DIR};
+use crate::{Findings, Result};
 
 /// What a suite's folder holds that is the suite's.
 pub const SUITE_PARTS: [&str; 5] = [CONFIG_FILE, CASES_DIR, LINEAGE_FILE, "taxonomy", RELEASES_DIR];
@@ -94,6 +94,11 @@ impl<'a> Shelf<'a> {
     pub fn shares_entry(&self, other: &Self, at: usize) -> Result<bool> {
         let own = self.entry(at, &self.lines[at])?;
         Ok(own.is_some() && own == other.entry(at, &self.lines[at])?)
+    }
+
+    /// The publishing branch that its settings name, if they can be read.
+    pub fn branch(&self) -> Result<Option<String>> {
+        Ok(Findings::default().keep(Config::read(&self.files))?.map(|config| config.branch))
     }
 
     pub fn releases(&self) -> Result<Option<TreeEntry>> {
