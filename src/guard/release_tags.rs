@@ -32,13 +32,8 @@ pub fn check(push: &Push) -> Result<()> {
 
 fn check_one(push: &Push, update: &Update, before: &[Shelf], after: &[Shelf]) -> Result<()> {
     let (repo, name) = (push.repo, update.name.trim_start_matches("refs/tags/"));
-    // A tag that never was a sound tag of its release may be mended.
-    if let (Some(old), Some((shelf, at))) = (update.old, release_named(&update.name, before)?)
-        && update.new != Some(old)
-        && (is_unknown(push, old)?
-            || Findings::default()
-                .keep(tags::check(repo, name, old, &shelf.dir, &shelf.lines, at))?
-                .is_some())
+    if let Some(old) = update.old.filter(|&old| update.new != Some(old))
+        && is_protected(push, &update.name, old, before)?
     {
         let fate = if update.new.is_some() { "moved" } else { "deleted" };
         let cause = format!("`{name}` is the tag of a published release, and cannot be {fate}");
@@ -86,9 +81,27 @@ fn check_one(push: &Push, update: &Update, before: &[Shelf], after: &[Shelf]) ->
     Ok(())
 }
 
-/// Whether only the other side has the object, as can happen in `pre-push`.
-fn is_unknown(push: &Push, id: ObjectId) -> Result<bool> {
-    Ok(push.repo.git(["cat-file", "-e", &id.to_string()]).answer()?.is_none())
+/// Whether `tag` is a sound tag of a published release. One that never was may be mended.
+fn is_protected(push: &Push, name: &str, tag: ObjectId, before: &[Shelf]) -> Result<bool> {
+    let repo = push.repo;
+    let is_sound = |(shelf, at): (&Shelf, usize)| {
+        let verdict = tags::check(repo, name, tag, &shelf.dir, &shelf.lines, at);
+        Ok(Findings::default().keep(verdict)?.is_some())
+    };
+    // In `pre-push`, it may be that only the other side has the object.
+    let is_unknown = repo.git(["cat-file", "-e", &tag.to_string()]).answer()?.is_none();
+    match release_named(name, before)? {
+        Some(release) => Ok(is_unknown || is_sound(release)?),
+        None if is_unknown => Ok(false),
+        // Damage to the branch's log does not free the tags of what it once listed.
+        None => match repo.peel(tag)?.zip(push.old_tip) {
+            Some((commit, tip)) if repo.is_ancestor(commit, tip)? => {
+                let tagged = Shelf::all(repo, repo.commit(commit)?.tree)?;
+                release_named(name, &tagged)?.map_or(Ok(false), is_sound)
+            }
+            _ => Ok(false),
+        },
+    }
 }
 
 /// The suite and the line of the release that has this tag.

@@ -12,6 +12,7 @@ mod escapes;
 mod evidence;
 mod formats;
 mod fuzz;
+mod guard;
 mod ids;
 mod import;
 mod import_promptfoo;

@@ -1,0 +1,129 @@
+//! Releases with a signer's valid signature, made without `caselock tag`.
+
+use super::{EDIT, Team};
+
+/// A team whose working files hold the next release, uncommitted.
+fn with_draft(id: &str, question: &str, answer: &str) -> Team {
+    let team = Team::new();
+    team.case(id, question, answer);
+    team.release("--no-tag");
+    team.ok("git reset -q origin/main");
+    team
+}
+
+#[test]
+fn a_sound_release_may_be_signed_with_ssh_keygen() {
+    let team = with_draft("c", "What is c?", "a letter");
+    team.reseal("1.1.0");
+    team.commit();
+    team.accepts_head();
+}
+
+#[test]
+fn a_fresh_signature_does_not_excuse_an_edit() {
+    let team = Team::new();
+    team.ok(EDIT);
+    team.reseal("1.0.0");
+    team.refuses("", "release-edited");
+}
+
+#[test]
+fn lines_must_be_canonical() {
+    let team = with_draft("c", "What is c?", "a letter");
+    team.edit("releases/1.1.0/cases.jsonl", r#""id":"c""#, r#""id": "c""#);
+    team.reseal("1.1.0");
+    team.refuses("", "release-invalid");
+}
+
+#[test]
+fn lines_must_be_sorted() {
+    let team = with_draft("c", "What is c?", "Alpha");
+    team.ok("cd releases/1.1.0 && LC_ALL=C sort -o cases.jsonl cases.jsonl");
+    team.reseal("1.1.0");
+    team.refuses("", "release-invalid");
+}
+
+#[test]
+fn an_id_keeps_its_identity() {
+    let team = with_draft("a", "What is 2 + 2?", "four");
+    team.edit("releases/2.0.0/cases.jsonl", "2 + 2", "3 + 1");
+    team.reseal("2.0.0");
+    team.refuses("", "id-reused");
+}
+
+#[test]
+fn the_step_fits_the_change() {
+    let team = with_draft("a", "What is 2 + 2?", "5");
+    team.ok("mv releases/2.0.0 releases/1.0.1");
+    team.reseal("1.0.1");
+    team.refuses("", "version-step");
+}
+
+#[test]
+fn the_index_forgets_no_id() {
+    let team = Team::new();
+    team.ok("git rm -q cases/a.yaml");
+    team.release("--no-tag");
+    team.ok("git reset -q origin/main");
+    let index = team.read("releases/2.0.0/index.jsonl");
+    let (retired, rest) = index.split_once('\n').unwrap();
+    assert!(retired.contains(r#""state":"retired""#));
+    team.write("releases/2.0.0/index.jsonl", rest);
+    team.reseal("2.0.0");
+    team.refuses("", "release-invalid");
+}
+
+#[test]
+fn a_link_leads_to_a_published_case() {
+    let team = with_draft("c", "What is c?", "a letter");
+    team.edit("releases/1.1.0/index.jsonl", r#""id":"c","#, r#""id":"c","supersedes":["z"],"#);
+    team.reseal("1.1.0");
+    team.refuses("", "link-unknown");
+}
+
+#[test]
+fn a_release_holds_no_file_of_the_signers_choosing() {
+    let team = with_draft("c", "What is c?", "a letter");
+    team.write("releases/1.1.0/run.sh", "echo hello\n");
+    team.edit("releases/1.1.0/manifest.json", r#""files": {"#, r#""files": {"run.sh": "","#);
+    team.reseal("1.1.0");
+    team.refuses("", "release-invalid");
+}
+
+#[test]
+fn signers_come_from_what_was_there_before() {
+    let team = with_draft("c", "What is c?", "a letter");
+    let key = "~/.config/caselock/key";
+    let public = || team.ok(&format!("ssh-keygen -y -f {key} | cut -d' ' -f2"));
+    let signer = public();
+    team.ok(&format!("rm {key}*; ssh-keygen -q -t ed25519 -N '' -f {key}"));
+    team.edit("releases/1.1.0/manifest.json", &signer, &public());
+    let name = format!("$(echo {} | base64 -d | sha256sum | cut -c-64).sig", public());
+    team.ok(&format!("cd releases/1.1.0/signatures && mv ./*.sig {name}"));
+    team.reseal("1.1.0");
+    team.refuses("", "not-a-signer");
+}
+
+#[test]
+fn the_publishing_branch_ends_in_no_draft() {
+    let team = with_draft("c", "What is c?", "a letter");
+    team.ok("rm -r releases/1.1.0/signatures");
+    team.commit();
+    team.ok("git push -q origin HEAD:refs/heads/draft");
+    team.refuses_head("threshold");
+}
+
+#[test]
+fn only_the_servers_checkpoint_admits_a_key_reset() {
+    let team = Team::new();
+    team.ok("caselock keys new ~/new && caselock keys reset --key ~/new");
+    team.server_refuses("main", "reset-unvouched").says("entries/2");
+    let checkpoint = team.ok("git config --get-all caselock.checkpoint | tail -n1");
+    team.server.ok(&format!("git config caselock.checkpoint {checkpoint}"));
+    team.accepts_head();
+    // From here on, the old tip vouches for it.
+    team.server.ok("git config --unset caselock.checkpoint");
+    team.add("c");
+    team.ok("caselock tag --key ~/new");
+    team.accepts_head();
+}

@@ -1,0 +1,205 @@
+//! Random histories. No honest push is refused, and after every accepted one each published
+//! release verifies with its first bytes.
+//!
+//! `CASELOCK_SEEDS=200 cargo test --test cli guard::random` tries more of them.
+
+use std::collections::BTreeMap;
+
+use fastrand::Rng;
+
+use super::{SNEAK, Team};
+
+const STEPS: usize = 30;
+
+struct World {
+    rng: Rng,
+    /// Works through the hooks, and is never refused.
+    honest: Team,
+    /// Has a signer's key, and goes past the local hooks.
+    vandal: Team,
+    reader: Team,
+    topics: Vec<String>,
+    /// Each entry and tag that the server ever had, and its object.
+    first: BTreeMap<String, String>,
+    verified: String,
+    made: usize,
+}
+
+#[test]
+fn published_releases_keep_their_first_bytes() {
+    let seeds = std::env::var("CASELOCK_SEEDS").map_or(2, |count| count.parse().unwrap());
+    for seed in 0..seeds {
+        let honest = Team::new();
+        let mut world = World {
+            rng: Rng::with_seed(seed),
+            vandal: honest.colleague("vandal", ""),
+            reader: honest.colleague("reader", ""),
+            honest,
+            topics: Vec::new(),
+            first: BTreeMap::new(),
+            verified: String::new(),
+            made: 0,
+        };
+        world.check();
+        let mut refused = 0;
+        for _ in 0..STEPS {
+            match world.rng.u8(..10) {
+                0..3 => refused += usize::from(!world.tamper()),
+                3..5 => world.work_on_main(),
+                _ => world.work_on_topic(),
+            }
+            world.check();
+        }
+        println!("seed {seed}: {} entries and tags, {refused} refusals", world.first.len());
+    }
+}
+
+impl World {
+    fn pick<T: Clone>(&mut self, items: &[T]) -> T {
+        self.rng.choice(items).unwrap().clone()
+    }
+
+    fn fresh(&mut self, stem: &str) -> String {
+        self.made += 1;
+        format!("{stem}{}", self.made)
+    }
+
+    /// Commits a new case, and perhaps changes or retires another.
+    fn change_cases(&mut self) {
+        let cases = self.honest.ok("ls cases/*.yaml");
+        let (old, id) = (self.pick(&Vec::from_iter(cases.lines())), self.fresh("case"));
+        let scripts = [String::new(), format!("echo '{id}: more' >>{old}"), format!("rm {old}")];
+        let script = self.pick(&scripts);
+        self.honest.ok(&script);
+        self.honest.add(&id);
+    }
+
+    fn work_on_main(&mut self) {
+        self.honest.ok("git switch -q main; git pull -q --ff-only");
+        self.change_cases();
+        let more = [
+            "",
+            "caselock tag",
+            "caselock tag",
+            "caselock tag; caselock yank latest --reason test",
+        ];
+        let script = self.pick(&more);
+        self.honest.ok(&format!("{script}\ngit push -q --follow-tags"));
+    }
+
+    fn work_on_topic(&mut self) {
+        self.honest.ok("git switch -q main; git pull -q --ff-only");
+        if self.topics.is_empty() || self.rng.u8(..4) == 0 {
+            let (name, back) = (self.fresh("topic"), self.rng.u8(..2));
+            self.honest.ok(&format!("git branch {name} main~{back}"));
+            self.topics.push(name);
+        }
+        let topic = self.pick(&self.topics.clone());
+        self.honest.ok(&format!("git switch -q {topic}"));
+        self.change_cases();
+        // A conflict is git's refusal, and the end of that try. Any refusal by a hook is a fault.
+        let attempt = |team: &Team, script: &str, undo: &str| {
+            let output = team.sh(script);
+            assert!(output.code == 0 || output.stdout.contains("CONFLICT"), "{script}\n{output}");
+            (output.code != 0).then(|| team.ok(undo)).is_none()
+        };
+        let push = format!("git push -qf origin {topic}");
+        match self.rng.u8(..7) {
+            0 | 1 => {
+                // A stale branch drafts a version that is higher than any tag.
+                let version = self.fresh("1") + "00.0.0";
+                let status = self.honest.sh(&format!("caselock tag --no-tag {version}"));
+                if status.code != 0 {
+                    status.breaks("draft-pending");
+                    self.honest.ok(&format!("caselock tag --no-tag --redo {version}"));
+                }
+            }
+            2 => _ = attempt(&self.honest, "git merge --no-edit main", "git merge --abort"),
+            3 => _ = attempt(&self.honest, "git rebase main", "git rebase --abort"),
+            4 => {}
+            _ => {
+                self.honest.ok(&format!("{push}; git switch -q main"));
+                let how = self.pick(&["--ff", "--no-ff", "--squash"]);
+                let merge = format!("git merge --no-edit {how} {topic}");
+                if attempt(&self.honest, &merge, "git reset -q --hard") {
+                    self.honest.ok("git diff --cached --quiet || git commit -qm squash");
+                    self.honest.ok(&format!("git push -q origin main :{topic}"));
+                }
+                return self.topics.retain(|other| *other != topic);
+            }
+        }
+        self.honest.ok(&push);
+    }
+
+    /// Damages `releases/`, hides that in some history, and pushes. Returns whether it was taken.
+    fn tamper(&mut self) -> bool {
+        self.vandal
+            .ok("git fetch -qf --tags; git checkout -qf --detach origin/main; git clean -qfd");
+        let names = self.vandal.ok("cd releases; ls -d [0-9]*");
+        let version = self.pick(&Vec::from_iter(names.lines())).to_owned();
+        let file = self.pick(&["cases.jsonl", "index.jsonl", "manifest.json", "NOTES.md"]);
+        let (dir, file) = (format!("releases/{version}"), format!("releases/{version}/{file}"));
+        let damage = self.pick(&[
+            format!("echo >>{file}"),
+            format!("rm {file}"),
+            format!("chmod +x {file}"),
+            format!("echo >{dir}/extra"),
+            format!("rm -r {dir}/signatures"),
+            format!("mv {dir} releases/0.0.1"),
+            format!("echo >>{dir}/NOTES.md"),
+            "sed '$d' releases/LOG >cut; mv cut releases/LOG".to_owned(),
+            "echo >releases/junk".to_owned(),
+            "mkdir -p attic; git mv caselock.yaml attic".to_owned(),
+        ]);
+        self.vandal.ok(&damage);
+        if damage.ends_with("NOTES.md") && damage.starts_with("echo") {
+            self.vandal.reseal(&version);
+        }
+        let commit_tree = "git checkout -q $(git commit-tree -m merge";
+        let disguise = self.pick(&[
+            String::new(),
+            "git revert --no-edit HEAD".to_owned(),
+            "git commit -q --no-verify --allow-empty -m later".to_owned(),
+            format!("{commit_tree} -p origin/main~ -p origin/main HEAD:)"),
+            format!("{commit_tree} -p origin/main -p origin/main~ HEAD:)"),
+            format!("{commit_tree} -p origin/main~ -p origin/main origin/main~:)"),
+            format!("{commit_tree} -p origin/main~ HEAD:)"),
+        ]);
+        self.vandal.ok(&format!("{SNEAK}\n{disguise}"));
+        let refspecs = self.pick(&[
+            "+HEAD:main".to_owned(),
+            "+HEAD:main".to_owned(),
+            "+HEAD:main +HEAD:refs/heads/parked".to_owned(),
+            "+HEAD:refs/heads/parked".to_owned(),
+            "+HEAD:refs/tags/qa-v1.0.0".to_owned(),
+            ":refs/tags/qa-v1.0.0".to_owned(),
+        ]);
+        let push = self.vandal.sh(&format!("git push --no-verify origin {refspecs}"));
+        push.code == 0 || {
+            push.says("remote: error[");
+            false
+        }
+    }
+
+    /// Asks git alone what the server holds, and compares that with all that it has held.
+    fn check(&mut self) {
+        let listing = self.honest.server.ok(
+            "git rev-parse main; git for-each-ref --format='%(objectname) %(refname)' refs/tags
+             git ls-tree --format='%(objectname) %(path)' main releases/ releases/entries/",
+        );
+        if listing == self.verified {
+            return;
+        }
+        let now: BTreeMap<_, _> = listing
+            .lines()
+            .filter_map(|line| line.split_once(' '))
+            .filter(|(_, name)| !matches!(*name, "releases/LOG" | "releases/entries"))
+            .map(|(id, name)| (name.to_owned(), id.to_owned()))
+            .collect();
+        for (name, id) in &self.first {
+            assert_eq!(now.get(name), Some(id), "{name} has changed");
+        }
+        self.reader.ok("git pull -q --ff-only && caselock verify");
+        (self.first, self.verified) = (now, listing);
+    }
+}
