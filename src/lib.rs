@@ -13,6 +13,7 @@
 //! | [`trust`] | Manifests, the log, keys and signatures |
 //! | [`git`] | Objects, trees and refs: the only user of gix |
 //! | [`release`] | Reading, verifying, planning and writing releases |
+//! | [`fetch`] | Fetching a release, and `caselock.lock` |
 //! | [`guard`] | The rules over commits and pushes, and the hooks |
 //! | [`run`] | Targets, trials, controls and groups |
 //! | [`exchange`] | Import from and export to other tools |
@@ -23,6 +24,7 @@ pub mod case;
 pub mod change;
 pub mod cli;
 pub mod exchange;
+pub mod fetch;
 pub mod finding;
 pub mod git;
 pub mod guard;
@@ -46,6 +48,7 @@ pub const RULES: &[(&str, &[Rule])] = &[
     ("From one release to the next", change::rules::ALL),
     ("The log and its signatures", trust::rules::ALL),
     ("Releases", release::rules::ALL),
+    ("Fetched releases", fetch::rules::ALL),
     ("Commits and pushes", guard::rules::ALL),
     ("Runs", run::rules::ALL),
     ("Imports and worksheets", exchange::rules::ALL),

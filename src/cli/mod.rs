@@ -6,6 +6,7 @@ mod completions;
 mod context;
 mod diff;
 mod digest;
+mod get;
 mod hook;
 mod hooks;
 mod import;
@@ -75,6 +76,7 @@ enum Command {
     Keys(keys::Args),
     Sign(sign::Args),
     Yank(yank::Args),
+    Get(get::Args),
     Hooks(hooks::Args),
     Hook(hook::Args),
     New(new::Args),
@@ -113,6 +115,7 @@ impl Cli {
             Command::Keys(args) => keys::run(args, &context),
             Command::Sign(args) => sign::run(args, &context),
             Command::Yank(args) => yank::run(args, &context),
+            Command::Get(args) => get::run(args, &context),
             Command::Hooks(args) => hooks::run(args),
             Command::Hook(args) => hook::run(args, &context),
             Command::New(args) => new::run(args, &context),

@@ -12,6 +12,8 @@ mod escapes;
 mod evidence;
 mod formats;
 mod fuzz;
+mod get;
+mod get_remote;
 mod guard;
 mod ids;
 mod import;

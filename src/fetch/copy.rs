@@ -1,0 +1,127 @@
+//! A fetched folder: a `releases/` with the whole log, and the files of one release.
+//!
+//! ```text
+//! releases/LOG  releases/.gitattributes
+//! releases/1.0.0/manifest.json  signatures/
+//! releases/1.1.0/manifest.json  signatures/  cases.jsonl  NOTES.md ...
+//! ```
+
+use std::fs::{self, File};
+use std::io::Write;
+use std::path::Path;
+
+use super::Folder;
+use super::remote::is_of_the_log;
+use super::rules::LOCAL_EDIT;
+use crate::change::Version;
+use crate::release::{ATTRIBUTES, ATTRIBUTES_FILE, Release, check_layout, verify_entry};
+use crate::source::{Disk, Files, MAX_FILE_BYTES};
+use crate::trust::{LOG_FILE, Log, LogLine, MANIFEST_FILE, VerifiedEntry, signature_path};
+use crate::{Doing, Error, Finding, Findings, Result};
+
+/// A folder that agrees with its own log, byte for byte. Whose log that is, the caller must ask.
+pub(super) struct Copy {
+    pub log: Log,
+    pub version: Version,
+    pub files: Vec<String>,
+}
+
+impl Copy {
+    /// `None` if the folder is absent or empty. Anything but an untouched copy is a local edit.
+    pub fn read(root: &Path, folder: &Folder) -> Result<Option<Self>> {
+        let is_link = |dir: &&Path| !dir.as_os_str().is_empty() && root.join(dir).is_symlink();
+        let dir = root.join(folder);
+        if folder.as_ref().ancestors().any(|dir| is_link(&dir)) || (dir.exists() && !dir.is_dir()) {
+            let cause = format!("{folder} is not a folder, or is reached through a link");
+            return Err(Error::usage(cause, "remove it, or choose another folder with `--out`"));
+        }
+        Self::verify(&Disk::new(dir)).map_err(|error| match error {
+            Error::Broken(_) => error.map(|finding| local_edit(finding, folder)),
+            unable => unable,
+        })
+    }
+
+    fn verify(disk: &Disk) -> Result<Option<Self>> {
+        let files: Vec<_> = disk.walk("")?.into_iter().map(|file| file.path).collect();
+        if files.is_empty() {
+            return Ok(None);
+        }
+        let lines = LogLine::read_all(disk)?;
+        let Some(last) = lines.last() else {
+            return Err(LOCAL_EDIT
+                .finding("this folder holds other files than a fetched release", "")
+                .into());
+        };
+        let log = Log::of_lines(disk, &lines, &[last.digest])?;
+        log.last().map(VerifiedEntry::require_threshold).transpose()?;
+        check_layout(disk, &lines)?;
+
+        // The release that the folder was written for has the most files.
+        let present = |release: &Release| {
+            own_files(release).filter(|path| files.binary_search(path).is_ok()).count()
+        };
+        let releases = log.entries().iter().filter_map(|entry| Release::of(disk, entry));
+        let Some(release) = releases.max_by_key(present) else {
+            return Err(LOCAL_EDIT.finding("this folder holds no release", "").into());
+        };
+        let mut findings = Findings::default();
+        findings.keep(verify_entry(disk, release.entry))?;
+        let (inside, mut of_log) = (release.path(""), log_files(&log));
+        of_log.extend([LOG_FILE, ATTRIBUTES_FILE].map(String::from));
+        of_log.sort();
+        let extra = files
+            .iter()
+            .filter(|path| !path.starts_with(&inside) && of_log.binary_search(path).is_err());
+        findings.extend(
+            extra.map(|path| LOCAL_EDIT.finding("this file was not fetched", "").in_file(&**path)),
+        );
+        findings.finish()?;
+        let version = release.version().clone();
+        Ok(Some(Self {
+            log,
+            version,
+            files: files.into_iter().filter(|path| !is_of_the_log(path)).collect(),
+        }))
+    }
+
+    /// Writes `log` and `release` into the new folder `dir`. Each path comes from a verified
+    /// entry, and none from the remote's tree.
+    pub fn write(dir: &Path, from: &dyn Files, log: &Log, release: &Release) -> Result<()> {
+        let write = |path: &str, bytes: &[u8]| {
+            let target = dir.join(path);
+            fs::create_dir_all(target.parent().unwrap_or(dir))
+                .and_then(|()| File::create_new(&target))
+                .and_then(|mut file| file.write_all(bytes))
+                .doing(format_args!("write {path}"))
+        };
+        write(LOG_FILE, log.lines().iter().map(LogLine::to_string).collect::<String>().as_bytes())?;
+        write(ATTRIBUTES_FILE, ATTRIBUTES.as_bytes())?;
+        for path in log_files(log).into_iter().chain(own_files(release)) {
+            write(&path, &from.read(&path, MAX_FILE_BYTES)?.unwrap_or_default())?;
+        }
+        Ok(())
+    }
+}
+
+/// `finding`, which was made inside `folder`, as the consumer should see it.
+pub(super) fn local_edit(finding: Finding, folder: &Folder) -> Finding {
+    let help =
+        format!("move what you want to keep out of {folder}, delete it, and run `caselock get`");
+    Finding { rule: LOCAL_EDIT.id, help, ..finding.in_file("").under(&format!("{folder}/")) }
+}
+
+/// The files that a release's manifest lists.
+pub(super) fn own_files(release: &Release) -> impl Iterator<Item = String> {
+    release.info.files.keys().map(|name| release.path(name))
+}
+
+/// Each entry's manifest and signatures.
+fn log_files(log: &Log) -> Vec<String> {
+    let of_entries = log.entries().iter().flat_map(|entry| {
+        let names = entry.signed_by().map(|signer| signature_path(&signer.key));
+        names
+            .chain([MANIFEST_FILE.to_owned()])
+            .map(|name| format!("{}/{name}", entry.line().path()))
+    });
+    of_entries.collect()
+}

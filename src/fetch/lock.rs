@@ -1,0 +1,165 @@
+//! `caselock.lock`: JSON, with a `format` number and one object for each fetched folder.
+//!
+//! A lock may come from a stranger's commit, so its URLs and paths are checked as they are read.
+
+use std::fmt;
+use std::fs::File;
+use std::io::ErrorKind;
+use std::path::{Component, Path};
+
+use serde::{Deserialize, Serialize};
+
+use super::rules::{LOCK_INVALID, REPLACED};
+use super::{Requirement, Url};
+use crate::case::Labelled;
+use crate::change::Version;
+use crate::source::read_text;
+use crate::trust::Log;
+use crate::trust::rules::FORMAT_NEWER;
+use crate::{Doing, Result};
+
+pub const LOCK_FILE: &str = "caselock.lock";
+const FORMAT: u64 = 1;
+const RESTORE: &str = "restore the lock from git";
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Lock {
+    format: u64,
+    /// Sorted by path.
+    pub suites: Vec<Locked>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Locked {
+    pub name: String,
+    pub path: Folder,
+    pub url: Url,
+    pub branch: String,
+    pub requirement: Requirement,
+    pub version: Version,
+    /// The digest of the cases.
+    pub digest: Labelled,
+    /// The digest of the release's manifest, which covers its other files too.
+    pub manifest: Labelled,
+    /// The newest published entry that was seen.
+    pub checkpoint: Labelled,
+}
+
+impl Lock {
+    /// An empty lock if `root` has none.
+    pub fn read(root: &Path) -> Result<Self> {
+        #[derive(Deserialize)]
+        struct Head {
+            format: u64,
+        }
+        let text = match File::open(root.join(LOCK_FILE)) {
+            Err(error) if error.kind() == ErrorKind::NotFound => {
+                return Ok(Self { format: FORMAT, suites: Vec::new() });
+            }
+            file => read_text(LOCK_FILE, file.doing(format_args!("read {LOCK_FILE}"))?)?,
+        };
+        let invalid = |cause: &str| LOCK_INVALID.finding(cause, RESTORE).in_file(LOCK_FILE);
+        let garbled = |error: serde_json::Error| {
+            let message = error.to_string();
+            let cause = message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause);
+            invalid(cause).on_line(error.line() as u32)
+        };
+        match serde_json::from_str::<Head>(&text).map_err(garbled)?.format {
+            FORMAT => {}
+            0 => return Err(invalid("there is no format 0").into()),
+            newer => {
+                let cause =
+                    format!("the lock has format {newer}, and this caselock knows up to {FORMAT}");
+                return Err(FORMAT_NEWER
+                    .finding(cause, "upgrade caselock")
+                    .in_file(LOCK_FILE)
+                    .unable());
+            }
+        }
+        let lock: Self = serde_json::from_str(&text).map_err(garbled)?;
+        for (at, suite) in lock.suites.iter().enumerate() {
+            if lock.suites[..at].iter().any(|other| other.path.overlaps(&suite.path)) {
+                return Err(invalid(&format!("two suites share the folder {}", suite.path)).into());
+            }
+        }
+        Ok(lock)
+    }
+
+    pub fn record(&mut self, suite: Locked) {
+        self.suites.retain(|other| other.path != suite.path);
+        self.suites.push(suite);
+        self.suites.sort_by(|a, b| a.path.cmp(&b.path));
+    }
+
+    pub fn to_text(&self) -> String {
+        serde_json::to_string_pretty(self).expect("a lock has only text keys") + "\n"
+    }
+}
+
+impl Locked {
+    /// Refuses a log whose release of this version is not the locked one.
+    pub(super) fn require_in(&self, log: &Log) -> Result<()> {
+        let digests = log.release(&self.version).and_then(|entry| {
+            Some((entry.digest().labelled(), entry.manifest().release()?.digest))
+        });
+        if digests == Some((self.manifest, self.digest)) {
+            return Ok(());
+        }
+        let cause =
+            format!("{} {} is not the release that the lock records", self.name, self.version);
+        let help = "restore the lock from git if it was edited; else do not trust this source";
+        Err(REPLACED.finding(cause, help).in_file(LOCK_FILE).into())
+    }
+}
+
+/// A folder below the lock's own, with no hidden name such as `.git` on the way.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Folder(String);
+
+impl Folder {
+    pub fn new(path: &Path) -> Result<Self, String> {
+        let name = |part: Component| match part {
+            Component::Normal(name) => name
+                .to_str()
+                .filter(|name| !name.starts_with('.') && !name.eq_ignore_ascii_case(LOCK_FILE))
+                .map(str::to_owned),
+            _ => None,
+        };
+        let names: Option<Vec<_>> =
+            path.components().filter(|part| *part != Component::CurDir).map(name).collect();
+        names.filter(|names| !names.is_empty()).map(|names| Self(names.join("/"))).ok_or_else(
+            || format!("`{}` is hidden, or is not a folder below that of the lock", path.display()),
+        )
+    }
+
+    /// Whether one is, or lies in, the other. Some file systems do not tell capitals apart.
+    pub(super) fn overlaps(&self, other: &Self) -> bool {
+        self.0
+            .split('/')
+            .zip(other.0.split('/'))
+            .all(|(a, b)| caseless::canonical_caseless_match_str(a, b))
+    }
+}
+
+impl AsRef<Path> for Folder {
+    fn as_ref(&self) -> &Path {
+        Path::new(&self.0)
+    }
+}
+
+impl fmt::Display for Folder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl TryFrom<String> for Folder {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        Self::new(Path::new(&text))
+    }
+}

@@ -1,0 +1,245 @@
+//! A suite as a remote's publishing branch has it. Nothing here is verified.
+
+use std::collections::BTreeMap;
+use std::io::Cursor;
+use std::path::Path;
+use std::sync::Arc;
+
+use serde::Deserialize;
+
+use super::Url;
+use super::mirror::Mirror;
+use super::rules::NO_RELEASE;
+use crate::case::Digest;
+use crate::case::rules::LIMIT;
+use crate::git::join;
+use crate::release::ATTRIBUTES_FILE;
+use crate::release::rules::FILE_EXTRA;
+use crate::source::{Entry, EntryKind, Files, Reader, larger_than, read_settings};
+use crate::suite::CONFIG_FILE;
+use crate::trust::{LOG_FILE, Log, LogLine, MANIFEST_FILE, RELEASES_DIR, SIGNATURES_DIR};
+use crate::{Error, Findings, Result, suggest};
+
+const MAX_PATHS: usize = 1_000_000;
+const MAX_CONFIG_BYTES: u64 = 10_000_000;
+/// A file is read whole. No file of a release comes near this.
+const MAX_BLOB_BYTES: u64 = 100_000_000;
+
+/// The kind and object ID of each path that could be a suite's `caselock.yaml` or in its `releases/`.
+type Listing = BTreeMap<String, (EntryKind, String)>;
+
+/// Where to look for a suite, and how to know it.
+pub(super) struct Search<'a> {
+    pub url: &'a Url,
+    /// The branch to look at first.
+    pub branch: Option<&'a str>,
+    /// Whether the user named that branch, so that no other may take its place.
+    pub insist: bool,
+    pub name: Option<&'a str>,
+    /// An entry that the suite's log is known to hold.
+    pub known: Option<Digest>,
+}
+
+/// What a consumer needs of `caselock.yaml`, which a newer caselock may have written.
+#[derive(Deserialize)]
+struct Label {
+    name: String,
+    branch: Option<String>,
+}
+
+pub(super) struct Remote {
+    pub name: String,
+    pub branch: String,
+    pub lines: Vec<LogLine>,
+    pub files: RemoteFiles,
+}
+
+#[derive(Clone)]
+pub(super) struct RemoteFiles {
+    pub mirror: Arc<Mirror>,
+    listing: Arc<Listing>,
+    /// The suite's folder: empty, or ending in `/`.
+    prefix: String,
+}
+
+impl Search<'_> {
+    /// The suite on the branch that its `caselock.yaml` publishes on. Any other may hold drafts.
+    pub fn find(&self, root: &Path) -> Result<Remote> {
+        let mut mirror = Mirror::of(self.url, root, self.branch)?;
+        if mirror.branch.is_none() && self.branch.is_none() && mirror.remote_has("main")? {
+            mirror = Mirror::of(self.url, root, Some("main"))?;
+        }
+        let found = self.on(mirror)?;
+        let here = found.files.mirror.branch.as_deref().unwrap_or_default();
+        if found.branch == here {
+            return Ok(found);
+        }
+        let cause =
+            format!("`{}` publishes on `{}`, and not on `{here}`", found.name, found.branch);
+        match (found.files.mirror.remote_has(&found.branch)?, self.branch) {
+            (true, _) if self.insist => Err(Error::usage(cause, "leave `--branch` out")),
+            (true, _) => {
+                let there = self.on(Mirror::of(self.url, root, Some(&found.branch))?)?;
+                Ok(Remote { branch: found.branch, ..there })
+            }
+            (false, Some(_)) => Ok(Remote { branch: here.to_owned(), ..found }),
+            (false, None) => {
+                let help = "the remote lacks that branch: if it was renamed, pass `--branch`";
+                Err(Error::usage(cause, help))
+            }
+        }
+    }
+
+    fn on(&self, mirror: Mirror) -> Result<Remote> {
+        let Some(branch) = mirror.branch.clone() else {
+            let cause = format!("{} has no branch `{}`", self.url, self.branch.unwrap_or("main"));
+            return Err(Error::usage(cause, "name its publishing branch with `--branch`"));
+        };
+        let mut suites = suites(mirror)?;
+        let names: Vec<_> = suites.iter().map(|suite| suite.name.clone()).collect();
+        let is_known =
+            |suite: &Remote| suite.lines.iter().any(|line| Some(line.digest) == self.known);
+        let is_named = |suite: &Remote| self.name.is_none_or(|name| name == suite.name);
+        if suites.iter().any(is_known) {
+            suites.retain(is_known);
+        } else if let Some(known) = &self.known {
+            return Err(Log::lacks(known).into());
+        }
+        // A key reset may rename a suite.
+        if self.known.is_none() || suites.iter().any(is_named) {
+            suites.retain(is_named);
+        }
+        // An older copy of a suite, as among a test's files, is no second suite.
+        suites.sort_by_key(|suite| suite.lines.len());
+        match (suites.pop(), self.name) {
+            (Some(last), _)
+                if suites
+                    .iter()
+                    .all(|it| it.name == last.name && last.lines.starts_with(&it.lines)) =>
+            {
+                Ok(last)
+            }
+            (Some(_), None) => Err(Error::usage(
+                format!("{} has several suites: {}", self.url, names.join(", ")),
+                "choose one with `--suite`",
+            )),
+            (Some(_), Some(name)) => Err(Error::usage(
+                format!("{} has several suites named `{name}`", self.url),
+                "ask its maintainers to rename one",
+            )),
+            (None, Some(name)) if !names.is_empty() => Err(Error::usage(
+                format!("{} has no released suite `{name}`", self.url),
+                suggest(name, names.iter().map(String::as_str)),
+            )),
+            (None, _) => {
+                let cause = format!("the branch `{branch}` of {} has no releases", self.url);
+                Err(NO_RELEASE.finding(cause, "name the publishing branch with `--branch`").into())
+            }
+        }
+    }
+}
+
+/// Each suite that has a log, with every manifest and signature fetched.
+fn suites(mirror: Mirror) -> Result<Vec<Remote>> {
+    let mut listing = Listing::new();
+    mirror.list(|path, kind, id| {
+        if !path.ends_with(CONFIG_FILE) && !path.split('/').any(|name| name == RELEASES_DIR) {
+            return Ok(());
+        }
+        let help = "ask the remote's maintainers to mend it";
+        if listing.insert(path.to_owned(), (kind, id.to_owned())).is_some() {
+            return Err(FILE_EXTRA.finding("this name stands twice", help).in_file(path).into());
+        }
+        if listing.len() > MAX_PATHS {
+            let cause = format!("the remote's releases have more than {MAX_PATHS} files");
+            return Err(LIMIT.finding(cause, help).into());
+        }
+        Ok(())
+    })?;
+    let top = RemoteFiles { mirror: mirror.into(), listing: listing.into(), prefix: String::new() };
+    let prefixes = top.listing.keys().filter_map(|path| path.strip_suffix(LOG_FILE));
+    let folders: Vec<_> = prefixes
+        .filter(|prefix| prefix.is_empty() || prefix.ends_with('/'))
+        .map(|prefix| RemoteFiles { prefix: prefix.to_owned(), ..top.clone() })
+        .filter(|files| files.blob(CONFIG_FILE).is_some())
+        .collect();
+    top.mirror.fetch(folders.iter().flat_map(|files| {
+        let log =
+            files.below(RELEASES_DIR).map(|(path, _)| path).filter(|path| is_of_the_log(path));
+        log.chain([CONFIG_FILE]).filter_map(|path| files.blob(path))
+    }))?;
+    let (mut suites, mut findings) = (Vec::new(), Findings::default());
+    for files in folders {
+        let read = || {
+            let config = files.read(CONFIG_FILE, MAX_CONFIG_BYTES)?.unwrap_or_default();
+            let label: Label = read_settings(CONFIG_FILE, &config[..])?;
+            Ok((label, LogLine::read_all(&files)?))
+        };
+        let read = read().map_err(|error: Error| error.map(|finding| finding.under(&files.prefix)));
+        if let Some((Label { name, branch }, lines)) = findings.keep(read)? {
+            suites.push(Remote { name, branch: branch.unwrap_or("main".into()), lines, files });
+        }
+    }
+    // One broken suite does not keep the others from their consumers.
+    if suites.is_empty() { findings.finish().map(|()| suites) } else { Ok(suites) }
+}
+
+/// Whether a path under `releases/` is needed to verify the log, whichever release is taken.
+pub(super) fn is_of_the_log(path: &str) -> bool {
+    let in_entry = match path.split('/').collect::<Vec<_>>()[..] {
+        [_, "entries", _, name, ..] | [_, _, name, ..] => name,
+        _ => return path == LOG_FILE || path == ATTRIBUTES_FILE,
+    };
+    in_entry == MANIFEST_FILE || in_entry == SIGNATURES_DIR
+}
+
+impl RemoteFiles {
+    /// Fetches these files in one request.
+    pub fn fetch(&self, paths: &[String]) -> Result<()> {
+        self.mirror.fetch(paths.iter().filter_map(|path| self.blob(path)))
+    }
+
+    fn blob(&self, path: &str) -> Option<&str> {
+        let (kind, id) = self.listing.get(&format!("{}{path}", self.prefix))?;
+        matches!(kind, EntryKind::File | EntryKind::Executable).then_some(id)
+    }
+
+    fn below(&self, dir: &str) -> impl Iterator<Item = (&str, EntryKind)> {
+        let start = self.prefix.clone() + &join(dir, "");
+        let inside = self
+            .listing
+            .range(start.clone()..)
+            .take_while(move |(path, _)| path.starts_with(&start));
+        inside.map(|(path, (kind, _))| (&path[self.prefix.len()..], *kind))
+    }
+}
+
+fn entry((path, kind): (&str, EntryKind)) -> Entry {
+    Entry { path: path.to_owned(), kind }
+}
+
+impl Files for RemoteFiles {
+    fn children(&self, dir: &str) -> Result<Vec<Entry>> {
+        let start = join(dir, "").len();
+        Ok(self.below(dir).filter(|(path, _)| !path[start..].contains('/')).map(entry).collect())
+    }
+
+    fn walk(&self, dir: &str) -> Result<Vec<Entry>> {
+        Ok(self.below(dir).filter(|(_, kind)| *kind != EntryKind::Folder).map(entry).collect())
+    }
+
+    fn size(&self, path: &str) -> Result<Option<u64>> {
+        self.blob(path).map(|id| self.mirror.size(id)).transpose()
+    }
+
+    fn open(&self, path: &str) -> Result<Option<Reader<'_>>> {
+        Ok(self.read(path, MAX_BLOB_BYTES)?.map(|bytes| Box::new(Cursor::new(bytes)) as Reader))
+    }
+
+    fn read(&self, path: &str, limit: u64) -> Result<Option<Vec<u8>>> {
+        match self.size(path)? {
+            Some(size) if size > limit => Err(larger_than(limit, size).in_file(path).into()),
+            _ => self.blob(path).map(|id| self.mirror.read(id)).transpose(),
+        }
+    }
+}

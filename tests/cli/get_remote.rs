@@ -1,0 +1,152 @@
+//! What `get` asks of a server, and what a hostile remote, URL or lock cannot make it do.
+
+use crate::get::pair;
+use crate::sandbox::Sandbox;
+
+/// Runs `caselock get`, and counts its connections and the bytes of the packs that came.
+fn traffic(consumer: &Sandbox, arguments: &str) -> (usize, u64) {
+    consumer.ok(&format!(
+        "cd $HOME; : > trace; : > packs; cd -; GIT_TRACE=$HOME/trace GIT_TRACE_PACKFILE=$HOME/packs caselock get {arguments}"
+    ));
+    let connections = consumer.read("../home/trace").matches("built-in: git upload-pack").count();
+    (connections, consumer.top().join("home/packs").metadata().unwrap().len())
+}
+
+#[test]
+fn only_the_release_is_transferred_and_only_once() {
+    let (publisher, consumer) = pair();
+    let mut random = fastrand::Rng::with_seed(1);
+    let noise: String = (0..200_000).map(|_| random.alphabetic()).collect();
+    publisher.case("large", "Why?", &noise);
+    publisher.release("");
+    let (connections, bytes) = traffic(&consumer, "$URL 1.0.0");
+    assert!(connections == 3 && bytes < 20_000, "{connections} connections, {bytes} bytes");
+    assert!(traffic(&consumer, "$URL 1.1.0").1 > 100_000);
+    let (connections, bytes) = traffic(&consumer, "");
+    assert!(connections == 2 && bytes < 20_000, "{connections} connections, {bytes} bytes");
+}
+
+#[test]
+fn it_works_with_servers_that_do_less() {
+    let (publisher, consumer) = pair();
+    for setting in [
+        "--global protocol.version 0",
+        "uploadpackfilter.allow false",
+        "uploadpack.allowFilter false",
+    ] {
+        publisher.ok(&format!("git config {setting}"));
+        consumer.ok("rm -rf suites; caselock get $URL 1.0.0 && caselock get --offline");
+    }
+    // A bare repository's HEAD often names a branch that was never pushed.
+    publisher.ok("git symbolic-ref HEAD refs/heads/master");
+    consumer.at("../unborn").ok("caselock get $URL 1.0.0");
+    publisher.ok("git branch -m main master");
+    consumer.at("../renamed").get_refused("$URL 1.0.0", "usage").says("--branch");
+    consumer.at("../renamed").ok("caselock get $URL 1.0.0 --branch master && caselock get");
+}
+
+#[test]
+fn a_sha256_repository_is_fetched() {
+    let publisher = Sandbox::new();
+    publisher.ok("git init -q --object-format=sha256 && git config uploadpack.allowFilter true");
+    publisher.ok("caselock init --name qa --id id --no-identity");
+    publisher.release_case("a", "");
+    publisher.at("../consumer").ok("caselock get ../suite latest && caselock get");
+}
+
+#[test]
+fn a_tampered_release_is_refused_even_when_a_good_copy_is_here() {
+    let (publisher, consumer) = pair();
+    consumer.ok("caselock get $URL 1.0.0");
+    for (damage, rule) in [
+        ("sed s/Mars/Venus/ cases.jsonl > x; mv x cases.jsonl", "file-changed"),
+        ("rm cases.jsonl; ln -s ../../caselock.yaml cases.jsonl", "file-type"),
+        ("chmod +x NOTES.md", "file-type"),
+        ("rm NOTES.md", "file-missing"),
+        ("echo '* filter=x' > .gitattributes", "file-extra"),
+        ("echo >> manifest.json", "manifest-changed"),
+        ("echo x > signatures/x.sig", "signature-invalid"),
+    ] {
+        publisher.ok(&format!(
+            "git reset -q --hard qa-v1.0.0; cd releases/1.0.0; {damage}; git add -A; git commit -qnm damage"
+        ));
+        consumer.get_refused("", rule);
+        consumer.at("../new").get_refused("$URL latest", rule);
+    }
+}
+
+#[test]
+fn no_filter_hook_or_inherited_variable_acts() {
+    let (publisher, consumer) = pair();
+    publisher.ok("echo '* filter=mark' > .gitattributes; git add -A; git commit -qm filter");
+    consumer.write("../home/hooks/reference-transaction", "#!/bin/sh\ntouch $HOME/acted\n");
+    let other = consumer.at("../other");
+    let state = || other.ok("git init -q; find . -type f -exec cksum {} + | sort");
+    let before = state();
+    consumer.ok("chmod +x $HOME/hooks/*; git config --global core.hooksPath $HOME/hooks
+        git config --global filter.mark.smudge 'touch $HOME/acted; cat'
+        git config --global safe.bareRepository explicit
+        other=$(cd ../other; pwd)
+        export GIT_DIR=$other/.git GIT_WORK_TREE=$other GIT_INDEX_FILE=$other/index GIT_NAMESPACE=x
+        export GIT_OBJECT_DIRECTORY=$other/.git/objects GIT_COMMON_DIR=$other/.git
+        caselock get $URL 1.0.0; caselock get");
+    assert!(!consumer.exists("../home/acted"));
+    assert_eq!(state(), before);
+}
+
+#[test]
+fn a_url_or_a_lock_runs_nothing_and_writes_nowhere_else() {
+    let (_publisher, consumer) = pair();
+    consumer.ok("caselock get $URL 1.0.0");
+    let (lock, url) = (consumer.read("caselock.lock"), consumer.locked("url"));
+    let with = |from: &str, to: &str| consumer.write("caselock.lock", lock.replace(from, to));
+    for bad in ["--upload-pack=touch acted", "ext::touch acted", "helper://x", "file://-x/y"] {
+        consumer.get_refused(&format!("-- '{bad}' 1.0.0"), "url");
+        with(&url, bad);
+        consumer.get_refused("", "lock-invalid").says("caselock.lock:7");
+    }
+    for bad in ["../outside", "/outside", ".git/hooks", "."] {
+        with("suites/qa", bad);
+        consumer.get_refused("", "lock-invalid");
+    }
+    consumer.ok("mkdir ../outside; ln -s ../outside link");
+    with("suites/qa", "link/qa");
+    consumer.get_refused("", "usage").says("through a link");
+    with("\"main\"", "\"--upload-pack=touch acted\"");
+    consumer.get_refused("", "git");
+    with(&consumer.locked("digest"), &"0".repeat(64));
+    consumer.get_refused("", "replaced");
+    with("\"format\": 1", "\"format\": 2, \"new\": true");
+    consumer.get_refused("", "format-newer").says("upgrade caselock");
+}
+
+#[test]
+fn credentials_reach_neither_the_lock_nor_the_output() {
+    let (publisher, consumer) = pair();
+    let url = format!("file://s3cret-name:s3cret%21@{}", publisher.dir.display());
+    for arguments in
+        [format!("{url} 1.0.0 --format json"), format!("{url} 9.0.0"), format!("{url}/gone 1.0.0")]
+    {
+        let output = consumer.sh(&format!("caselock get {arguments}; cat caselock.lock"));
+        assert!(!format!("{output}").contains("s3cret"), "{output}");
+    }
+    assert_eq!(consumer.locked("url"), format!("file://{}", publisher.dir.display()));
+}
+
+#[test]
+fn urls_show_without_credentials() {
+    let shown = |text| caselock::fetch::Url::parse(text).ok().map(|url| url.to_string());
+    for (text, expected) in [
+        ("https://token@host/a.git", Some("https://host/a.git")),
+        ("https://me:p@ss@host:8443/a", Some("https://host:8443/a")),
+        ("ssh://git:pass@host/a", Some("ssh://git@host/a")),
+        ("git@host:team/a.git", Some("git@host:team/a.git")),
+        ("https://me:pa/ss@host/a", None),
+        ("https://host/a?token=x", None),
+        ("me:pass@host:a", None),
+        ("ssh://%2Dx/a", None),
+        ("git@-x:a", None),
+    ] {
+        assert_eq!(shown(text).as_deref(), expected, "{text}");
+    }
+}
