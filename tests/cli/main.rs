@@ -4,6 +4,8 @@ mod reading;
 mod sandbox;
 
 mod authoring;
+mod ci;
+mod ci_forge;
 mod compare;
 mod datasets;
 mod digests;
