@@ -6,6 +6,7 @@ mod mirror;
 mod remote;
 mod requirement;
 pub mod rules;
+mod run;
 mod stage;
 mod url;
 
@@ -17,21 +18,13 @@ use std::path::Path;
 
 use serde::Serialize;
 
+use crate::Result;
 use crate::case::Digest;
 use crate::change::Version;
-use crate::release::{Release, Releases, check_layout, verify_entry};
-use crate::source::{Disk, Files};
-use crate::trust::rules::MANIFEST_INVALID;
-use crate::trust::{LOG_FILE, Log, LogLine};
-use crate::{Error, Findings, Result, suggest};
-use copy::{Copy, local_edit, own_files};
+use crate::trust::Log;
 use lock::Lock;
-use remote::{Remote, Search};
-use rules::LOCAL_EDIT;
+use run::Run;
 use stage::Stage;
-
-/// Where a suite goes, under its name, unless the consumer says otherwise.
-const DEFAULT_DIR: &str = "suites";
 
 /// What a consumer asks for. What is left out comes from the lock.
 #[derive(Default)]
@@ -80,209 +73,4 @@ pub fn get(root: &Path, request: &Request) -> Result<Vec<Fetched>> {
     fetched.iter().for_each(|suite| lock.record(suite.locked.clone()));
     stage.commit(Some(lock.to_text()).filter(|after| *after != before).as_deref())?;
     Ok(fetched)
-}
-
-struct Run<'a> {
-    root: &'a Path,
-    request: &'a Request,
-    lock: &'a Lock,
-    stage: Stage,
-}
-
-impl<'a> Run<'a> {
-    fn is_meant(&self, suite: &Locked) -> bool {
-        self.request.suite.as_ref().is_none_or(|name| *name == suite.name)
-    }
-
-    fn restore(&mut self) -> Result<Vec<Fetched>> {
-        let all = &self.lock.suites;
-        let meant: Vec<_> = all.iter().filter(|suite| self.is_meant(suite)).collect();
-        if meant.is_empty() {
-            return Err(match &self.request.suite {
-                Some(name) if !all.is_empty() => Error::usage(
-                    format!("{LOCK_FILE} has no suite `{name}`"),
-                    suggest(name, all.iter().map(|suite| suite.name.as_str())),
-                ),
-                _ => Error::usage(
-                    format!("there is no {LOCK_FILE} with a suite in this folder"),
-                    "fetch one with `caselock get GIT-URL VERSION`",
-                ),
-            });
-        }
-        let (mut fetched, mut findings) = (Vec::new(), Findings::default());
-        for suite in meant {
-            let outcome = match self.request.offline {
-                true => self.verify_offline(suite),
-                false => self.fetch(&suite.url, Some(suite)),
-            };
-            fetched.extend(findings.keep(outcome)?);
-        }
-        findings.finish()?;
-        let is_held =
-            |digest: &&Digest| fetched.iter().any(|suite| holds(&suite.log.lines(), digest));
-        match self.request.checkpoints.iter().find(|digest| !is_held(digest)) {
-            Some(digest) => Err(Log::lacks(digest).into()),
-            None => Ok(fetched),
-        }
-    }
-
-    fn verify_offline(&self, suite: &Locked) -> Result<Fetched> {
-        let copy = Copy::read(self.root, &suite.path)?.filter(|copy| {
-            copy.version == suite.version && holds(&copy.log.lines(), &suite.checkpoint.0)
-        });
-        let Some(copy) = copy else {
-            let cause = format!(
-                "{} does not hold {} {} as it is locked",
-                suite.path, suite.name, suite.version
-            );
-            return Err(LOCAL_EDIT.finding(cause, "run `caselock get` without `--offline`").into());
-        };
-        // The copy vouched for itself. Now it answers to the lock.
-        let disk = Disk::new(self.root.join(&suite.path));
-        let (log, trust) = self.verify_log(&disk, &copy.log.lines(), &[suite])?;
-        suite.require_in(&log)?;
-        Requirement::Exact(suite.version.clone()).choose(&log, None, false)?;
-        Ok(Fetched { locked: suite.clone(), log, previous: Some(copy.version), trust })
-    }
-
-    /// Fetches the suite at `url`, for the lock's entry `target` or else for the one that fits.
-    fn fetch(&mut self, url: &Url, target: Option<&'a Locked>) -> Result<Fetched> {
-        let (request, all) = (self.request, &self.lock.suites);
-        let from_url = |suite: &&Locked| suite.url.is_same(url);
-        // A source that renames its suite must not pass for a new one.
-        let seen: Vec<_> =
-            all.iter().filter(from_url).filter(|suite| self.is_meant(suite)).collect();
-        let hint = target
-            .or(seen.first().copied().filter(|first| seen.iter().all(|it| it.name == first.name)));
-        if hint.is_none() && !seen.is_empty() {
-            return Err(Error::usage(
-                format!("{LOCK_FILE} has several suites from {url}"),
-                "choose one with `--suite`",
-            ));
-        }
-        let search = Search {
-            url,
-            branch: request.branch.as_deref().or(hint.map(|suite| suite.branch.as_str())),
-            insist: request.branch.is_some(),
-            name: request.suite.as_deref().or(hint.map(|suite| suite.name.as_str())),
-            known: hint.map(|suite| suite.checkpoint.0),
-        };
-        let from_source = |error: Error| error.map(|finding| finding.under(&format!("{url}:")));
-        let remote = search.find(self.root).map_err(from_source)?;
-        let name = hint.map_or(&remote.name, |suite| &suite.name);
-        let (path, target) = match target {
-            Some(suite) => (suite.path.clone(), target),
-            None => self.place(name)?,
-        };
-        let known: Vec<_> =
-            all.iter().filter(from_url).filter(|suite| suite.name == *name).chain(target).collect();
-        let (log, trust) = self.verify_remote(&remote, &known).map_err(from_source)?;
-        known.iter().try_for_each(|suite| suite.require_in(&log))?;
-
-        let requirement = request.requirement.as_ref().or(target.map(|suite| &suite.requirement));
-        let requirement = requirement.cloned().unwrap_or(Requirement::Latest);
-        let previous = target.map(|suite| suite.version.clone());
-        let version = requirement.choose(&log, previous.as_ref(), request.update)?.clone();
-        let published = Releases { files: &remote.files, log }.published(None)?;
-        let release = published.get(&version).expect("a draft is never chosen");
-        let copy = Copy::read(self.root, &path)?;
-        if let Some(copy) = &copy {
-            if !remote.lines.starts_with(&copy.log.lines()) {
-                let cause = format!("this log is not the start of the one at {url}");
-                return Err(
-                    local_edit(LOCAL_EDIT.finding(cause, "").in_file(LOG_FILE), &path).into()
-                );
-            }
-            remote.files.mirror.seed(&self.root.join(&path), &copy.files)?;
-        }
-        verify_files(&remote, &release).map_err(from_source)?;
-        if !copy.is_some_and(|copy| {
-            copy.version == version && copy.log.lines() == published.log.lines()
-        }) {
-            Copy::write(&self.stage.slot(&path), &remote.files, &published.log, &release)?;
-        }
-
-        let last = published.log.last().expect("the log has a release");
-        let locked = Locked {
-            name: last.manifest().name.clone(),
-            path,
-            url: url.clone(),
-            branch: remote.branch.clone(),
-            requirement,
-            version,
-            digest: release.info.digest,
-            manifest: release.entry.digest().labelled(),
-            checkpoint: last.digest().labelled(),
-        };
-        Ok(Fetched { locked, log: published.log, previous, trust })
-    }
-
-    /// The folder for the suite `name`, and the lock's entry for that folder.
-    fn place(&self, name: &str) -> Result<(Folder, Option<&'a Locked>)> {
-        let (all, help) = (&self.lock.suites, "choose a folder with `--out`");
-        let path = match (
-            &self.request.out,
-            &Vec::from_iter(all.iter().filter(|suite| suite.name == name))[..],
-        ) {
-            (Some(out), _) => out.clone(),
-            (None, [only]) => only.path.clone(),
-            (None, []) => Folder::new(Path::new(&format!("{DEFAULT_DIR}/{name}")))
-                .map_err(|cause| Error::usage(cause, help))?,
-            (None, _) => {
-                return Err(Error::usage(
-                    format!("{LOCK_FILE} has `{name}` in several folders"),
-                    help,
-                ));
-            }
-        };
-        match all.iter().find(|suite| suite.path.overlaps(&path)) {
-            Some(other) if other.path != path || other.name != name => {
-                Err(Error::usage(format!("{} is the folder of `{}`", other.path, other.name), help))
-            }
-            target => Ok((path, target)),
-        }
-    }
-
-    fn verify_remote(&self, remote: &Remote, known: &[&Locked]) -> Result<(Log, Trust)> {
-        let (log, trust) = self.verify_log(&remote.files, &remote.lines, known)?;
-        check_layout(&remote.files, &remote.lines)?;
-        // `caselock.yaml` is not signed, and has chosen the suite and its folder.
-        match log.last().map(|last| &last.manifest().name) {
-            Some(signed) if *signed == remote.name || !known.is_empty() => Ok((log, trust)),
-            _ => {
-                let cause = format!("this is not the log of `{}`", remote.name);
-                Err(MANIFEST_INVALID
-                    .finding(cause, "ask its maintainers to mend it")
-                    .in_file(LOG_FILE)
-                    .into())
-            }
-        }
-    }
-
-    fn verify_log(
-        &self,
-        files: &dyn Files,
-        lines: &[LogLine],
-        known: &[&Locked],
-    ) -> Result<(Log, Trust)> {
-        // With no URL, a checkpoint may be meant for any suite of the lock.
-        let mut checkpoints = self.request.checkpoints.clone();
-        checkpoints.retain(|digest| self.request.url.is_some() || holds(lines, digest));
-        let trust = match (checkpoints.is_empty(), known.is_empty()) {
-            (false, _) => Trust::Checkpoint,
-            (true, false) => Trust::Lock,
-            (true, true) => Trust::FirstUse,
-        };
-        checkpoints.extend(known.iter().map(|suite| suite.checkpoint.0));
-        Ok((Log::of_lines(files, lines, &checkpoints)?, trust))
-    }
-}
-
-fn verify_files(remote: &Remote, release: &Release) -> Result<()> {
-    remote.files.fetch(&Vec::from_iter(own_files(release)))?;
-    verify_entry(&remote.files, release.entry)
-}
-
-fn holds(lines: &[LogLine], digest: &Digest) -> bool {
-    lines.iter().any(|line| line.digest == *digest)
 }

@@ -77,7 +77,11 @@ impl Url {
 
     /// What git said, without the credentials.
     pub(super) fn redact(&self, text: &str) -> String {
-        self.secrets.iter().fold(text.to_owned(), |text, secret| text.replace(secret, "***"))
+        self.secrets.iter().fold(text.to_owned(), |text, secret| match secret.len() {
+            // Blanking a short one inside git's own words would spell it out.
+            ..8 => text.replace(&format!("{secret}@"), "***@"),
+            _ => text.replace(secret, "***"),
+        })
     }
 
     /// Whether both name one repository, with or without `.git` and credentials.
