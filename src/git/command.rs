@@ -16,7 +16,11 @@ pub struct Git(Command);
 impl Git {
     /// `git ARGS` in `dir`, blind to replace refs and grafts, which could stand in for any object.
     pub fn new(dir: &Path, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
-        let mut command = Command::new("git");
+        let (mut command, mut args) = (Command::new("git"), args.into_iter().peekable());
+        // It adds an entry beside a sparse index's folder, not into it, and so corrupts the tree.
+        if args.peek().is_some_and(|name| name.as_ref() == "update-index") {
+            command.args(["-c", "index.sparse=false"]);
+        }
         command.current_dir(dir).args(args).stdin(Stdio::null());
         // An empty path cannot be opened, so git finds no grafts and gives no advice about them.
         command.env("GIT_NO_REPLACE_OBJECTS", "1").env("GIT_GRAFT_FILE", "");
@@ -90,7 +94,10 @@ impl Git {
     }
 
     pub(super) fn failure(&self, output: &Output) -> Error {
-        let name = self.0.get_args().next().unwrap_or_default().display();
+        let mut args = self.0.get_args();
+        let name =
+            args.next().and_then(|first| if first == "-c" { args.nth(1) } else { Some(first) });
+        let name = name.unwrap_or_default().display();
         let said = [&output.stderr, &output.stdout].map(|bytes| text(bytes)).join(" ");
         let said = said.split_whitespace().collect::<Vec<_>>().join(" ");
         let help = match said.contains("safe.directory") {

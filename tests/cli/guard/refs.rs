@@ -66,10 +66,8 @@ fn an_update_is_judged_from_the_value_that_git_will_compare() {
 
 #[test]
 fn a_server_that_guards_another_branch_says_so() {
-    let (suite, server) = {
-        let suite = Sandbox::released();
-        (suite.clone(), suite.at("../server.git"))
-    };
+    let suite = Sandbox::released();
+    let server = suite.at("../server.git");
     server.ok("git init -q --bare -b master && caselock hooks install --server");
     assert!(server.ok("caselock hooks status").ends_with("branch master (not pushed yet)"));
     suite.sh("git push ../server.git main").breaks("branch-unguarded");
