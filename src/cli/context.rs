@@ -10,7 +10,8 @@ use crate::injection::Taxonomy;
 use crate::release::{Desk, Published, Releases, Shelf, Transaction};
 use crate::source::{Disk, Files};
 use crate::suite::{CONFIG_FILE, Config, Suite, Terms};
-use crate::trust::LogLine;
+use crate::trust::rules::CHECKPOINT;
+use crate::trust::{LOG_FILE, LogLine};
 use crate::{Doing, Error, Result};
 
 pub struct Context {
@@ -149,13 +150,20 @@ impl Workspace<'_> {
         if checkpoints.iter().all(|digest| holds(&own, digest)) {
             return Ok(checkpoints);
         }
-        if own.is_empty() || checkpoints.iter().any(|digest| holds(&own, digest)) {
-            let shelves = Shelf::all(repo, repo.tree_of(repo.resolve("HEAD")?)?)?;
-            let others: Vec<_> = shelves
-                .iter()
-                .filter(|other| other.prefix() != repo.prefix && !other.starts_as(&own))
-                .collect();
-            checkpoints.retain(|digest| !others.iter().any(|other| holds(&other.lines, digest)));
+        let shelves = Shelf::all(repo, repo.tree_of(repo.resolve("HEAD")?)?)?;
+        let others: Vec<_> = shelves
+            .iter()
+            .filter(|other| other.prefix() != repo.prefix && !other.starts_as(&own))
+            .collect();
+        checkpoints.retain(|digest| !others.iter().any(|other| holds(&other.lines, digest)));
+        if checkpoints.is_empty() && !own.is_empty() {
+            let cause = format!(
+                "`{CHECKPOINT_KEY}` has checkpoints of other suites here, and none of this one"
+            );
+            let help = format!(
+                "get this suite's from its maintainers, and run `git config --add {CHECKPOINT_KEY} DIGEST`"
+            );
+            return Err(CHECKPOINT.finding(cause, help).in_file(LOG_FILE).into());
         }
         Ok(checkpoints)
     }

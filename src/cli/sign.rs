@@ -9,6 +9,9 @@ pub struct Args {
     /// Sign only if the draft is this version, or the entry with this number
     #[arg(value_name = "VERSION")]
     expected: Option<String>,
+    /// Check the draft and print what it does, and sign nothing
+    #[arg(long)]
+    dry_run: bool,
     #[command(flatten)]
     keys: KeyArgs,
     #[command(flatten)]
@@ -26,5 +29,9 @@ pub fn run(args: Args, context: &Context) -> Result<()> {
             "`caselock log` lists the entries",
         ));
     }
-    signing::report(&args.output, &desk, &desk.sign(&args.keys.load(&desk)?)?)
+    let draft = desk.draft()?;
+    if args.dry_run {
+        return signing::print(&args.output, &desk, draft.entry);
+    }
+    signing::report(&args.output, &desk, &draft.sign(&args.keys.load(&desk)?)?)
 }

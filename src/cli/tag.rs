@@ -85,6 +85,9 @@ pub fn run(args: Args, context: &Context) -> Result<()> {
         desk.require_publishing_branch()?;
     }
     let entry = desk.release(&plan, &notes, &args.keys.load(&desk)?)?;
+    if args.no_tag && entry.lacking() == 0 && desk.require_publishing_branch().is_ok() {
+        output::warn("a signed release on the publishing branch is no draft, and cannot be redone");
+    }
     if args.no_tag || entry.lacking() > 0 {
         signing::report(&args.output, &desk, &entry)
     } else {

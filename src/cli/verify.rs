@@ -64,8 +64,10 @@ pub fn run(args: Args, context: &Context) -> Result<()> {
     let json = json!({ "ok": true, "authentic": log.is_anchored(), "checkpoint": checkpoint, "entries": summaries });
     args.output.print(&json, || {
         let mut out: String = summaries.iter().map(EntrySummary::text).collect();
-        if log.is_anchored() {
-            put!(out, "{GOOD}Intact and authentic{GOOD:#}: the log holds your checkpoint.");
+        if log.vouches_for(newest) {
+            put!(out, "{GOOD}Intact and authentic{GOOD:#}: your checkpoint vouches for it.");
+        } else if log.is_anchored() {
+            put!(out, "{GOOD}Intact and authentic{GOOD:#}: newer than your checkpoint, and signed by keys that follow from it.");
         } else {
             put!(out, "{NOTE}Intact{NOTE:#}, and signed by the keys above. Without a checkpoint, nothing shows whose they are.");
             put!(out, "If you trust them, keep this outside the repository:\n  git config --add caselock.checkpoint {checkpoint}");

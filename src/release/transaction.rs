@@ -6,10 +6,10 @@
 //! 4. The staged files are moved into place, and the user's index learns of them.
 //!
 //! Whoever next takes the lock and finds the staging folder asks HEAD whether step 3 happened,
-//! and then repeats step 4 or removes the folder.
+//! and then repeats step 4 or removes the folder. A commit whose entry a hook changed is undone.
 
 use std::fs::{self, File};
-use std::io::ErrorKind;
+use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
@@ -17,6 +17,7 @@ use serde::{Deserialize, Serialize};
 
 use super::rules::FILE_CHANGED;
 use crate::case::Digest;
+use crate::git::rules::GIT;
 use crate::git::{ObjectId, Repo};
 use crate::trust::{LOG_FILE, RELEASES_DIR};
 use crate::{Doing, Result};
@@ -39,10 +40,19 @@ pub struct Transaction<'a> {
 struct Journal {
     /// The tree of `releases/` in the commit.
     tree: String,
+    /// The commit's parent.
+    head: String,
     /// A draft's folder that goes.
     drop: Option<String>,
     /// Files and folders to move into place, in order.
     install: Vec<String>,
+}
+
+impl Journal {
+    /// Marks the commit in git's reflog, which tells it from any that was made or pulled later.
+    fn reflog_action(&self) -> String {
+        format!("caselock {}", self.tree)
+    }
 }
 
 impl<'a> Transaction<'a> {
@@ -115,24 +125,58 @@ impl<'a> Transaction<'a> {
 
         // The log goes last: until then, a reader sees no new entry.
         install.sort_by_key(|path| path == LOG_FILE);
-        let journal = serde_json::to_vec(&Journal { tree: tree.clone(), drop, install })
-            .expect("text is always JSON");
-        fs::write(self.journal_path(), journal).doing("write the journal")?;
+        let journal = Journal { tree, head: head.to_string(), drop, install };
+        let json = serde_json::to_vec(&journal).expect("text is always JSON");
+        fs::write(self.journal_path(), json).doing("write the journal")?;
 
         let checkpoints: Vec<_> = checkpoints.iter().map(Digest::to_string).collect();
-        let mut commit = git(&["commit", "--quiet", "--message", message]);
+        let mut commit = git(&["commit", "--quiet", "--message", message])
+            .env("GIT_REFLOG_ACTION", journal.reflog_action());
         if !checkpoints.is_empty() {
             commit = commit.env(CHECKPOINT_VARIABLE, checkpoints.join(","));
         }
-        commit.outliving(&self.lock)?.run()?;
-        if self.committed_tree()? != Some(tree) {
-            repo.git(["update-ref", "-m", "caselock: undo", "HEAD", &head.to_string()]).run()?;
+        let output = commit.outliving(&self.lock)?.output().doing("run git")?;
+        // Hooks speak to the user, as under a plain `git commit`. A closed stream changes nothing.
+        _ = std::io::stderr().write_all(&[output.stdout, output.stderr].concat());
+
+        let verdict = if self.committed_tree()?.as_ref() == Some(&journal.tree) {
+            Ok(())
+        } else if output.status.success() {
+            self.undo(&journal)?;
             let help = "keep formatters away from `releases/`, then run the command again";
-            return Err(FILE_CHANGED
+            Err(FILE_CHANGED
                 .finding("a commit hook changed the entry, so the commit was undone", help)
-                .into());
+                .into())
+        } else {
+            let cause =
+                format!("`git commit` failed ({}), so nothing was added to the log", output.status);
+            Err(GIT
+                .finding(
+                    cause,
+                    "mend what git or its hook reports above, then run the command again",
+                )
+                .unable())
+        };
+        self.settle()?;
+        self.restore_working_files()?;
+        verdict
+    }
+
+    /// Takes back a commit whose entry a hook changed.
+    fn undo(&self, journal: &Journal) -> Result<()> {
+        let git =
+            self.repo.git(["update-ref", "-m", "undo a changed entry", "HEAD", &journal.head]);
+        git.outliving(&self.lock)?.run()
+    }
+
+    /// `releases/` had no changes at the start, so any that it has now are a hook's.
+    fn restore_working_files(&self) -> Result<()> {
+        let git = self.repo.git(["ls-files", "-z", "--modified", "--", RELEASES_DIR]);
+        let changed = git.bytes()?;
+        if changed.is_empty() {
+            return Ok(());
         }
-        self.settle()
+        self.repo.git(["checkout-index", "--force", "-z", "--stdin"]).input(&changed)?.run()
     }
 
     /// Makes an annotated tag.
@@ -155,6 +199,18 @@ impl<'a> Transaction<'a> {
         Ok(self.repo.files_at(head)?.folder(RELEASES_DIR)?.map(|tree| tree.to_string()))
     }
 
+    /// Whether HEAD was last moved by the commit of `journal`.
+    fn is_at_commit_of(&self, journal: &Journal) -> Result<bool> {
+        let git = self.repo.git([
+            "log",
+            "--walk-reflogs",
+            "-1",
+            "--no-show-signature",
+            "--format=%P %gs",
+        ]);
+        Ok(git.text()?.starts_with(&format!("{} {}", journal.head, journal.reflog_action())))
+    }
+
     /// Brings the working files in line with HEAD. Safe to repeat from any point.
     fn settle(&self) -> Result<()> {
         if !self.stage.exists() {
@@ -163,14 +219,14 @@ impl<'a> Transaction<'a> {
         // A journal that is absent or cut short was never followed by a commit.
         let journal = fs::read(self.journal_path()).ok();
         let journal = journal.and_then(|bytes| serde_json::from_slice::<Journal>(&bytes).ok());
-        if let Some(journal) = journal
-            && self.committed_tree()?.as_ref() == Some(&journal.tree)
-        {
-            self.install(&journal).doing("move the entry into place")?;
-            self.repo
-                .git(["reset", "--quiet", "HEAD", "--", RELEASES_DIR])
-                .outliving(&self.lock)?
-                .run()?;
+        match journal {
+            Some(journal) if self.committed_tree()?.as_ref() == Some(&journal.tree) => {
+                self.install(&journal).doing("move the entry into place")?;
+                let reset = self.repo.git(["reset", "--quiet", "HEAD", "--", RELEASES_DIR]);
+                reset.outliving(&self.lock)?.run()?;
+            }
+            Some(journal) if self.is_at_commit_of(&journal)? => self.undo(&journal)?,
+            _ => {}
         }
         unless_absent(fs::remove_file(self.journal_path())).doing("remove the journal")?;
         fs::remove_dir_all(&self.stage).doing(format_args!("remove {STAGE_DIR}"))

@@ -4,209 +4,17 @@ use std::collections::BTreeSet;
 
 use rayon::prelude::*;
 
-use super::rules::{
-    CHECKPOINT, ENTRY_MISSING, LOG_CHAIN, MANIFEST_CHANGED, MANIFEST_INVALID, NOT_A_SIGNER,
-    RESET_UNVOUCHED, SIGNATURE_INVALID, THRESHOLD,
-};
+use super::entry::{RESTORE, read_signed};
+use super::rules::{CHECKPOINT, MANIFEST_INVALID, RESET_UNVOUCHED};
 use super::{
-    Body, FORMAT, LOG_FILE, LogLine, MANIFEST_FILE, Manifest, PublicKey, SIGNATURES_DIR, SecretKey,
-    Signer, Signers, signature,
+    Body, FORMAT, KeyChange, LOG_FILE, LogLine, MANIFEST_FILE, Manifest, SecretKey, Signers,
+    VerifiedEntry,
 };
 use crate::case::Digest;
 use crate::change::Version;
 use crate::change::rules::VERSION_ORDER;
-use crate::source::{EntryKind, Files};
+use crate::source::Files;
 use crate::{Finding, Findings, Result};
-
-const MAX_MANIFEST_BYTES: u64 = 50_000_000;
-const MAX_SIGNATURE_BYTES: u64 = 4096;
-const RESTORE: &str = "restore `releases/` from git";
-
-/// An entry whose manifest follows the one before it, and whose signatures are all valid and
-/// all by signers. Only verification makes one. Its other files have not been read.
-#[derive(Debug, Clone)]
-pub struct VerifiedEntry {
-    line: LogLine,
-    manifest: Manifest,
-    signed: BTreeSet<PublicKey>,
-    /// Each set of keys whose threshold this entry must meet.
-    judges: Vec<Signers>,
-}
-
-impl VerifiedEntry {
-    /// Verifies one entry, taking the log's word for the one before it.
-    pub fn read(files: &dyn Files, lines: &[LogLine], at: usize) -> Result<Self> {
-        let before = at
-            .checked_sub(1)
-            .map(|before| read_manifest(files, &lines[before], before))
-            .transpose()?;
-        let before = before.as_ref().map(|(manifest, _)| (manifest, lines[at - 1].digest));
-        let (manifest, signed) = read_signed(files, &lines[at], at)?;
-        Self::judge(&lines[at], at, manifest, signed, before)
-    }
-
-    fn judge(
-        line: &LogLine,
-        at: usize,
-        manifest: Manifest,
-        signed: BTreeSet<PublicKey>,
-        before: Option<(&Manifest, Digest)>,
-    ) -> Result<Self> {
-        let path = format!("{}/{MANIFEST_FILE}", line.path());
-        let refuse = |finding: Finding| Err(finding.in_file(&*path).into());
-        if manifest.seq != at + 1
-            || manifest.previous != before.map(|(_, digest)| digest.labelled())
-        {
-            let cause = format!("this entry was not made to stand on line {} of this log", at + 1);
-            return refuse(LOG_CHAIN.finding(
-                cause,
-                "take the publishing branch's `releases/`, then make the entry again",
-            ));
-        }
-        if manifest.dir() != line.dir {
-            return refuse(
-                MANIFEST_INVALID
-                    .finding(format!("this is the manifest of {}", manifest.dir()), RESTORE),
-            );
-        }
-        let judges = match (before.map(|(before, _)| before), &manifest.body) {
-            (None, _) | (_, Body::Reset) => vec![manifest.keys.clone()],
-            (Some(before), _) if before.name != manifest.name => {
-                let cause = format!(
-                    "this entry is for `{}`, and the log is that of `{}`",
-                    manifest.name, before.name
-                );
-                return refuse(MANIFEST_INVALID.finding(cause, RESTORE));
-            }
-            (Some(before), Body::Keys) => vec![before.keys.clone(), manifest.keys.clone()],
-            (Some(before), _) if before.keys == manifest.keys => vec![manifest.keys.clone()],
-            (Some(_), _) => {
-                let cause = "this entry names other signers than those in force";
-                return refuse(
-                    NOT_A_SIGNER
-                        .finding(cause, "have the signers agree first, with `caselock keys add`"),
-                );
-            }
-        };
-        let entry = Self { line: line.clone(), manifest, signed, judges };
-        match entry.signed.iter().find(|key| entry.signer(key).is_none()) {
-            Some(key) => {
-                let cause = format!(
-                    "{} signed this entry, and is not one of its signers",
-                    key.fingerprint()
-                );
-                let file = format!("{}/{}", line.path(), signature::signature_path(key));
-                Err(NOT_A_SIGNER
-                    .finding(cause, "remove the signature, and have a signer sign")
-                    .in_file(file)
-                    .into())
-            }
-            None => Ok(entry),
-        }
-    }
-
-    /// This entry as it is once `keys` have signed it too.
-    pub fn signed_also_by(mut self, keys: &[SecretKey]) -> Result<Self> {
-        for Signer { key, .. } in keys.iter().map(|key| &key.signer) {
-            if self.signer(key).is_none() {
-                let cause =
-                    format!("the key {} is not one of this suite's signers", key.fingerprint());
-                let help = "pass a signer's key with `--key`, or have the signers add yours with `caselock keys add`";
-                return Err(NOT_A_SIGNER.finding(cause, help).into());
-            }
-            self.signed.insert(*key);
-        }
-        Ok(self)
-    }
-
-    pub fn line(&self) -> &LogLine {
-        &self.line
-    }
-
-    /// The digest of the manifest, which is the entry's checkpoint.
-    pub fn digest(&self) -> Digest {
-        self.line.digest
-    }
-
-    pub fn manifest(&self) -> &Manifest {
-        &self.manifest
-    }
-
-    /// The version, if this entry is a release.
-    pub fn version(&self) -> Option<&Version> {
-        self.manifest.release().map(|release| &release.version)
-    }
-
-    /// `key`, if it is one that may sign this entry.
-    pub fn signer(&self, key: &PublicKey) -> Option<&Signer> {
-        self.judges.iter().find_map(|keys| keys.get(key))
-    }
-
-    pub fn signed_by(&self) -> impl Iterator<Item = &Signer> {
-        self.signed.iter().filter_map(|key| self.signer(key))
-    }
-
-    /// The fewest signatures that it still needs.
-    pub fn lacking(&self) -> usize {
-        self.judges.iter().map(|keys| keys.lacking(&self.signed)).max().unwrap_or(0)
-    }
-
-    /// Refuses an entry that is short of its threshold.
-    pub fn require_threshold(&self) -> Result<(), Finding> {
-        let Some(keys) = self.judges.iter().find(|keys| keys.lacking(&self.signed) > 0) else {
-            return Ok(());
-        };
-        let (dir, needed) = (&self.line.dir, keys.threshold);
-        let cause = format!(
-            "{dir} has {} of the {needed} signature(s) that it needs",
-            needed - keys.lacking(&self.signed)
-        );
-        let finding =
-            THRESHOLD.finding(cause, "have a signer who has not yet signed run `caselock sign`");
-        Err(finding.in_file(format!("{}/{SIGNATURES_DIR}", self.line.path())))
-    }
-}
-
-fn read_manifest(files: &dyn Files, line: &LogLine, at: usize) -> Result<(Manifest, Vec<u8>)> {
-    let path = format!("{}/{MANIFEST_FILE}", line.path());
-    let Some(bytes) = files.read(&path, MAX_MANIFEST_BYTES)? else {
-        let finding = ENTRY_MISSING
-            .finding(format!("the log lists {}, which has no manifest", line.dir), RESTORE);
-        return Err(finding.in_file(LOG_FILE).on_line(at as u32 + 1).into());
-    };
-    if Digest::of(&bytes) != line.digest {
-        return Err(MANIFEST_CHANGED
-            .finding("the manifest is not the one that the log lists", RESTORE)
-            .in_file(path)
-            .into());
-    }
-    let manifest =
-        Manifest::parse(&bytes).map_err(|error| error.map(|finding| finding.in_file(&*path)))?;
-    Ok((manifest, bytes))
-}
-
-/// An entry's manifest, and the keys that signed it.
-fn read_signed(
-    files: &dyn Files,
-    line: &LogLine,
-    at: usize,
-) -> Result<(Manifest, BTreeSet<PublicKey>)> {
-    let (manifest, bytes) = read_manifest(files, line, at)?;
-    let (dir, mut signed, mut findings) = (line.path() + "/", BTreeSet::new(), Findings::default());
-    for file in files.children(&format!("{dir}{SIGNATURES_DIR}"))? {
-        let content = if file.kind == EntryKind::Other {
-            None
-        } else {
-            files.read(&file.path, MAX_SIGNATURE_BYTES)?
-        };
-        let key = match content {
-            Some(content) => signature::verify(&file.path[dir.len()..], &content, &bytes),
-            None => Err(SIGNATURE_INVALID.finding("this is not a regular file", "remove it")),
-        };
-        signed.extend(findings.keep(key.map_err(|finding| finding.in_file(file.path).into()))?);
-    }
-    findings.finish().map(|()| (manifest, signed))
-}
 
 /// Every entry, verified. Only the last may be short of its threshold.
 #[derive(Debug, Clone, Default)]
@@ -302,6 +110,19 @@ impl Log {
         self.vouched > 0
     }
 
+    /// Whether a checkpoint is at or after `entry`, and so fixes its bytes whoever holds the keys.
+    pub fn vouches_for(&self, entry: &VerifiedEntry) -> bool {
+        entry.manifest.seq <= self.vouched
+    }
+
+    /// What `entry` does to the signers, if it is a key change or a reset.
+    pub fn key_change<'a>(&'a self, entry: &'a VerifiedEntry) -> Option<KeyChange<'a>> {
+        let Manifest { seq, body, keys, .. } = &entry.manifest;
+        let before = seq.checked_sub(2).and_then(|at| self.entries.get(at));
+        matches!(body, Body::Keys | Body::Reset)
+            .then(|| KeyChange::between(before.map(|before| &before.manifest.keys), keys))
+    }
+
     /// The releases, oldest first, drafts and yanked ones included.
     pub fn releases(&self) -> impl DoubleEndedIterator<Item = (&Version, &VerifiedEntry)> {
         self.entries.iter().filter_map(|entry| Some((entry.version()?, entry)))
@@ -325,8 +146,10 @@ impl Log {
 
     /// The reason for which `version` was yanked.
     pub fn yanked(&self, version: &Version) -> Option<&str> {
+        // Deleting a yank's signatures must not undo it for somebody whose checkpoint holds it.
+        let counts = |entry: &VerifiedEntry| entry.lacking() == 0 || self.vouches_for(entry);
         self.entries.iter().find_map(|entry| match &entry.manifest.body {
-            Body::Yank { version: yanked, reason } if yanked == version && entry.lacking() == 0 => {
+            Body::Yank { version: yanked, reason } if yanked == version && counts(entry) => {
                 Some(reason.as_str())
             }
             _ => None,

@@ -1,5 +1,6 @@
 //! Who may publish, and what they published: the signed, hash-linked log.
 
+mod entry;
 mod key;
 mod log;
 mod log_file;
@@ -9,10 +10,11 @@ mod secret;
 mod signature;
 mod signers;
 
+pub use entry::VerifiedEntry;
 pub use key::PublicKey;
-pub use log::{Log, VerifiedEntry};
+pub use log::Log;
 pub use log_file::{LOG_FILE, LogLine, RELEASES_DIR};
 pub use manifest::{Body, FORMAT, MANIFEST_FILE, Manifest, ReleaseInfo};
 pub use secret::{SecretKey, default_key_path};
 pub use signature::{NAMESPACE, SIGNATURES_DIR, signature_path};
-pub use signers::{Signer, Signers};
+pub use signers::{KeyChange, Signer, Signers};

@@ -96,3 +96,26 @@ impl Signers {
         }
     }
 }
+
+/// The difference between the keys in force before an entry and after it.
+#[derive(Debug, Serialize)]
+pub struct KeyChange<'a> {
+    pub added: Vec<&'a Signer>,
+    pub removed: Vec<&'a Signer>,
+    /// `None` for a log's first entry.
+    pub old_threshold: Option<usize>,
+    pub threshold: usize,
+}
+
+impl<'a> KeyChange<'a> {
+    /// A key with a new label counts as removed and added: people go by labels.
+    pub(super) fn between(old: Option<&'a Signers>, new: &'a Signers) -> Self {
+        let before = old.map_or(&[][..], |old| &old.signers);
+        Self {
+            added: new.signers.iter().filter(|signer| !before.contains(signer)).collect(),
+            removed: before.iter().filter(|signer| !new.signers.contains(signer)).collect(),
+            old_threshold: old.map(|old| old.threshold),
+            threshold: new.threshold,
+        }
+    }
+}

@@ -3,6 +3,7 @@
 mod reading;
 mod sandbox;
 
+mod atomic;
 mod authoring;
 mod ci;
 mod ci_forge;
@@ -31,5 +32,6 @@ mod schema;
 mod settings;
 mod story;
 mod tables;
+mod trust;
 mod versions;
 mod worksheet;

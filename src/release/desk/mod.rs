@@ -1,15 +1,16 @@
 //! Adding to the log: releases, key changes, yanks and signatures. Each is one commit.
 
+mod cosign;
+mod tagging;
+
 use super::rules::{DRAFT_PENDING, PUBLISHED, SUITE_RENAMED, UNCOMMITTED, WRONG_BRANCH, YANKED};
 use super::{
     ATTRIBUTES, ATTRIBUTES_FILE, Plan, Published, Release, Releases, Transaction, check_layout,
-    tags, verify_entry,
 };
 use crate::case::Digest;
 use crate::change::Version;
 use crate::git::{ObjectId, Repo, TreeFiles};
-use crate::source::Files;
-use crate::suite::Config;
+use crate::suite::{CONFIG_FILE, Config};
 use crate::trust::rules::KEY;
 use crate::trust::{
     Body, LOG_FILE, Log, MANIFEST_FILE, SecretKey, Signers, VerifiedEntry, signature_path,
@@ -102,25 +103,24 @@ impl<'a> Desk<'a> {
         Err(DRAFT_PENDING.finding(format!("{version} is still a draft"), help).into())
     }
 
-    /// Refuses off the publishing branch, where that can be seen.
+    /// Refuses off the publishing branch, where that can be seen, and on a detached HEAD.
     pub fn require_publishing_branch(&self) -> Result<()> {
-        let branch = &self.config.branch;
-        if self.published.tips().is_empty() || self.repo.current_branch()?.as_ref() == Some(branch)
-        {
+        let (branch, is_unseen) = (&self.config.branch, self.published.tips().is_empty());
+        if self.repo.current_branch()?.is_some_and(|current| is_unseen || current == *branch) {
             return Ok(());
         }
         let help =
             format!("switch to `{branch}`, or pass `--no-tag` to make a draft for a pull request");
         Err(WRONG_BRANCH
-            .finding(
-                format!("releases are published on `{branch}`, and this is another branch"),
-                help,
-            )
+            .finding(format!("releases are published on `{branch}`, and HEAD is elsewhere"), help)
             .into())
     }
 
     /// Writes, signs and commits a release. The first entry makes `keys` the signers.
     pub fn release(&self, plan: &Plan, notes: &str, keys: &[SecretKey]) -> Result<VerifiedEntry> {
+        // A release may be large, so what does not depend on its files is refused before any is written.
+        self.require_same_name()?;
+        self.log.next(&self.config.name, Body::Keys, self.signers(keys), keys)?;
         let (dir, transaction) = (format!("releases/{}", plan.version), &self.transaction);
         let info =
             plan.render(notes, |name, bytes| transaction.write(&format!("{dir}/{name}"), bytes))?;
@@ -192,6 +192,14 @@ impl<'a> Desk<'a> {
         self.append(body, self.signers(keys), keys, &format!("Yank {} {version}", self.config.name))
     }
 
+    fn require_same_name(&self) -> Result<()> {
+        let (name, logged) = (&self.config.name, self.log.last().map(|last| &last.manifest().name));
+        let Some(logged) = logged.filter(|logged| *logged != name) else { return Ok(()) };
+        let cause = format!("the suite is named `{name}`, and its log is that of `{logged}`");
+        let help = "restore the name; a fork takes a new one with `caselock keys reset`";
+        Err(SUITE_RENAMED.finding(cause, help).in_file(CONFIG_FILE).into())
+    }
+
     fn append(
         &self,
         body: Body,
@@ -200,18 +208,8 @@ impl<'a> Desk<'a> {
         subject: &str,
     ) -> Result<VerifiedEntry> {
         let name = &self.config.name;
-        if let Some(last) =
-            self.log.last().filter(|last| last.manifest().name != *name && body != Body::Reset)
-        {
-            let cause = format!(
-                "the suite is named `{name}`, and its log is that of `{}`",
-                last.manifest().name
-            );
-            let finding = SUITE_RENAMED.finding(
-                cause,
-                "restore the name; a fork takes a new one with `caselock keys reset`",
-            );
-            return Err(finding.in_file(crate::suite::CONFIG_FILE).into());
+        if body != Body::Reset {
+            self.require_same_name()?;
         }
         if let Some(fault) = signers.fault() {
             return Err(KEY.finding(fault, "`caselock keys list` shows the keys in force").into());
@@ -234,44 +232,6 @@ impl<'a> Desk<'a> {
         Ok(entry)
     }
 
-    /// Adds signatures to the last entry, which must be a draft, once it has been checked.
-    pub fn sign(&self, keys: &[SecretKey]) -> Result<VerifiedEntry> {
-        let draft = match (self.drafts().last(), self.log.last()) {
-            (Some(draft), _) => draft,
-            (None, Some(last)) => return Err(already_published(last, "there is no draft to sign")),
-            (None, None) => {
-                return Err(Error::usage(
-                    "the log is empty",
-                    "make a draft with `caselock tag --no-tag`",
-                ));
-            }
-        };
-        if let Some(key) =
-            keys.iter().find(|key| draft.signed_by().any(|signer| signer.key == key.signer.key))
-        {
-            let cause = format!(
-                "the key {} has signed {} already",
-                key.signer.key.fingerprint(),
-                draft.line().dir
-            );
-            return Err(KEY
-                .finding(cause, "each key counts once: have another signer sign")
-                .into());
-        }
-        let signed = draft.clone().signed_also_by(keys)?;
-        verify_entry(&self.files, draft)?;
-        if let Some(release) = Release::of(&self.files, draft) {
-            release.recompute(&self.releases().first(self.log.entries().len() - 1))?;
-        }
-        let dir = draft.line().path();
-        let manifest =
-            self.files.read(&format!("{dir}/{MANIFEST_FILE}"), u64::MAX)?.unwrap_or_default();
-        let install = self.write_signatures(&dir, &manifest, keys)?;
-        let subject = format!("Sign {} {}", draft.manifest().name, draft.line().dir);
-        self.transaction.commit(self.head, None, install, &subject, &self.checkpoints)?;
-        Ok(signed)
-    }
-
     fn write_signatures(
         &self,
         dir: &str,
@@ -283,54 +243,6 @@ impl<'a> Desk<'a> {
             self.transaction.write(&path, &key.sign(manifest)?).map(|()| path)
         };
         keys.iter().map(write).collect()
-    }
-
-    /// Refuses if git has the tag of `version`, though the log has no such release.
-    pub fn require_free_tag(&self, version: &Version) -> Result<()> {
-        if self.repo.find_ref(&tags::full_name(&self.config.name, version))?.is_none() {
-            return Ok(());
-        }
-        let cause = format!("the tag `{}` exists already", tags::name(&self.config.name, version));
-        Err(PUBLISHED.finding(cause, "pull the publishing branch, which may have that release; or choose another version").into())
-    }
-
-    /// The release `version`, if it is published and has no tag.
-    pub fn untagged(&self, version: &Version) -> Result<Option<&VerifiedEntry>> {
-        let Some(entry) =
-            self.log.release(version).filter(|entry| entry.manifest().seq <= self.settled)
-        else {
-            return Ok(None);
-        };
-        Ok(self
-            .repo
-            .find_ref(&tags::full_name(&entry.manifest().name, version))?
-            .is_none()
-            .then_some(entry))
-    }
-
-    /// Tags the commit that brought a release, with all its signatures, to the publishing branch.
-    pub fn tag(&self, entry: &VerifiedEntry) -> Result<String> {
-        let (repo, line) = (self.repo, entry.line());
-        let name =
-            tags::name(&entry.manifest().name, entry.version().expect("only releases are tagged"));
-        for tip in repo.branch_tips(&self.config.branch)?.into_iter().chain(repo.resolve("HEAD")?) {
-            let files = repo.files_at(tip)?;
-            let lines = crate::trust::LogLine::read_sound(&files)?.0;
-            let at = entry.manifest().seq - 1;
-            if lines.get(at) == Some(line)
-                && VerifiedEntry::read(&files, &lines, at)?.lacking() == 0
-            {
-                let commit = repo
-                    .changes_to(tip, &format!("{}{}", repo.prefix, line.path()))?
-                    .first()
-                    .copied();
-                self.transaction.tag(&name, commit.unwrap_or(tip), &tags::message(entry))?;
-                return Ok(name);
-            }
-        }
-        let cause =
-            format!("{} is not on `{}` with all its signatures", line.dir, self.config.branch);
-        Err(WRONG_BRANCH.finding(cause, "merge it, pull, then tag again").into())
     }
 }
 

@@ -1,0 +1,154 @@
+//! `tag` leaves the old state or a whole release, whatever befalls it.
+
+use std::os::unix::process::CommandExt;
+use std::process::Stdio;
+use std::time::Instant;
+
+use rayon::prelude::*;
+
+use crate::sandbox::{CASELOCK, Sandbox};
+
+/// 1.0.0 is out, 1.1.0 is due, and the user has other work: staged, and changed again since.
+fn due() -> Sandbox {
+    let suite = Sandbox::released();
+    suite.case("c", "Why?", "So");
+    suite.commit();
+    suite.ok("echo staged >other; git add other; echo unstaged >>other");
+    suite
+}
+
+/// Asserts that nothing is half done, and returns whether 1.1.0 is there.
+#[track_caller]
+fn is_released(suite: &Sandbox) -> bool {
+    let state = suite
+        .ok("caselock verify >&2; git status --porcelain --ignored; git show :other; cat other");
+    assert_eq!(state, "AM other\nstaged\nstaged\nunstaged");
+    suite.exists("releases/1.1.0")
+}
+
+/// The next `tag` makes the release, or its tag, or finds both made.
+#[track_caller]
+fn finish(suite: &Sandbox) {
+    let next = suite.sh("caselock tag");
+    if next.code != 0 {
+        next.breaks("no-change");
+    }
+    assert!(is_released(suite));
+    assert_eq!(suite.ok("git describe; git rev-list --count HEAD"), "qa-v1.1.0\n4");
+}
+
+fn hook(suite: &Sandbox, script: &str) {
+    suite.write(".git/hooks/pre-commit", format!("#!/bin/sh\n{script}\n"));
+}
+
+/// `CASELOCK_KILLS` sets how often.
+#[test]
+fn killed_at_random_moments() {
+    let kills = std::env::var("CASELOCK_KILLS").map_or(24, |count| count.parse().unwrap());
+    let start = due();
+    let copy = |name: &str| {
+        start.ok(&format!("cp -a . ../{name}"));
+        start.at(&format!("../{name}"))
+    };
+    // Timed under the load that the kills will have, so that they spread over a whole run.
+    let time = |n| {
+        let (suite, clock) = (copy(&format!("timed{n}")), Instant::now());
+        suite.ok("caselock tag");
+        clock.elapsed()
+    };
+    let span = rayon::broadcast(|thread| time(thread.index())).into_iter().max().unwrap();
+    let kill = |n: u64| {
+        let suite = copy(&format!("kill{n}"));
+        let mut command = suite.command(CASELOCK);
+        command.arg("tag").process_group(0).stdout(Stdio::null()).stderr(Stdio::null());
+        let mut child = command.spawn().unwrap();
+        std::thread::sleep(span.mul_f64(fastrand::Rng::with_seed(n).f64()));
+        if n.is_multiple_of(2) {
+            child.kill().unwrap();
+        } else {
+            // Until it is waited for, the child keeps its group's number from being reused.
+            suite.ok(&format!("kill -s KILL -- -{}", child.id()));
+        }
+        child.wait().unwrap();
+        // A git that outlives caselock holds the lock until it is done.
+        std::fs::File::open(suite.dir.join(".git/caselock.flock")).unwrap().lock().unwrap();
+        let is_committed = is_released(&suite);
+        finish(&suite);
+        is_committed
+    };
+    let committed = (0..kills).into_par_iter().filter(|&n| kill(n)).count();
+    println!("{committed} of {kills} kills left a whole release, and the others the old state");
+}
+
+#[test]
+fn two_at_once() {
+    let suite = due();
+    let both = suite.sh("caselock tag & caselock tag || true; wait");
+    assert_eq!(both.says("error[no-change]").stdout.matches("Tagged").count(), 1);
+    finish(&suite);
+}
+
+#[test]
+fn a_limit_on_file_size() {
+    for ignore in ["", "trap '' XFSZ;"] {
+        let suite = due();
+        assert_ne!(suite.sh(&format!("{ignore} ulimit -c 0; ulimit -f 1; caselock tag")).code, 0);
+        assert!(!is_released(&suite));
+        finish(&suite);
+    }
+}
+
+#[test]
+fn a_full_disk() {
+    let suite = due();
+    if suite.sh("mkdir ../disk; unshare -rm mount -t tmpfs none ../disk").code != 0 {
+        return eprintln!("skipped: this system lets no user mount a tmpfs");
+    }
+    let mut failures = 0;
+    for free in (0..=120).step_by(12) {
+        let tag = suite.sh(&format!(
+            "unshare -rm sh -ec 'mount -t tmpfs -o size=4m none ../disk; cp -a . ../disk; cd ../disk
+             head -c {free}k /dev/zero >spare; cat /dev/zero >filler || true; rm spare
+             caselock tag || echo refused; rm filler; cp -a . ../free{free}'"
+        ));
+        failures += usize::from(tag.exits(0).stdout.contains("refused"));
+        let after = suite.at(&format!("../free{free}"));
+        is_released(&after);
+        finish(&after);
+    }
+    assert!(failures > 1);
+}
+
+#[test]
+fn a_failing_hook_is_heard_line_by_line() {
+    let suite = due();
+    hook(&suite, "echo one; echo two; exit 1");
+    suite.sh("caselock tag").exits(2).says("one\ntwo\n");
+    assert!(!is_released(&suite));
+    hook(&suite, "");
+    finish(&suite);
+}
+
+#[test]
+fn a_hook_that_rewrites_released_files() {
+    let rewrite = "for f in $(find . -name NOTES.md); do echo more >>$f; done";
+    for (then, is_made) in [("exit 1", false), ("git add releases/1.0.0", false), ("", true)] {
+        let suite = due();
+        hook(&suite, &format!("{rewrite}; {then}"));
+        assert_eq!(suite.sh("caselock tag").code == 0, is_made, "{then}");
+        assert_eq!(is_released(&suite), is_made);
+        hook(&suite, "");
+        finish(&suite);
+    }
+}
+
+#[test]
+fn killed_while_a_hook_changes_the_entry() {
+    let suite = due();
+    hook(&suite, "git rm -q --cached releases/1.1.0/NOTES.md; kill -s KILL $(cat ~/pid)");
+    assert_ne!(suite.sh("echo $$ >~/pid; exec caselock tag").code, 0);
+    std::fs::File::open(suite.dir.join(".git/caselock.flock")).unwrap().lock().unwrap();
+    assert!(!is_released(&suite));
+    hook(&suite, "");
+    finish(&suite);
+}
