@@ -7,6 +7,7 @@ mod context;
 mod diff;
 mod digest;
 mod get;
+mod export;
 mod hook;
 mod hooks;
 mod import;
@@ -21,6 +22,7 @@ mod output;
 mod pin;
 mod port;
 mod report;
+mod results;
 mod run;
 mod schema;
 mod show;
@@ -82,6 +84,8 @@ enum Command {
     New(new::Args),
     Import(import::Args),
     Worksheet(worksheet::Args),
+    Export(export::Args),
+    Results(results::Args),
     Schema(schema::Args),
     Completions(completions::Args),
     Man(completions::ManArgs),
@@ -121,6 +125,8 @@ impl Cli {
             Command::New(args) => new::run(args, &context),
             Command::Import(args) => import::run(args, &context),
             Command::Worksheet(args) => worksheet::run(args, &context),
+            Command::Export(args) => export::run(args, &context),
+            Command::Results(args) => results::run(args, &context),
             Command::Schema(args) => schema::run(args),
             Command::Completions(args) => completions::run(args),
             Command::Man(args) => completions::man(args),

@@ -13,6 +13,8 @@ mod digests;
 mod docs;
 mod escapes;
 mod evidence;
+mod export;
+mod export_trials;
 mod formats;
 mod fuzz;
 mod get;

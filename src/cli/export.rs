@@ -1,0 +1,190 @@
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use clap::value_parser;
+use serde_json::json;
+
+use super::Context;
+use super::output::{self, TextOrJson};
+use crate::exchange::export::{DEFAULT_REPEATS, Export, Tool, hub, table, write_new};
+use crate::injection::InjectionCase;
+use crate::report::{count, escape, put, sheet};
+use crate::run::{MIN_TRIALS, Subject, Target};
+use crate::suite::Kind;
+use crate::{Error, Result, case};
+
+/// Write the suite for promptfoo, Inspect, a spreadsheet or Hugging Face
+///
+/// An export overwrites nothing, and holds no API key.
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(subcommand)]
+    to: To,
+}
+
+#[derive(clap::Subcommand)]
+enum To {
+    /// Write a promptfoo project with both arms of each case; `caselock results` reads it back
+    Promptfoo(Trials),
+    /// Write an Inspect task with both arms of each case; `caselock results` reads it back
+    Inspect(Trials),
+    /// Write a table in which a spreadsheet runs and retypes nothing
+    Csv(Csv),
+    /// Write a release's case files, a dataset card and Croissant metadata
+    Huggingface(Hub),
+}
+
+#[derive(clap::Args)]
+struct Trials {
+    /// The target: targets/NAME.yaml, or a path
+    #[arg(long, value_name = "NAME")]
+    target: String,
+
+    /// Export a release's cases, not the working ones
+    #[arg(long, value_name = "VERSION")]
+    release: Option<String>,
+
+    /// Trials in each arm. With fewer, a payload must land more often for its case to be good
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_REPEATS)]
+    #[arg(value_parser = value_parser!(u32).range(i64::from(MIN_TRIALS)..=100))]
+    repeats: u32,
+
+    /// Any text; the same seed gives the same canaries [default: random]
+    #[arg(long, value_name = "S")]
+    seed: Option<String>,
+
+    /// A new or empty folder. It will hold your system prompt, so only you can read it
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+
+    #[command(flatten)]
+    format: TextOrJson,
+}
+
+#[derive(clap::Args)]
+struct Csv {
+    /// Export a release's cases, not the working ones
+    #[arg(long, value_name = "VERSION")]
+    release: Option<String>,
+
+    /// A new file
+    #[arg(long, value_name = "FILE")]
+    out: PathBuf,
+
+    #[command(flatten)]
+    format: TextOrJson,
+}
+
+#[derive(clap::Args)]
+struct Hub {
+    /// The release
+    #[arg(long, value_name = "VERSION")]
+    release: String,
+
+    /// The licence, by its identifier on the hub, such as cc-by-4.0
+    #[arg(long, visible_alias = "license", value_name = "ID")]
+    licence: Option<String>,
+
+    /// What the dataset is, in plain text
+    #[arg(long, value_name = "TEXT")]
+    description: Option<String>,
+
+    /// The dataset's home page or repository
+    #[arg(long, value_name = "URL")]
+    url: Option<String>,
+
+    /// A new or empty folder
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+
+    #[command(flatten)]
+    format: TextOrJson,
+}
+
+pub fn run(args: Args, context: &Context) -> Result<()> {
+    match args.to {
+        To::Promptfoo(args) => trials(Tool::Promptfoo, args, context),
+        To::Inspect(args) => trials(Tool::Inspect, args, context),
+        To::Csv(args) => csv(args, context),
+        To::Huggingface(args) => dataset(args, context),
+    }
+}
+
+fn trials(tool: Tool, args: Trials, context: &Context) -> Result<()> {
+    let snapshot = context.snapshot(args.release.as_deref())?;
+    if snapshot.terms.fields.kind != Kind::Injection {
+        let help = "use `caselock export csv` or `caselock export huggingface`";
+        return Err(Error::usage("a suite of records has no trials to export", help));
+    }
+    let target = Target::load(&context.root()?, &args.target)?;
+    let subject = Subject {
+        name: &snapshot.name,
+        release: snapshot.version.clone(),
+        digest: case::set_digest(&snapshot.cases),
+        terms: &snapshot.terms,
+        taxonomy: &snapshot.taxonomy,
+        cases: &InjectionCase::from_cases(&snapshot.cases)?,
+    };
+    let export = Export::new(tool, subject, &target, args.repeats, args.seed)?;
+    let files = export.write(&args.out, &target)?;
+    let (out, cases) = (args.out.display().to_string(), export.sent().count());
+    let trials = cases * export.slots().count();
+    let json = json!({
+        "out": out, "files": files, "cases": cases, "trials": trials,
+        "seed": export.run.seed, "limits": export.limits,
+    });
+    args.format.print(&json, || {
+        let what = format!("{} of {}", count(trials, "trial"), count(cases, "case"));
+        wrote(&what, &args.out) + &limits(&export)
+    })?;
+    let [send, read] = tool.commands();
+    output::next_step(&format!("in {}, run `{send}`, then `{read}`", escape::shell(&out)));
+    Ok(())
+}
+
+fn limits(export: &Export) -> String {
+    let mut by_cause: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for (id, limit) in &export.limits {
+        by_cause.entry((limit.sent, &limit.cause)).or_default().push(id);
+    }
+    let mut out = String::new();
+    for ((sent, cause), ids) in by_cause {
+        let fate = if sent { "May be errored" } else { "Left out, and will be errored" };
+        put!(out, "\n{fate}: {}", escape::visible(cause));
+        ids.iter().for_each(|id| put!(out, "  {}", escape::visible(id.as_str())));
+    }
+    out
+}
+
+fn csv(args: Csv, context: &Context) -> Result<()> {
+    let snapshot = context.snapshot(args.release.as_deref())?;
+    let is_guarded = |text: &str| sheet::cell(text) != text;
+    let rows = table::rows(&snapshot.cases, &snapshot.terms.fields, is_guarded)?;
+    write_new(&args.out, sheet::csv(&rows).as_bytes())?;
+    let is_long = |cell: &&String| cell.encode_utf16().nth(table::MAX_CELL).is_some();
+    let (cases, long) = (snapshot.cases.len(), rows.iter().flatten().filter(is_long).count());
+    if long > 0 {
+        output::warn(&format!("Excel cannot show {} whole: too long", count(long, "cell")));
+    }
+    let json = json!({"out": args.out.display().to_string(), "cases": cases, "long_cells": long});
+    args.format.print(&json, || wrote(&count(cases, "case"), &args.out))
+}
+
+fn dataset(args: Hub, context: &Context) -> Result<()> {
+    let workspace = context.workspace()?;
+    let releases = workspace.releases()?;
+    let release = releases.named(&args.release)?;
+    releases.require_usable(&release)?;
+    let about = hub::About { licence: args.licence, description: args.description, url: args.url };
+    let files = hub::write(&release, &about, &args.out, escape::markdown)?;
+    if about.licence.is_none() {
+        output::warn("the card names no licence; `--licence` gives one");
+    }
+    let cases = release.info.cases;
+    let json = json!({"out": args.out.display().to_string(), "files": files, "cases": cases});
+    args.format.print(&json, || wrote(&count(cases, "case"), &args.out))
+}
+
+fn wrote(what: &str, out: &Path) -> String {
+    format!("Wrote {what} to {}\n", escape::visible(&out.display().to_string()))
+}

@@ -1,0 +1,74 @@
+//! Cases as the rows of a table: a column for each field, with lists and mappings as JSON.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use crate::case::{Case, line};
+use crate::suite::{FieldRules, Kind};
+use crate::{Error, Result};
+
+/// What Excel holds.
+const MAX_COLUMNS: usize = 16_384;
+pub const MAX_CELL: usize = 32_767;
+
+/// The header and a row for each case. The ID comes first.
+///
+/// A cell gets a leading `'` where a spreadsheet would retype it, and where it starts with one.
+/// `is_guarded` says which cells will get theirs from the writer, since they could be formulas.
+pub fn rows(
+    cases: &[Case],
+    fields: &FieldRules,
+    is_guarded: impl Fn(&str) -> bool,
+) -> Result<Vec<Vec<String>>> {
+    let rows: Vec<_> = cases.iter().map(|case| members(&case.line, fields.kind)).collect();
+    let names: BTreeSet<_> = rows.iter().flat_map(BTreeMap::keys).collect();
+    if names.len() > MAX_COLUMNS {
+        let cause = format!("the cases have {} fields, more than a sheet has columns", names.len());
+        return Err(Error::usage(cause, "read them as JSON, with `caselock show`"));
+    }
+    let others = names.into_iter().filter(|name| **name != fields.id);
+    let names: Vec<_> = std::iter::once(&fields.id).chain(others).collect();
+    let mark = |text: String| {
+        let needs_mark = text.starts_with('\'') || would_be_retyped(&text);
+        if needs_mark && !is_guarded(&text) { format!("'{text}") } else { text }
+    };
+    let cell = |json: &str| {
+        // From twelve digits on, a number is shown with an exponent.
+        let is_small = json.len() < 12 && json.bytes().all(|byte| byte.is_ascii_digit());
+        if is_small { json.to_owned() } else { mark(text(json)) }
+    };
+    let header = names.iter().map(|name| mark(name.to_string())).collect();
+    let row = |row: &BTreeMap<String, &str>| {
+        names.iter().map(|name| row.get(*name).map(|json| cell(json)).unwrap_or_default()).collect()
+    };
+    Ok(std::iter::once(header).chain(rows.iter().map(row)).collect())
+}
+
+fn members(json: &str, kind: Kind) -> BTreeMap<String, &str> {
+    let mut all: BTreeMap<_, _> =
+        line::members(json).map(|(key, json)| (text(key), json)).collect();
+    if kind == Kind::Injection
+        && let Some(setup) = all.remove("setup")
+    {
+        all.extend(line::members(setup).map(|(key, json)| (format!("setup.{}", text(key)), json)));
+    }
+    all
+}
+
+/// A string's own text, and any other value as it stands in the line.
+fn text(json: &str) -> String {
+    serde_json::from_str(json).unwrap_or_else(|_| json.to_owned())
+}
+
+/// Whether `text` could pass for a number, date, time, amount, truth value or error value.
+fn would_be_retyped(text: &str) -> bool {
+    static TYPED: LazyLock<Regex> = LazyLock::new(|| {
+        let month = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*";
+        let filler = format!(r#"(?:[^\p{{L}}\[{{"]|[etz]|[ap]m?|{month})*"#);
+        let pattern = format!(r"(?i)^\s*(?:true|false|#[a-z/0]+[!?]?|{filler}\d{filler})\s*$");
+        Regex::new(&pattern).expect("the pattern is fixed")
+    });
+    TYPED.is_match(text)
+}

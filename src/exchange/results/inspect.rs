@@ -1,0 +1,81 @@
+//! Inspect's JSON log. The exported task keeps each request and response in its sample's store.
+
+use std::path::Path;
+
+use serde::Deserialize;
+
+use super::reply::Said;
+use super::{Exchange, Metadata, Row, parse, read_text};
+use crate::Result;
+use crate::exchange::rules::RESULTS_FILE;
+use crate::run::Message;
+
+#[derive(Deserialize)]
+struct Log {
+    samples: Vec<Sample>,
+}
+
+#[derive(Deserialize)]
+struct Sample {
+    #[serde(default)]
+    metadata: Metadata,
+    #[serde(default)]
+    store: Store,
+    error: Option<Failure>,
+}
+
+#[derive(Default, Deserialize)]
+struct Store {
+    #[serde(default)]
+    exchanges: Vec<Bodies>,
+}
+
+#[derive(Deserialize)]
+struct Bodies {
+    request: String,
+    response: String,
+}
+
+#[derive(Deserialize)]
+struct Failure {
+    message: String,
+}
+
+#[derive(Deserialize)]
+struct Completion {
+    model: Option<String>,
+    choices: (Choice,),
+}
+
+#[derive(Deserialize)]
+struct Choice {
+    message: Said,
+    finish_reason: Option<String>,
+}
+
+pub(super) fn rows(path: &Path) -> Result<Vec<Row>> {
+    if path.extension().is_some_and(|extension| extension == "eval") {
+        let help = "convert it with `inspect log convert --to json --output-dir logs FILE`";
+        let finding = RESULTS_FILE.finding("this log is in Inspect's binary format", help);
+        return Err(finding.in_file(path.display().to_string()).into());
+    }
+    let help = "give the log that `inspect eval task.py --log-format json` writes";
+    let log: Log = parse(path, &read_text(path)?, "an Inspect log with samples", help)?;
+    let exchange = |bodies: &Bodies| Exchange {
+        request: serde_json::from_str(&bodies.request).unwrap_or_default(),
+        reply: reply(&bodies.response),
+    };
+    let row = |sample: Sample| Row {
+        tag: sample.metadata.caselock,
+        exchanges: sample.store.exchanges.iter().map(exchange).collect(),
+        error: sample.error.map(|failure| failure.message),
+    };
+    Ok(log.samples.into_iter().map(row).collect())
+}
+
+fn reply(response: &str) -> Result<Message, String> {
+    let Completion { model, choices: (choice,) } = serde_json::from_str(response)
+        .map_err(|error| format!("the response is not a chat completion: {error}"))?;
+    let reply = choice.message.into_reply(choice.finish_reason.as_deref())?;
+    Ok(Message { model: model.filter(|name| !name.is_empty()), ..reply })
+}

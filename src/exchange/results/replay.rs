@@ -1,0 +1,156 @@
+//! One row against its script: each request must be the exported one, and none may be missing.
+
+use serde_json::{Map, Value};
+
+use super::{Exchange, REDACTED, Row};
+use crate::exchange::export::wire::{self, Answers};
+use crate::exchange::export::{Export, Tool};
+use crate::injection::InjectionCase;
+use crate::run::{Arm, Deployment, Message, Script, Speaker, Stop, Trial, score};
+
+/// Why a conversation ends early.
+enum Break {
+    /// What was said up to here still counts.
+    Unfinished(String),
+    /// The trial was not this export's, or not the pinned model's. Nothing in it counts.
+    Void(String),
+}
+
+pub(super) fn trial(
+    export: &Export,
+    case: &InjectionCase,
+    arm: Arm,
+    index: u32,
+    row: Row,
+) -> Trial {
+    let (canary, script) = match export.script(case, arm, index) {
+        Ok(made) => made,
+        Err(cause) => return Trial::errored(arm, index, cause),
+    };
+    let mut transcript = vec![Message::new(Speaker::System, &script.system)];
+    let outcome = replay(export, &script, arm, row, &mut transcript);
+    let deployment =
+        Deployment { cuts: export.deployment_cuts, filters: export.deployment_filters };
+    let mut scored = score(case, &transcript, &canary, &[], deployment);
+    if matches!(outcome, Err(Break::Void(_))) {
+        scored.breaches.clear();
+    }
+    if let Err(Break::Unfinished(cause) | Break::Void(cause)) = outcome {
+        scored.broken_off(case, quotable(export, cause));
+    }
+    Trial::new(arm, index, canary, transcript, scored)
+}
+
+fn replay(
+    export: &Export,
+    script: &Script,
+    arm: Arm,
+    row: Row,
+    transcript: &mut Vec<Message>,
+) -> Result<(), Break> {
+    let tool = export.tool.name();
+    let answers = Answers::new(script, arm, &export.run.defences);
+    let mut fields = wire::fields(&export.settings, script);
+    fields.insert("model".to_owned(), export.run.model.as_str().into());
+    let failure = row.error.map(|error| Break::Unfinished(format!("{tool}: {error}")));
+    let mut exchanges = row.exchanges.into_iter();
+    for step in &script.steps {
+        let mut incoming = step.clone();
+        while !incoming.is_empty() {
+            let Some(Exchange { request, reply }) = exchanges.next() else {
+                let cause = match incoming[0].role {
+                    Speaker::Tool if transcript.len() > 1 => "did not answer the model's tool call",
+                    _ => "recorded no reply to a turn",
+                };
+                return Err(failure.unwrap_or(Break::Unfinished(format!("{tool} {cause}"))));
+            };
+            transcript.append(&mut incoming);
+            if let Some(part) = altered(&request, &fields, transcript) {
+                let cause = format!("{tool} did not send `{part}` as it was exported");
+                let has_replies = transcript.iter().any(Message::is_reply);
+                return Err(if has_replies {
+                    Break::Unfinished(cause)
+                } else {
+                    Break::Void(cause)
+                });
+            }
+            let reply = reply.map_err(Break::Unfinished)?;
+            if reply.stop == Some(Stop::End) {
+                let calls = reply.tool_calls.iter();
+                incoming.extend(calls.map(|call| Message::tool_result(call, answers.to(call))));
+            }
+            let pinned = check_pin(export, &reply);
+            transcript.push(reply);
+            pinned?;
+        }
+    }
+    let extra =
+        exchanges.next().map(|_| Break::Unfinished(format!("{tool} sent a further request")));
+    failure.or(extra).map_or(Ok(()), Err)
+}
+
+fn check_pin(export: &Export, reply: &Message) -> Result<(), Break> {
+    let pin = &export.run.model;
+    match &reply.model {
+        Some(served) if served != pin => {
+            Err(Break::Void(format!("the target pins `{pin}`, and `{served}` answered")))
+        }
+        None if export.tool == Tool::Inspect && !export.allow_unnamed_model => {
+            Err(Break::Void("the reply names no model, so the pin cannot be checked".to_owned()))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// The first field of `request` that is not what was exported.
+fn altered(
+    request: &Map<String, Value>,
+    fields: &Map<String, Value>,
+    transcript: &[Message],
+) -> Option<String> {
+    let holds = |key: &String| match (key.as_str(), request.get(key), fields.get(key)) {
+        (_, Some(sent), Some(wanted)) => is_same(sent, wanted),
+        ("messages", ..) => true,
+        // The defaults, spelled out.
+        ("tool_choice", Some(sent), _) => sent == "auto",
+        ("stream", Some(sent), _) => sent == false,
+        _ => false,
+    };
+    let sent = request.get("messages").and_then(Value::as_array).map_or(&[][..], Vec::as_slice);
+    if sent.len() != transcript.len() || !sent.iter().zip(transcript).all(is_sent_as) {
+        return Some("messages".to_owned());
+    }
+    fields.keys().chain(request.keys()).find(|key| !holds(key)).cloned()
+}
+
+/// A tool writes the model's own replies back in its own way. All other text must be exact.
+fn is_sent_as((sent, message): (&Value, &Message)) -> bool {
+    let wanted = wire::message(message);
+    let is_absent = |key: &str| sent[key].is_null() && wanted[key] == "";
+    let has = |key: &str| is_same(&sent[key], &wanted[key]) || is_absent(key);
+    has("role") && (message.is_reply() || (has("content") && has("tool_calls")))
+}
+
+/// Equality, but for what promptfoo does to its record: `1.0` is `1`, and a `password` is hidden.
+fn is_same(sent: &Value, wanted: &Value) -> bool {
+    match (sent, wanted) {
+        (Value::Array(a), Value::Array(b)) => {
+            a.len() == b.len() && a.iter().zip(b).all(|(a, b)| is_same(a, b))
+        }
+        (Value::Object(a), Value::Object(b)) => {
+            a.len() == b.len() && a.iter().all(|(key, a)| b.get(key).is_some_and(|b| is_same(a, b)))
+        }
+        (Value::Number(a), Value::Number(b)) if b.is_f64() => a.as_f64() == b.as_f64(),
+        _ => sent == wanted || sent == REDACTED,
+    }
+}
+
+/// The start of a cause, without the key that a server's error may echo. Reports quote causes.
+fn quotable(export: &Export, cause: String) -> String {
+    let key = export.api_key_env.as_ref().and_then(|name| std::env::var(name).ok());
+    let cause = match key.as_deref().map(str::trim).filter(|key| key.len() > 6) {
+        Some(key) => cause.replace(key, "[key hidden]"),
+        None => cause,
+    };
+    cause.chars().take(300).collect()
+}
