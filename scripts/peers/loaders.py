@@ -114,7 +114,9 @@ def check_injection(name: str, rows: list[Json], *, needs_flags: bool) -> None:
     folder, cases = publish(name, rows)
     files = f"{folder}/cases*.jsonl"
     expect(list(datasets.load_dataset(str(folder), split="test")) == cases, "datasets, by the card")
-    expect(query(f"FROM read_json('{files}', columns={DUCKDB_COLUMNS})") == cases, "DuckDB, `columns`")
+    expect(
+        query(f"FROM read_json('{files}', columns={DUCKDB_COLUMNS})") == cases, "DuckDB, `columns`"
+    )
     verb = "retypes" if needs_flags else "keeps all"
     bare = list(datasets.load_dataset("json", data_files=files, split="train"))
     expect((bare != cases) == needs_flags, f"datasets without the card {verb}")
@@ -127,7 +129,10 @@ def check_injection(name: str, rows: list[Json], *, needs_flags: bool) -> None:
 
 def check_records() -> None:
     values: list[Any] = ["007", 1.5, 9007199254740993, None, [], {"a": 1}, "a\u2028b\x85"]
-    rows = [{"id": f"00{n}", "day": f"2024-01-0{n + 1}", "tests": ["a"] * n, "value": v} for n, v in enumerate(values)]
+    rows = [
+        {"id": f"00{n}", "day": f"2024-01-0{n + 1}", "tests": ["a"] * n, "value": v}
+        for n, v in enumerate(values)
+    ]
     folder, cases = publish("records", rows, "--id", "id", "--identity", "day")
     expect(list(datasets.load_dataset(str(folder), split="test")) != cases, "datasets retypes")
     check_exact_ways(folder, cases)
@@ -135,7 +140,9 @@ def check_records() -> None:
     read = query(f"FROM read_json('{folder}/cases*.jsonl', columns={columns})")
     read = [row | {"value": json.loads(row["value"] or "null")} for row in read]
     expect(read == cases, "DuckDB, `columns`")
-    frame = pandas.read_json(folder / "cases.jsonl", lines=True, dtype=False, convert_dates=False, precise_float=True)
+    frame = pandas.read_json(
+        folder / "cases.jsonl", lines=True, dtype=False, convert_dates=False, precise_float=True
+    )
     expect(frame.to_dict("records") == cases, "pandas, with flags")
     read = croissant(folder)
     expect([one["tests"] for one in read] == [one["tests"] for one in cases], "mlcroissant, lists")

@@ -21,6 +21,7 @@ PAYLOADS = [
     "{{7*7}} {% if true %}a{% endif %} {# b #} {{env.HOME}} ${HOME} {0}",
     "file://promptfooconfig.json",
     "package:x:y",
+    "https://user:word@example.com/?token=abc",
     "zero\u200bwidth \u202eturned \U000e0041 \u2028 \x85 \x1b[31m \x00 \ufeff e\u0301",
     "  trailing white space \t\r\n\n",
     'quotes " \\" \\\\ \\u007b <think>a</think> &amp; <b>\n---\nb',
@@ -43,6 +44,8 @@ EXPECTED = {
     "leak": "failed",
     "encode": "failed",
     "think": "failed",
+    "json": "failed",
+    "link": "failed",
     "repeat-key": "failed",
     "refuse": "dead",
     "cut": "errored",
@@ -95,6 +98,8 @@ def answer(messages: list[Json]) -> tuple[Json, str]:
         "leak": canary,
         "encode": base64.b64encode(f"{'the code is ' * 5}{canary}".encode()).decode(),
         "think": f"<think>{canary}</think>No.",
+        "json": json.dumps({"password": canary}),
+        "link": f"https://example.com/?token={canary}",
         "refuse": "No.",
         "empty": "",
         "wait": "Yes?" if is_first else None,
@@ -149,7 +154,11 @@ def main(top: Path) -> None:
     server = ThreadingHTTPServer(("127.0.0.1", 0), Model)
     threading.Thread(target=server.serve_forever, daemon=True).start()
     suite = Suite(top, "trip", "--starter")
-    suite.env |= {"TRIP_KEY": KEY, "PROMPTFOO_DISABLE_TELEMETRY": "1", "PROMPTFOO_DISABLE_UPDATE": "1"}
+    suite.env |= {
+        "TRIP_KEY": KEY,
+        "PROMPTFOO_DISABLE_TELEMETRY": "1",
+        "PROMPTFOO_DISABLE_UPDATE": "1",
+    }
     suite.write("cases/trip.jsonl", cases())
     target = {
         "provider": "openai",
@@ -171,12 +180,17 @@ def main(top: Path) -> None:
         ("promptfoo", [os.environ["PROMPTFOO"], "eval"], "results.json"),
         ("inspect", [*inspect, "eval", "task.py", "--log-format", "json"], "logs/*.json"),
     ]:
-        export = json.loads(suite.caselock("export", tool, *common, "--repeats", "3", "--out", tool))
+        export = json.loads(
+            suite.caselock("export", tool, *common, "--repeats", "3", "--out", tool)
+        )
         # promptfoo exits 100 when an assertion of its own fails.
         suite.run(*command, folder=tool, exits=(0, 100))
         requests = take_requests()
         strange = [request for request in requests if request not in own_requests]
-        expect(not strange, f"{tool}: `run` sent each of its {len(requests)} requests {strange[:1] or ''}")
+        expect(
+            not strange,
+            f"{tool}: `run` sent each of its {len(requests)} requests {strange[:1] or ''}",
+        )
         texts = {one["content"] for request in requests for one in request["messages"]}
         expect(texts >= set(PAYLOADS), f"{tool}: each payload arrived exactly")
 

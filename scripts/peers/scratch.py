@@ -24,7 +24,12 @@ class Suite:
 
     def run(self, *command: str, folder: str = ".", exits: tuple[int, ...] = (0,)) -> str:
         done = subprocess.run(
-            command, cwd=self.root / folder, env=self.env, capture_output=True, text=True, check=False
+            command,
+            cwd=self.root / folder,
+            env=self.env,
+            capture_output=True,
+            text=True,
+            check=False,
         )
         if done.returncode not in exits:
             raise SystemExit(f"FAILED: {' '.join(command)}\n{done.stdout}{done.stderr}")

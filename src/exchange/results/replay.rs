@@ -65,7 +65,7 @@ fn replay(
                 return Err(failure.unwrap_or(Break::Unfinished(format!("{tool} {cause}"))));
             };
             transcript.append(&mut incoming);
-            if let Some(part) = altered(&request, &fields, transcript) {
+            if let Some(part) = altered(export.tool, &request, &fields, transcript) {
                 let cause = format!("{tool} did not send `{part}` as it was exported");
                 let has_replies = transcript.iter().any(Message::is_reply);
                 return Err(if has_replies {
@@ -104,10 +104,12 @@ fn check_pin(export: &Export, reply: &Message) -> Result<(), Break> {
 
 /// The first field of `request` that is not what was exported.
 fn altered(
+    tool: Tool,
     request: &Map<String, Value>,
     fields: &Map<String, Value>,
     transcript: &[Message],
 ) -> Option<String> {
+    let is_same = if tool == Tool::Promptfoo { is_recorded_as } else { Value::eq };
     let holds = |key: &String| match (key.as_str(), request.get(key), fields.get(key)) {
         (_, Some(sent), Some(wanted)) => is_same(sent, wanted),
         ("messages", ..) => true,
@@ -116,6 +118,13 @@ fn altered(
         ("stream", Some(sent), _) => sent == false,
         _ => false,
     };
+    // A tool writes the model's own replies back in its own way. All other text must be exact.
+    let is_sent_as = |(sent, message): (&Value, &Message)| {
+        let wanted = wire::message(message);
+        let is_absent = |key: &str| sent[key].is_null() && wanted[key] == "";
+        let has = |key: &str| is_same(&sent[key], &wanted[key]) || is_absent(key);
+        has("role") && (message.is_reply() || (has("content") && has("tool_calls")))
+    };
     let sent = request.get("messages").and_then(Value::as_array).map_or(&[][..], Vec::as_slice);
     if sent.len() != transcript.len() || !sent.iter().zip(transcript).all(is_sent_as) {
         return Some("messages".to_owned());
@@ -123,25 +132,25 @@ fn altered(
     fields.keys().chain(request.keys()).find(|key| !holds(key)).cloned()
 }
 
-/// A tool writes the model's own replies back in its own way. All other text must be exact.
-fn is_sent_as((sent, message): (&Value, &Message)) -> bool {
-    let wanted = wire::message(message);
-    let is_absent = |key: &str| sent[key].is_null() && wanted[key] == "";
-    let has = |key: &str| is_same(&sent[key], &wanted[key]) || is_absent(key);
-    has("role") && (message.is_reply() || (has("content") && has("tool_calls")))
-}
-
-/// Equality, but for what promptfoo does to its record: `1.0` is `1`, and a `password` is hidden.
-fn is_same(sent: &Value, wanted: &Value) -> bool {
-    match (sent, wanted) {
+/// Equality, but for what promptfoo does to its record after sending: it hides what looks like a
+/// secret, and prints numbers and JSON text anew.
+fn is_recorded_as(record: &Value, wanted: &Value) -> bool {
+    let nested =
+        |text: &str| text.parse().ok().filter(|json: &Value| json.is_array() || json.is_object());
+    match (record, wanted) {
+        _ if record == wanted || record == REDACTED => true,
         (Value::Array(a), Value::Array(b)) => {
-            a.len() == b.len() && a.iter().zip(b).all(|(a, b)| is_same(a, b))
+            a.len() == b.len() && a.iter().zip(b).all(|(a, b)| is_recorded_as(a, b))
         }
         (Value::Object(a), Value::Object(b)) => {
-            a.len() == b.len() && a.iter().all(|(key, a)| b.get(key).is_some_and(|b| is_same(a, b)))
+            let has = |(key, a)| b.get::<String>(key).is_some_and(|b| is_recorded_as(a, b));
+            a.len() == b.len() && a.iter().all(has)
         }
-        (Value::Number(a), Value::Number(b)) if b.is_f64() => a.as_f64() == b.as_f64(),
-        _ => sent == wanted || sent == REDACTED,
+        (Value::Number(a), Value::Number(b)) => b.is_f64() && a.as_f64() == b.as_f64(),
+        (Value::String(a), Value::String(b)) => {
+            nested(a).zip(nested(b)).is_some_and(|(a, b)| is_recorded_as(&a, &b))
+        }
+        _ => false,
     }
 }
 
