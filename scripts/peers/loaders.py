@@ -140,9 +140,8 @@ def check_records() -> None:
     read = query(f"FROM read_json('{folder}/cases*.jsonl', columns={columns})")
     read = [row | {"value": json.loads(row["value"] or "null")} for row in read]
     expect(read == cases, "DuckDB, `columns`")
-    frame = pandas.read_json(
-        folder / "cases.jsonl", lines=True, dtype=False, convert_dates=False, precise_float=True
-    )
+    frame = pandas.read_json(folder / "cases.jsonl", lines=True, dtype=False, precise_float=True)
+    frame = frame.astype(object).where(frame.notna(), None)
     expect(frame.to_dict("records") == cases, "pandas, with flags")
     read = croissant(folder)
     expect([one["tests"] for one in read] == [one["tests"] for one in cases], "mlcroissant, lists")
