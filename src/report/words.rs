@@ -180,7 +180,8 @@ fn compare(old: &str, new: &str) -> Vec<(Mark, String)> {
 }
 
 /// Appends the change of `old` into `new`. Chinese and Japanese have no spaces, so a "word" may be a
-/// paragraph: what the two share of those scripts at either end is left unmarked.
+/// paragraph: what the two share of those scripts at either end is left unmarked. So is a message
+/// in tag characters that both end with.
 fn push_change(pieces: &mut Vec<(Mark, String)>, old: &str, new: &str) {
     fn shared(pairs: impl Iterator<Item = (char, char)>) -> usize {
         let is_unspaced = |c: char| {
@@ -189,9 +190,12 @@ fn push_change(pieces: &mut Vec<(Mark, String)>, old: &str, new: &str) {
         };
         pairs.take_while(|&(a, b)| a == b && is_unspaced(a)).map(|(c, _)| c.len_utf8()).sum()
     }
+    let is_tag = |c: char| ('\u{E0000}'..='\u{E007F}').contains(&c);
     let start = shared(old.chars().zip(new.chars()));
     let (head, old, new) = (&old[..start], &old[start..], &new[start..]);
-    let end = shared(old.chars().rev().zip(new.chars().rev()));
+    let [was, now] = [old, new].map(|text| &text[text.trim_end_matches(is_tag).len()..]);
+    let tags = if was == now { now.len() } else { 0 };
+    let end = shared(old.chars().rev().zip(new.chars().rev())).max(tags);
     let ((old, tail), new) = (old.split_at(old.len() - end), &new[..new.len() - end]);
     let parts = [(Mark::Same, head), (Mark::Removed, old), (Mark::Added, new), (Mark::Same, tail)];
     let parts = parts.into_iter().filter(|(_, text)| !text.is_empty());

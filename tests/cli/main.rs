@@ -20,6 +20,8 @@ mod fuzz;
 mod get;
 mod get_remote;
 mod guard;
+mod html;
+mod html_browser;
 mod ids;
 mod import;
 mod import_promptfoo;

@@ -89,7 +89,7 @@ fn card(comparison: Comparison, kind: &str, case: &CaseText, about: &About) -> M
         changed.and_then(|case| case.predecessors().find(|id| old.position(id).is_some()));
     html! {
         details.item.case open data-change=[facet(changes)] data-step=(step)
-            data-category=[facet([&*about.category])] data-text=[facet(marks)] {
+            data-category=[facet([&*about.category])] data-characters=[facet(marks)] {
             summary {
                 span class={ "badge sign " (kind) } { (kind) } " "
                 span.id { (Text(case.id.as_str())) } " " (about.labels()) " "
