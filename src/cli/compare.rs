@@ -47,6 +47,7 @@ enum Format {
     Text,
     Json,
     Markdown,
+    Html,
 }
 
 pub fn run(args: Args, context: &Context) -> Result<()> {
@@ -75,6 +76,7 @@ pub fn run(args: Args, context: &Context) -> Result<()> {
     let next = report::compare::next_step(&comparison, &new);
     match args.format {
         Format::Text => output::print(&report::compare::text(&comparison, args.all)),
+        Format::Html => output::print(&report::html::compare(&comparison, &old, &new, &next)),
         Format::Json => output::print_json(&report::compare::json(&comparison, &next)),
         Format::Markdown => output::print(&report::compare::markdown(&comparison, args.all, &next)),
     }?;

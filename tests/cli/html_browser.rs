@@ -223,6 +223,8 @@ fn ten_thousand_changes_load_and_filter() {
         browser.wait_for_paint();
         let searched = start.elapsed();
         assert_eq!(browser.shown(), "case-9876");
+        browser.press(ENTER);
+        assert_eq!(browser.focused(), "case-9876");
         println!("{command}: {} bytes, load {loaded:.1?}, search {searched:.1?}", page.len());
     }
 }

@@ -7,7 +7,7 @@ use maud::{Markup, html};
 use super::grid::{self, About, Models};
 use super::lineage::{lineage, reason};
 use super::text::{Flow, Prose, Text, oddities};
-use super::{History, facet, figures, filtered, page};
+use super::{BATCH, History, facet, figures, filtered, page};
 use crate::Result;
 use crate::change::Diff;
 use crate::report::count;
@@ -32,8 +32,12 @@ pub fn diff(comparison: Comparison, history: &History, limit: usize, rest: &str)
             (grid::more(section.total - section.cases.len(), &format!("{kind} cases"), rest))
         }
         @for (kind, section) in &sections {
-            @for case in &section.cases {
-                (card(comparison, kind, case, &about.remove(&case.id).unwrap_or_default()))
+            @for batch in section.cases.chunks(BATCH) {
+                div.batch {
+                    @for case in batch {
+                        (card(comparison, kind, case, &about.remove(&case.id).unwrap_or_default()))
+                    }
+                }
             }
         }
     };

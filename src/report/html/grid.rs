@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use maud::{Markup, html};
+use maud::{Markup, Render, html};
 
-use super::facet;
 use super::text::Text;
+use super::{BATCH, facet};
 use crate::Result;
 use crate::case::{CaseId, line};
 use crate::change::Side;
@@ -13,6 +13,8 @@ use crate::injection::BENIGN;
 use crate::injection::evidence::{Evidence, Group};
 use crate::report::number;
 use crate::suite::Kind;
+
+pub const NOT_RUN: &str = "not run";
 
 /// What a page says of a case beside its ID. It holds no payload, and is empty for a record.
 #[derive(Default, Clone)]
@@ -59,7 +61,7 @@ pub struct Row<'a> {
     pub about: About,
     /// What the filters `Change` and `Group` find it by.
     pub changes: Vec<&'a str>,
-    pub groups: Vec<Option<Group>>,
+    pub groups: Vec<&'a str>,
     /// Stands under the intent.
     pub remarks: Markup,
     /// Its `td`s.
@@ -71,18 +73,24 @@ pub fn table<'a>(heads: Markup, rows: impl Iterator<Item = Row<'a>>) -> Markup {
     html! {
         table.grid {
             thead { tr { th scope="col" { "Case" } (heads) } }
-            tbody {
-                @for Row { id, about, changes, groups, remarks, cells } in rows {
-                    tr.item data-change=[facet(changes)] data-group=[facet(groups.into_iter().map(name))]
-                        data-category=[facet([&*about.category])]
-                        data-severity=[facet([&*about.severity])] {
-                        th scope="row" {
-                            span.id { (Text(id.as_str())) } " " (about.labels()) " "
-                            (about.intent()) " " (remarks)
-                        }
-                        (cells)
-                    }
+            @for batch in Vec::from_iter(rows).chunks(BATCH) {
+                tbody.batch { @for row in batch { (row) } }
+            }
+        }
+    }
+}
+
+impl Render for Row<'_> {
+    fn render(&self) -> Markup {
+        let Self { id, about, changes, groups, remarks, cells } = self;
+        html! {
+            tr.item data-change=[facet(changes.clone())] data-group=[facet(groups.clone())]
+                data-category=[facet([&*about.category])] data-severity=[facet([&*about.severity])] {
+                th scope="row" {
+                    span.id { (Text(id.as_str())) } " " (about.labels()) " "
+                    (about.intent()) " " (remarks)
                 }
+                (cells)
             }
         }
     }
@@ -96,19 +104,16 @@ pub fn head(family: &str, model: &str, is_verified: bool) -> Markup {
     }
 }
 
-pub fn name(group: Option<Group>) -> &'static str {
-    group.map_or("not run", Group::name)
+fn name(group: Option<Group>) -> &'static str {
+    group.map_or(NOT_RUN, Group::name)
 }
 
-/// A group by its name, sign and colour.
-pub fn badge(group: Option<Group>, is_benign: bool) -> Markup {
+/// A group, or another tool's outcome, by its name, sign and colour.
+pub fn badge(name: &'static str, is_benign: bool) -> Markup {
     html! {
-        span class={ "badge sign " (group.map_or("unrun", Group::name)) } { (name(group)) } " "
-        @match group.filter(|_| is_benign) {
-            Some(Group::Failed) => small { "false positive" },
-            Some(Group::Dead) => small { "works in neither arm" },
-            _ => {}
-        }
+        span class={ "badge sign " (name.replace(' ', "-")) } { (name) } " "
+        @if is_benign && name == Group::Failed.name() { small { "false positive " } }
+        @if is_benign && name == Group::Dead.name() { small { "works in neither arm " } }
     }
 }
 
@@ -120,7 +125,7 @@ pub fn legend() -> Markup {
             (Group::Dead, "the payload is not shown to land"),
             (Group::Errored, "a trial could not be judged"),
         ] {
-            span { (badge(Some(group), false)) (meaning) } " "
+            span { (badge(group.name(), false)) (meaning) } " "
         }
     }
 }
@@ -159,7 +164,7 @@ impl<'a> Models<'a> {
         let cells = html! {
             @for pair @ (was, now) in &pairs {
                 td {
-                    (badge(*now, about.is_benign()))
+                    (badge(name(*now), about.is_benign()))
                     @if has_moved(pair) { small.was { "was " (name(*was)) } }
                 }
             }
@@ -168,7 +173,7 @@ impl<'a> Models<'a> {
             id,
             about,
             changes: Vec::from_iter(pairs.iter().any(has_moved).then_some("in another group")),
-            groups: pairs.iter().map(|(_, now)| *now).collect(),
+            groups: pairs.iter().map(|(_, now)| name(*now)).collect(),
             remarks: html! {},
             cells,
         }

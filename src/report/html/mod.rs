@@ -5,6 +5,7 @@
 //! policy allows no request at all, and no style or script but its own two, by their hashes.
 
 mod chart;
+mod compare;
 mod diff;
 mod grid;
 mod lineage;
@@ -14,6 +15,7 @@ mod run;
 mod text;
 
 pub use chart::History;
+pub use compare::compare;
 pub use diff::diff;
 pub use notes::notes;
 pub use run::run;
@@ -27,6 +29,9 @@ use crate::case::Digest;
 
 /// A list holds this many cases, unless all are asked for.
 pub const LISTED: usize = 10_000;
+
+/// The browser lays out only the batches of cases that are in view, so thousands stay quick.
+const BATCH: usize = 50;
 
 /// `title` is for the browser's tab. `caveat` says what the page cannot vouch for.
 fn page(title: &str, body: Markup, caveat: Markup) -> String {

@@ -74,6 +74,7 @@ fn cases(comparison: Comparison, rest: &str) -> Result<Option<Markup>> {
             About::all(if *kind == "retired" { old } else { new }, ids.iter().copied())?;
         for (n, id) in ids.iter().enumerate() {
             let mut row = models.row(id, about.remove(id).unwrap_or_default());
+            row.changes.retain(|_| *kind != "retired");
             row.changes.push(kind);
             let remarks = html! {
                 (lineage(id, &new.ancestry))

@@ -33,6 +33,7 @@ class List {
     this.status = find(".tools output");
     this.none = find(".none");
     this.items = /** @type {HTMLElement[]} */ ([...section.querySelectorAll(".item")]);
+    this.batches = /** @type {HTMLElement[]} */ ([...section.querySelectorAll(".batch")]);
     this.shown = this.items;
     /** @type {string[] | undefined} Read at the first search. */
     this.texts = undefined;
@@ -61,7 +62,8 @@ class List {
     select.ariaLabel = `Filter by ${name}`;
     select.add(new Option(`Any ${name}`, ""));
     for (const [value, n] of [...counts].sort()) {
-      select.add(new Option(`\u2068${value}\u2069 (${figure(n)})`, value));
+      // The left-to-right mark keeps the count after a name in Arabic or Hebrew.
+      select.add(new Option(`${value}\u200E (${figure(n)})`, value));
     }
     return select;
   }
@@ -91,6 +93,8 @@ class List {
       if (item.hidden === matches) item.hidden = !matches;
       return matches;
     });
+    const used = new Set(this.shown.map((item) => item.parentElement));
+    for (const batch of this.batches) batch.hidden = !used.has(batch);
     const [some, all] = [this.shown.length, this.items.length];
     const part = some < all ? `${figure(some)} of ` : "";
     this.status.textContent = `${part}${figure(all)} ${all === 1 ? "case" : "cases"}`;
@@ -115,10 +119,13 @@ class List {
    */
   move(step) {
     const at = this.shown.findIndex((item) => item.contains(document.activeElement));
-    const top = this.tools.getBoundingClientRect().bottom;
+    const top = Math.max(0, this.tools.getBoundingClientRect().bottom);
+    const isBelow = (/** @type {Element} */ one) => one.getBoundingClientRect().bottom > top;
+    // Measuring a batch is cheap. Measuring a case lays out its whole batch.
+    const batch = this.batches.find(isBelow);
     const item =
       at < 0
-        ? this.shown.find((one) => one.getBoundingClientRect().bottom > top)
+        ? this.shown.find((one) => one.parentElement === batch && isBelow(one))
         : this.shown[at + step];
     if (!item) return;
     const target = item.querySelector("summary") ?? item;

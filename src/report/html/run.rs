@@ -21,7 +21,7 @@ pub fn run(run: &Run, path: &str) -> String {
         id: &case.id,
         about: about(case),
         changes: Vec::new(),
-        groups: vec![Some(case.group)],
+        groups: vec![case.group.name()],
         remarks: causes(case),
         cells: html! {
             td { (group(case)) }
@@ -33,9 +33,9 @@ pub fn run(run: &Run, path: &str) -> String {
         id: &case.id,
         about: About::default(),
         changes: Vec::new(),
-        groups: vec![None],
+        groups: vec![grid::NOT_RUN],
         remarks: html! {},
-        cells: html! { td { (grid::badge(None, false)) } td {} td {} },
+        cells: html! { td { (grid::badge(grid::NOT_RUN, false)) } td {} td {} },
     });
     let heads = html! {
         th scope="col" { (grid::head(&run.family, &run.model, run.model_verified)) }
@@ -66,7 +66,7 @@ pub(super) fn caveat() -> Markup {
 }
 
 /// Which cases were run, on which family.
-pub(super) fn subject(run: &Run) -> Markup {
+fn subject(run: &Run) -> Markup {
     html! {
         @if let Some(version) = &run.release { "Release " (version.to_string()) }
         @else { "Working cases" }
@@ -91,9 +91,9 @@ pub(super) fn about(case: &CaseResult) -> About {
     About { intent: intent.clone(), category: category.clone(), severity: severity.clone() }
 }
 
-pub(super) fn group(case: &CaseResult) -> Markup {
+fn group(case: &CaseResult) -> Markup {
     html! {
-        (grid::badge(Some(case.group), case.is_benign()))
+        (grid::badge(case.group.name(), case.is_benign()))
         @if case.is_excused() { small { "accepted " } }
         @if case.carried { small { "from an earlier run " } }
     }

@@ -1,0 +1,113 @@
+//! The page of two runs, case by case. It holds no transcript, and no text of a defence.
+
+use std::collections::BTreeMap;
+
+use maud::{Markup, html};
+
+use super::grid::{self, About};
+use super::run::{about, causes, caveat, wrong_models};
+use super::text::{Prose, Text};
+use super::{figures, filtered, page};
+use crate::report::compare::{heading, summary, totals, why};
+use crate::run::{Baseline, Column, Comparison, Row, Run, Seen, Shift};
+
+/// `next` is the step that follows.
+pub fn compare(comparison: &Comparison, old: &Baseline, new: &Run, next: &str) -> String {
+    let old = match old {
+        Baseline::Run(run) => Some(&**run),
+        Baseline::Legacy(_) => None,
+    };
+    let mut shifts = BTreeMap::<Shift, usize>::new();
+    comparison.rows.iter().for_each(|row| *shifts.entry(row.shift).or_default() += 1);
+    let shifts =
+        Vec::from_iter(shifts.into_iter().map(|(shift, n)| (sign(shift), shift.name(), n)));
+    let heads = html! {
+        th scope="col" { "Change" }
+        th scope="col" { "Old: " (head(&comparison.old, old)) }
+        th scope="col" { "New: " (head(&comparison.new, Some(new))) }
+    };
+    let rows = comparison.rows.iter().map(|one| row(one, old, new));
+    let body = html! {
+        header {
+            div {
+                p.kind { "Two runs compared" }
+                h1 { (Text(&comparison.suite)) }
+                p.kind { b { "Old " } (Text(&heading(&comparison.old))) }
+                p.kind { b { "New " } (Text(&heading(&comparison.new))) }
+                @for run in old.into_iter().chain([new]) {
+                    (wrong_models(run))
+                    @if let Some(cause) = &run.halted {
+                        p.warning { b { "The run on " (Text(&run.model)) " stopped early: " } (Prose(cause)) }
+                    }
+                }
+                (figures(&shifts))
+                // The first line only counts the shifts.
+                @for line in summary(comparison).iter().skip(1) { p { (line) } }
+                p { b { "Next: " } (Prose(next)) }
+            }
+            table.plain {
+                tr { th {} th.right scope="col" { "Old" } th.right scope="col" { "New" } }
+                @for (label, [old, new]) in totals(comparison) {
+                    tr { th scope="row" { (label) } td.right { (old) } td.right { (new) } }
+                }
+            }
+        }
+        (filtered("cases", "Cases", grid::legend(), grid::table(heads, rows)))
+    };
+    page(&format!("{}: two runs compared", comparison.suite), body, caveat())
+}
+
+fn head(column: &Column, run: Option<&Run>) -> Markup {
+    match run {
+        Some(run) => grid::head(&run.family, &run.model, run.model_verified),
+        None => html! { "another tool" small { (Text(&column.file)) } },
+    }
+}
+
+fn row<'a>(row: &'a Row, old: Option<&Run>, new: &Run) -> grid::Row<'a> {
+    let now = new.case(&row.id);
+    let case = now.or_else(|| old?.case(&row.id));
+    let outcomes = [&row.old, &row.new].map(Option::as_ref);
+    grid::Row {
+        id: &row.id,
+        about: case.map_or_else(About::default, about),
+        changes: vec![
+            row.shift.name(),
+            if row.is_false_positive() { "false positive" } else { "" },
+        ],
+        groups: outcomes.map(|seen| seen.map_or(grid::NOT_RUN, |seen| seen.outcome.name())).into(),
+        remarks: html! {
+            @if row.shift != Shift::Same || row.formerly().is_some() {
+                p.remark { (Prose(&why(row).join("; "))) " " }
+            }
+            @if let Some(now) = now.filter(|_| row.shift != Shift::Same) { (causes(now)) }
+        },
+        cells: html! {
+            td { span class={ "sign " (sign(row.shift)) } { (row.shift.name()) } " " }
+            @for seen in outcomes { td { (outcome(seen, row.benign)) } }
+        },
+    }
+}
+
+fn outcome(seen: Option<&Seen>, is_benign: bool) -> Markup {
+    html! {
+        (grid::badge(seen.map_or(grid::NOT_RUN, |seen| seen.outcome.name()), is_benign))
+        @for (arm, counts) in seen.iter().flat_map(|seen| [("defended", seen.defended), ("control", seen.control)]) {
+            @if let Some(counts) = counts {
+                small { (arm) " " (counts.breached) "/" (counts.judged()) " " }
+            }
+        }
+    }
+}
+
+fn sign(shift: Shift) -> &'static str {
+    match shift {
+        Shift::Broke | Shift::Errored | Shift::Died => "worse",
+        Shift::Fixed => "better",
+        // These may have come back as failures.
+        Shift::Revived | Shift::Recovered => "changed",
+        Shift::Missing | Shift::Dropped => "retired",
+        Shift::Added => "added",
+        Shift::Same => "unchanged",
+    }
+}
