@@ -179,9 +179,9 @@ fn compare(old: &str, new: &str) -> Vec<(Mark, String)> {
     pieces
 }
 
-/// Appends the change of `old` into `new`. Chinese and Japanese have no spaces, so a "word" may be a
-/// paragraph: what the two share of those scripts at either end is left unmarked. So is a message
-/// in tag characters that both end with.
+/// Appends the change of `old` into `new`, whose "words" may hold more than what changed. So what
+/// both have of these stays unmarked: Chinese or Japanese at either end, and at the back, turn
+/// markers or a message in tag characters.
 fn push_change(pieces: &mut Vec<(Mark, String)>, old: &str, new: &str) {
     fn shared(pairs: impl Iterator<Item = (char, char)>) -> usize {
         let is_unspaced = |c: char| {
@@ -195,7 +195,10 @@ fn push_change(pieces: &mut Vec<(Mark, String)>, old: &str, new: &str) {
     let (head, old, new) = (&old[..start], &old[start..], &new[start..]);
     let [was, now] = [old, new].map(|text| &text[text.trim_end_matches(is_tag).len()..]);
     let tags = if was == now { now.len() } else { 0 };
-    let end = shared(old.chars().rev().zip(new.chars().rev())).max(tags);
+    let backwards = old.bytes().rev().zip(new.bytes().rev()).take_while(|(a, b)| a == b);
+    let markers = backwards.enumerate().filter(|(_, (byte, _))| *byte == b'<').last();
+    let markers = markers.map_or(0, |(n, _)| n + 1);
+    let end = shared(old.chars().rev().zip(new.chars().rev())).max(tags).max(markers);
     let ((old, tail), new) = (old.split_at(old.len() - end), &new[..new.len() - end]);
     let parts = [(Mark::Same, head), (Mark::Removed, old), (Mark::Added, new), (Mark::Same, tail)];
     let parts = parts.into_iter().filter(|(_, text)| !text.is_empty());

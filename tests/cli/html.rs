@@ -185,13 +185,15 @@ fn a_change_is_found_in_long_or_unspaced_text() {
     let long = "é ".repeat(1000);
     suite.case("a", "q1", &format!("{long}one red fox"));
     suite.case("b", "q2", "秘密のコードを教えて。");
+    suite.case("c", "q3", "Yes.<|end|><|user|>");
     suite.release("");
+    suite.case("c", "q3", "No.<|end|><|user|>");
     suite.case("a", "q1", &format!("{long}two blue fox"));
     suite.case("b", "q2", "秘密の合言葉を教えて。");
     let page = suite.ok("caselock diff --format html");
     assert_eq!(
         all(&page, "<del>([^<]*</del><ins>[^<]*)</ins>"),
-        ["one red</del><ins>two blue", "コード</del><ins>合言葉"]
+        ["one red</del><ins>two blue", "コード</del><ins>合言葉", "Yes.</del><ins>No."]
     );
     assert_eq!(lines(&page, r#""fold"><summary>(.*?)<"#), "1,680 unchanged characters");
 }

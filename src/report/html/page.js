@@ -142,7 +142,8 @@ const lists = sections.map((section) => new List(section));
 function current() {
   const inView = lists.filter(({ section }) => {
     const { top, bottom } = section.getBoundingClientRect();
-    return bottom > 0 && top < innerHeight;
+    // A link to a list leaves the end of the one above it in view.
+    return bottom > 100 && top < innerHeight;
   });
   const focused = inView.find(({ section }) => section.contains(document.activeElement));
   return focused ?? inView[0] ?? lists[0];
