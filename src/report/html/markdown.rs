@@ -68,3 +68,19 @@ impl Render for Markdown<'_> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn links_images_and_markup_are_text() {
+        let notes = Markdown("<script>x</script>\n\n[a](b) ![c](d) <b>&#x202E;");
+        assert_eq!(
+            notes.render().into_string(),
+            "<pre>&lt;script&gt;x&lt;/script&gt;<i class=\"lf\"></i>\n</pre>\
+             <p><span>a<bdi> (b)</bdi></span> <span>c<bdi> (d)</bdi></span> &lt;b&gt;\
+             <i class=\"mark\" title=\"changes the writing direction\">U+202E</i></p>"
+        );
+    }
+}
