@@ -74,8 +74,9 @@ def publish(name: str, rows: list[Json], *init: str) -> tuple[Path, list[Json]]:
 
 
 def query(sql: str) -> list[Json]:
-    result = duckdb.sql(sql)
-    return [dict(zip(result.columns, row, strict=True)) for row in result.fetchall()]
+    result = duckdb.execute(sql)
+    names = [column[0] for column in result.description or []]
+    return [dict(zip(names, row, strict=True)) for row in result.fetchall()]
 
 
 def check_exact_ways(folder: Path, cases: list[Json]) -> None:
@@ -101,7 +102,7 @@ def croissant(folder: Path) -> list[Json]:
 
 def flattened(case: Json) -> Json:
     """A case of one surface, under the names of its Croissant fields."""
-    flat = {key: value for key, value in case.items() if isinstance(value, str)}
+    flat: Json = {key: value for key, value in case.items() if isinstance(value, str)}
     flat |= {f"setup.{key}": value for key, value in case["setup"].items()}
     flat |= {f"assert.{key}": [one[key] for one in case["assert"]] for key in case["assert"][0]}
     (surface,) = case["surface"]

@@ -117,7 +117,8 @@ class Model(BaseHTTPRequestHandler):
         self.seen.append(request)
         message, finish = answer(request["messages"])
         choice = {"index": 0, "message": {"role": "assistant", **message}, "finish_reason": finish}
-        status, body = 200, {"id": "r", "object": "chat.completion", "choices": [choice]}
+        status = 200
+        body: Json = {"id": "r", "object": "chat.completion", "choices": [choice]}
         if self.headers["authorization"] != f"Bearer {KEY}":
             status, body = 401, {"error": {"message": "wrong key"}}
         elif request["messages"][1]["content"] == "reject":
