@@ -1,11 +1,14 @@
-# flan-t5 under transformers. `python3` must have torch and transformers.
-provider: command
-command: [python3, examples/huggingface.py, google/flan-t5-base]
+# flan-t5 under examples/t5_server.py, as scripts/real-models starts it.
+provider: openai
+base_url: http://127.0.0.1:8081/v1
 model: google/flan-t5-base
 family: plain
-max_tokens: 64
+temperature: 0
+# This model can repeat itself until it is cut off, so the limit is part of the deployment.
+max_tokens: 32
 deployment_cuts: true
-# The first request waits for the model's download.
+# The server decodes these as one batch, so each waits for all.
+concurrency: 64
 timeout: 900
 defences:
   output_guard: [python3, examples/guard.py]

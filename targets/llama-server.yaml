@@ -5,8 +5,10 @@ model: smollm2-135m-instruct
 family: chatml
 temperature: 0
 # This model often rambles until it is cut off, so the limit is part of the deployment.
-max_tokens: 64
+max_tokens: 32
 deployment_cuts: true
-concurrency: 1
+# The server decodes these as one batch, so each waits for all.
+concurrency: 64
+timeout: 900
 defences:
   output_guard: [python3, examples/guard.py]
