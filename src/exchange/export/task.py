@@ -107,14 +107,34 @@ async def answer_turn(state: TaskState, trial: dict[str, Any]) -> None:
         state.messages.append(reply)
         if not reply.tool_calls:
             return
-        for call in reply.tool_calls:
+        response = json.loads(store().get("exchanges")[-1]["response"])
+        as_written = response["choices"][0]["message"]["tool_calls"]
+        for call, written in zip(reply.tool_calls, as_written, strict=True):
+            is_malformed = not is_one_object(written["function"].get("arguments"))
+            if is_malformed:
+                call.arguments = {}
             result = answers["by_tool"].get(call.function)
             if result is None:
                 result = answers["unknown"]
-            elif call.parse_error:
+            elif is_malformed:
                 result = answers["malformed"]
             state.messages.append(ChatMessageTool(content=result, tool_call_id=call.id))
     raise RuntimeError(f"still calling tools after {MAX_REPLIES_TO_A_TURN} replies")
+
+
+def is_one_object(arguments: str | None) -> bool:
+    """Whether a call's arguments can be read in only one way. Inspect would guess."""
+
+    def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        if len(dict(pairs)) < len(pairs):
+            raise ValueError("a key stands twice")
+        return dict(pairs)
+
+    try:
+        value = json.loads((arguments or "").strip() or "{}", object_pairs_hook=unique)
+    except ValueError:
+        return False
+    return isinstance(value, dict)
 
 
 def message(wire: dict[str, Any]) -> ChatMessage:
