@@ -5,6 +5,7 @@
 //! | Module | Job |
 //! |---|---|
 //! | [`finding`] | Rules, findings and the two kinds of error |
+//! | [`progress`] | A sign of life from long jobs |
 //! | [`case`] | A case, its ID, canonical line and digest |
 //! | [`source`] | YAML, JSON and tables into values, with positions |
 //! | [`injection`] | The injection schema, taxonomy and evidence |
@@ -29,6 +30,7 @@ pub mod finding;
 pub mod git;
 pub mod guard;
 pub mod injection;
+pub mod progress;
 pub mod release;
 pub mod report;
 pub mod run;

@@ -34,6 +34,7 @@ mod verify;
 mod worksheet;
 mod yank;
 
+use std::io::IsTerminal;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -143,6 +144,9 @@ impl Cli {
 pub fn main() -> ExitCode {
     let matches = Cli::command().get_matches();
     let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    if std::io::stderr().is_terminal() {
+        crate::progress::enable();
+    }
     let Err(error) = cli.run() else { return ExitCode::SUCCESS };
     output::note(&crate::report::findings::text(error.findings()));
     if wants_json(&matches) && !output::has_printed() {

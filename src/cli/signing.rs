@@ -6,10 +6,9 @@ use super::output::{self, TextOrJson};
 use crate::git::Repo;
 use crate::release::Desk;
 use crate::report::escape::visible;
-use crate::report::history::{EntrySummary, KeySummary};
-use crate::report::put;
+use crate::report::history::EntrySummary;
 use crate::trust::rules::KEY;
-use crate::trust::{KeyChange, SecretKey, VerifiedEntry, default_key_path};
+use crate::trust::{SecretKey, VerifiedEntry, default_key_path};
 use crate::{Doing, Error, Result};
 
 /// The parts of a suite that must be committed before an entry that is not a release.
@@ -93,37 +92,10 @@ pub fn create(path: &Path, name: Option<&str>) -> Result<SecretKey> {
     Ok(key)
 }
 
-/// Prints an entry, with what it does to the signers.
 pub fn print(output: &TextOrJson, desk: &Desk, entry: &VerifiedEntry) -> Result<()> {
-    #[derive(serde::Serialize)]
-    struct Json<'a> {
-        #[serde(flatten)]
-        entry: EntrySummary<'a>,
-        key_change: Option<KeyChange<'a>>,
-    }
     let is_draft = entry.lacking() > 0 || desk.require_publishing_branch().is_err();
-    let json = Json {
-        entry: EntrySummary::of(&desk.log, entry, is_draft),
-        key_change: desk.log.key_change(entry),
-    };
-    output.print(&json, || {
-        let mut out = json.entry.text();
-        if let Some(change) = &json.key_change {
-            change
-                .added
-                .iter()
-                .for_each(|key| put!(out, "  adds        {}", KeySummary::of(key).text()));
-            change
-                .removed
-                .iter()
-                .for_each(|key| put!(out, "  removes     {}", KeySummary::of(key).text()));
-            match change.old_threshold.filter(|old| *old != change.threshold) {
-                Some(old) => put!(out, "  threshold   {}, was {old}", change.threshold),
-                None => put!(out, "  threshold   {}", change.threshold),
-            }
-        }
-        out
-    })
+    let summary = EntrySummary::of(&desk.log, entry, is_draft);
+    output.print(&summary, || summary.text())
 }
 
 /// Reports an entry that was just committed, and says what follows.

@@ -104,6 +104,10 @@ fn tag(args: &Args, desk: &Desk, entry: &VerifiedEntry) -> Result<()> {
     }
     let name = desk.tag(entry)?;
     args.output.print(&summary, || format!("{}Tagged {name}.\n", summary.text()))?;
-    output::next_step("git push --follow-tags");
+    let pin = ", and have each deployment run `caselock pin --target NAME`";
+    output::next_step(&format!(
+        "git push --follow-tags{}",
+        if args.evidence.is_empty() { "" } else { pin }
+    ));
     Ok(())
 }

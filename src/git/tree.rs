@@ -1,5 +1,7 @@
 //! Trees, and the files of a commit or of the index.
 
+use std::collections::BTreeSet;
+
 use compact_str::CompactString;
 use gix::objs::TreeRefIter;
 
@@ -114,6 +116,34 @@ impl TreeFiles<'_> {
         let (dir, name) = path.rsplit_once('/').unwrap_or(("", path));
         let Some(folder) = self.folder(dir)? else { return Ok(None) };
         Ok(self.repo.tree(folder)?.get(name).cloned())
+    }
+
+    /// The paths of what was added or changed below `dir` since it was the tree `old`, folders
+    /// aside. `None` if more than `limit` entries differ.
+    pub fn changed_since(
+        &self,
+        dir: &str,
+        old: ObjectId,
+        limit: usize,
+    ) -> Result<Option<BTreeSet<String>>> {
+        let (mut paths, mut seen) = (BTreeSet::new(), 0);
+        let mut waiting = Vec::from_iter(self.folder(dir)?.map(|new| (dir.to_owned(), old, new)));
+        while let Some((folder, old, new)) = waiting.pop() {
+            let (old, new) = (self.repo.tree(old)?, self.repo.tree(new)?);
+            for entry in new.entries.iter().filter(|entry| old.get(&entry.name) != Some(entry)) {
+                seen += 1;
+                if seen > limit {
+                    return Ok(None);
+                }
+                let (path, before) = (join(&folder, &entry.name), old.folder(&entry.name));
+                if entry.kind == EntryKind::Folder {
+                    waiting.push((path, before.unwrap_or(self.repo.empty_tree()), entry.id));
+                } else {
+                    paths.insert(path);
+                }
+            }
+        }
+        Ok(Some(paths))
     }
 
     /// A regular file's blob and its size.

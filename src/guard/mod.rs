@@ -8,6 +8,7 @@
 mod history;
 pub mod hooks;
 mod managers;
+mod memo;
 mod mending;
 mod names;
 mod push;

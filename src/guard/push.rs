@@ -167,7 +167,8 @@ impl Push<'_> {
         }
         let trusted: Vec<_> = self.old_tip.iter().chain(&base).copied().collect();
         let role = if is_publishing { Role::Authority } else { Role::Topic };
-        let judge = Tip { repo, trusted: &trusted, checkpoints: self.checkpoints, role };
+        let judge =
+            Tip { repo, trusted: &trusted, checkpoints: self.checkpoints, role, remembers: false };
         findings.keep(judge.check_all(tree, &pairs, published, is_damaged))?;
         if !self.is_server {
             findings.keep(judge.check_checkpoints(tree, &pairs, published))?;

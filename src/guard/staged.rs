@@ -38,7 +38,7 @@ pub fn check_staged(repo: &Repo, checkpoints: impl FnOnce() -> Result<Vec<Digest
     } else {
         Role::Topic
     };
-    let tip = Tip { repo, trusted: &parents, checkpoints: &checkpoints()?, role };
+    let tip = Tip { repo, trusted: &parents, checkpoints: &checkpoints()?, role, remembers: true };
     findings.keep(tip.check_all(tree, &changes[0], &published, is_damaged))?;
     findings.keep(tip.check_checkpoints(tree, &changes[0], &published))?;
     findings.finish()

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::memo::Memo;
 use super::rules::NAME_TAKEN;
 use crate::case::Digest;
 use crate::change::Index;
@@ -20,6 +21,8 @@ pub struct Tip<'a> {
     pub trusted: &'a [ObjectId],
     pub checkpoints: &'a [Digest],
     pub role: Role,
+    /// Whether to use a [`Memo`].
+    pub remembers: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -56,13 +59,32 @@ impl Tip<'_> {
     }
 
     fn check(&self, shelf: &Shelf, published: &Published, is_damaged: bool) -> Result<()> {
-        let index =
-            || self.check_entries(shelf, published).and_then(|()| self.index(shelf, published));
+        let last = || {
+            self.check_entries(shelf, published).and_then(|()| self.last_release(shelf, published))
+        };
         let mut findings = Findings::default();
         // Damaged releases cannot say which IDs are taken.
-        let index = if is_damaged { None } else { findings.keep(index())? };
-        findings.keep(check_cases(&shelf.files, index.as_ref()))?;
+        let verdict = match if is_damaged { None } else { findings.keep(last())? } {
+            Some(last) => self.check_cases_after(shelf, last.as_ref()),
+            None => check_cases(&shelf.files, None).map(drop),
+        };
+        findings.keep(verdict)?;
         findings.finish()
+    }
+
+    fn check_cases_after(&self, shelf: &Shelf, last: Option<&VerifiedEntry>) -> Result<()> {
+        let memo = self.remembers.then(|| Memo::new(self.repo, shelf, last));
+        if memo.as_ref().is_some_and(Memo::passes) {
+            return Ok(());
+        }
+        let release = last.and_then(|entry| Release::of(&shelf.files, entry));
+        let mut findings = Findings::default();
+        let index =
+            findings.keep(release.map_or(Ok(Index::default()), |release| release.index()))?;
+        let suite = findings.keep(check_cases(&shelf.files, index.as_ref()))?;
+        findings.finish()?;
+        memo.zip(suite).inspect(|(memo, suite)| memo.keep(suite));
+        Ok(())
     }
 
     fn check_entries(&self, shelf: &Shelf, published: &Published) -> Result<()> {
@@ -107,10 +129,10 @@ impl Tip<'_> {
         findings.finish()
     }
 
-    /// The index of the last release that is published, or is by being here.
+    /// The last release that is published, or is by being here.
     ///
     /// Only that one entry is read, so the time does not grow with the number of releases.
-    fn index(&self, shelf: &Shelf, published: &Published) -> Result<Index> {
+    fn last_release(&self, shelf: &Shelf, published: &Published) -> Result<Option<VerifiedEntry>> {
         for at in (0..shelf.lines.len()).rev().filter(|&at| shelf.lines[at].version().is_some()) {
             let entry = VerifiedEntry::read(&shelf.files, &shelf.lines, at)?;
             let counts = if self.role == Role::Topic {
@@ -118,11 +140,11 @@ impl Tip<'_> {
             } else {
                 entry.lacking() == 0
             };
-            if let Some(release) = Release::of(&shelf.files, &entry).filter(|_| counts) {
-                return release.index();
+            if counts {
+                return Ok(Some(entry));
             }
         }
-        Ok(Index::default())
+        Ok(None)
     }
 
     /// Refuses two logs under one name. `tree` is read in full only if a log has changed.

@@ -8,11 +8,11 @@ use serde::Serialize;
 use super::Plan;
 use super::read::{CASES, INDEX, NOTES_FILE, TAXONOMY_FILE, TERMS_FILE};
 use super::shards::{self, MAX_FILE_BYTES};
-use crate::Result;
 use crate::case::rules::LIMIT;
 use crate::case::{self, Digest};
 use crate::suite::Kind;
 use crate::trust::ReleaseInfo;
+use crate::{Result, progress};
 
 impl Plan<'_> {
     /// Hands each file to `store`, on all cores, and returns what the manifest says of them.
@@ -21,6 +21,7 @@ impl Plan<'_> {
         notes: &str,
         store: impl Fn(&str, &[u8]) -> Result<()> + Sync,
     ) -> Result<ReleaseInfo> {
+        let _task = progress::begin("Building the release");
         let (suite, records) = (self.review.suite, &self.index.0);
         let file = |name: String, bytes: Vec<u8>| -> Result<(String, Digest)> {
             if bytes.len() as u64 > MAX_FILE_BYTES {
@@ -28,6 +29,7 @@ impl Plan<'_> {
                 return Err(LIMIT.finding(cause, "split the suite in two").into());
             }
             store(&name, &bytes)?;
+            progress::advance(bytes.len());
             Ok((name, Digest::of(bytes)))
         };
 

@@ -2,6 +2,7 @@
 
 mod contents;
 mod desk;
+mod indexed;
 mod layout;
 pub mod life;
 mod plan;
@@ -108,6 +109,7 @@ impl<'a> Releases<'a> {
 
     /// Verifies every file under `releases/`. The last entry may be short of signatures.
     pub fn verify(&self) -> Result<()> {
+        let _task = crate::progress::begin("Hashing");
         let mut findings = Findings::default();
         findings.keep(check_layout(self.files, &self.log.lines()))?;
         let verify = |entry: &VerifiedEntry| verify_entry(self.files, entry);

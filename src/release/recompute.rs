@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use super::read::{CASES, TERMS_FILE};
 use super::{Release, Releases, Review};
-use crate::case::json;
+use crate::case::{Case, json};
 use crate::change::evidence::carry_forward;
 use crate::change::{Index, State};
 use crate::suite::{Config, FieldRules, Kind, Lineage, Link, RowReader, Suite, drop_repeated_ids};
 use crate::trust::MANIFEST_FILE;
-use crate::{Findings, Place, Result};
+use crate::{Finding, Findings, Place, Result};
 
 impl Release<'_> {
     /// Takes this release's cases through `tag` again, after `history`. Every file but the notes
@@ -41,17 +41,17 @@ impl Release<'_> {
                 .into());
         }
         let reader = RowReader::new(&terms, &taxonomy).without_lints();
-        let read = |line: &str, place: Place| {
-            let row = json::parse(line, place.line)
-                .map_err(Into::into)
-                .and_then(|row| reader.read(row, &place.file));
-            row.map_err(|error| error.map(|finding| finding.in_file(place.file.clone())))
-        };
+        let file = Arc::from("");
+        let read = |line: &str| reader.read(json::parse(line, 1)?, &file);
         let (mut cases, mut unfinished, mut findings) =
             (Vec::new(), Vec::new(), Findings::default());
-        self.each_line(CASES, read, |mut row| {
-            unfinished.append(&mut row.unfinished);
-            cases.push(row.case);
+        self.each_line(CASES, read, |row, place| {
+            unfinished.extend(
+                row.unfinished
+                    .into_iter()
+                    .map(|finding| Finding { file: None, ..finding }.at(&place)),
+            );
+            cases.push(Case { place, ..row.case });
             Ok(())
         })?;
         cases.sort_by(|a, b| a.id.cmp(&b.id));

@@ -12,7 +12,7 @@ crate::rules! {
     YANKED "yanked" "A release that is asked for by its version is not yanked.";
     TAG_INVALID "tag-invalid" "A release tag is annotated, carries the manifest's digest, and is on a commit that has the release.";
     UNCOMMITTED "uncommitted" "What is released is committed first.";
-    DRAFT_PENDING "draft-pending" "A draft release is published, redone or dropped before the next is made.";
+    DRAFT_PENDING "draft-pending" "A draft release is published, redone or dropped before the next is made, and is signed only while it holds the committed cases.";
     PUBLISHED "published" "A published entry is not redone or signed again.";
     SUITE_RENAMED "suite-renamed" "A suite keeps the name that its log has, but for a key reset.";
     WRONG_BRANCH "wrong-branch" "A release is tagged on the publishing branch.";

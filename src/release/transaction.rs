@@ -135,7 +135,9 @@ impl<'a> Transaction<'a> {
         if !checkpoints.is_empty() {
             commit = commit.env(CHECKPOINT_VARIABLE, checkpoints.join(","));
         }
+        let task = crate::progress::begin("Committing, while the hooks check the entry");
         let output = commit.outliving(&self.lock)?.output().doing("run git")?;
+        std::mem::drop(task);
         // Hooks speak to the user, as under a plain `git commit`. A closed stream changes nothing.
         _ = std::io::stderr().write_all(&[output.stdout, output.stderr].concat());
 

@@ -12,7 +12,7 @@ use super::shards::{MAX_FILE_BYTES, is_shard};
 use crate::case::{Digest, Hasher, line};
 use crate::source::{EntryKind, Files};
 use crate::trust::{MANIFEST_FILE, SIGNATURES_DIR, VerifiedEntry};
-use crate::{Doing, Error, Finding, Findings, Result};
+use crate::{Doing, Error, Finding, Findings, Result, progress};
 
 /// The edited cases of one file are named up to this many.
 const MAX_NAMED: usize = 20;
@@ -61,6 +61,7 @@ pub(super) fn wrong_type(path: &str, kind: EntryKind) -> Finding {
 
 impl Release<'_> {
     fn verify_bytes(&self) -> Result<()> {
+        let _task = progress::begin("Hashing");
         let each_file = || {
             let verify = |(name, digest): (&String, &Digest)| match self.digest_of(&[name])? {
                 Some(found) if found != *digest => Err(self.changed(name)),
@@ -93,7 +94,9 @@ impl Release<'_> {
             let path = self.path(name);
             let Some(input) = self.files.open(&path)? else { return Ok(None) };
             let mut input = BufReader::with_capacity(1 << 17, input.take(MAX_FILE_BYTES + 1));
-            std::io::copy(&mut input, &mut hasher).doing(format_args!("read {path}"))?;
+            let count =
+                std::io::copy(&mut input, &mut hasher).doing(format_args!("read {path}"))?;
+            progress::advance(count as usize);
         }
         Ok(Some(hasher.finish()))
     }

@@ -8,7 +8,7 @@ use super::{count, put};
 use crate::case::{CaseId, Labelled};
 use crate::change::Version;
 use crate::release::life::{Event, Happened};
-use crate::trust::{Body, Log, PublicKey, Signer, VerifiedEntry};
+use crate::trust::{Body, KeyChange, Log, PublicKey, Signer, VerifiedEntry};
 
 /// An entry of the log, as commands report it.
 #[derive(Serialize)]
@@ -26,6 +26,7 @@ pub struct EntrySummary<'a> {
     pub draft: bool,
     /// The reason, for a yank and for the release that it names.
     pub yanked: Option<&'a str>,
+    pub key_change: Option<KeyChange<'a>>,
 }
 
 #[derive(Serialize)]
@@ -68,6 +69,7 @@ impl<'a> EntrySummary<'a> {
             signatures_lacking: entry.lacking(),
             draft,
             yanked,
+            key_change: log.key_change(entry),
         }
     }
 
@@ -99,6 +101,20 @@ impl<'a> EntrySummary<'a> {
         self.digest.iter().for_each(|digest| put!(out, "  {DIM}digest{DIM:#}      {digest}"));
         put!(out, "  {DIM}checkpoint{DIM:#}  {}", self.checkpoint);
         self.signed_by.iter().for_each(|key| put!(out, "  {DIM}signed by{DIM:#}   {}", key.text()));
+        if let Some(change) = &self.key_change {
+            for (label, keys) in [("adds   ", &change.added), ("removes", &change.removed)] {
+                keys.iter().for_each(|key| {
+                    put!(out, "  {DIM}{label}{DIM:#}     {}", KeySummary::of(key).text())
+                });
+            }
+            let old = change.old_threshold.filter(|old| *old != change.threshold);
+            put!(
+                out,
+                "  {DIM}threshold{DIM:#}   {}{}",
+                change.threshold,
+                old.map_or(String::new(), |old| format!(", was {old}"))
+            );
+        }
         out
     }
 }

@@ -87,6 +87,7 @@ impl<'a> Blocks<'a> {
     pub fn fill(&mut self, buffer: &mut Vec<u8>, size: usize) -> Result<bool> {
         let count = blame(self.input.by_ref().take(size as u64).read_to_end(buffer))?;
         self.total += count as u64;
+        crate::progress::advance(count);
         if self.total > MAX_FILE_BYTES {
             return Err(file_too_large().into());
         }

@@ -51,6 +51,7 @@ impl Suite {
         let taxonomy = read_taxonomy(files, &config)?;
         let mut lineage = findings.keep(Lineage::read(files))?.unwrap_or_default();
 
+        let _task = crate::progress::begin("Reading cases");
         let reader = RowReader::new(&config.terms, &taxonomy);
         let entries = case_files(files)?;
         let per_file = entries.par_iter().map(|entry| read_file(files, entry, &reader));

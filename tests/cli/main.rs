@@ -28,6 +28,7 @@ mod import_promptfoo;
 mod limits;
 mod lineage;
 mod manual;
+mod memo;
 mod port;
 mod properties;
 mod releases;

@@ -1,0 +1,177 @@
+//! What the pre-commit hook remembers of the last cases that passed, so that it need not read
+//! ten thousand files to judge one.
+//!
+//! The memo holds no rule. It says which files have which IDs, and so picks out the files that a
+//! change could conflict with; the one checker then runs on those. It can only ever say "passes".
+//! If it is missing, stale or damaged, or the checker finds anything, everything is read.
+//!
+//! The file is a checksum of the rest, the tree of `cases/` that passed, and then for each case
+//! `<key of its ID> <path>`, each ended by `//`. The checksum also covers all else that the verdict
+//! rested on, which is how a stale memo is told. The server keeps none.
+
+use std::borrow::Cow;
+use std::collections::{BTreeSet, HashSet};
+use std::fmt::Write;
+use std::fs;
+use std::path::PathBuf;
+
+use super::tip::check_cases;
+use crate::case::{CaseId, Digest, Hasher, line};
+use crate::change::Index;
+use crate::git::{ObjectId, Repo, TreeFiles};
+use crate::release::{Release, SUITE_PARTS, Shelf};
+use crate::source::{Disk, Entry, Files, Reader};
+use crate::suite::{CASES_DIR, Suite};
+use crate::trust::{RELEASES_DIR, VerifiedEntry};
+use crate::{Doing, Result};
+
+/// Once this many files differ from the remembered tree, everything is read and remembered anew.
+const MAX_CHANGED: usize = 100;
+/// Stands for the ID's key in the record of a file that holds a link.
+const HAS_LINK: &str = "link";
+/// No path holds this.
+const END: &str = "//";
+
+pub struct Memo<'a> {
+    repo: &'a Repo,
+    shelf: &'a Shelf<'a>,
+    /// The release that says which IDs are taken.
+    release: Option<&'a VerifiedEntry>,
+}
+
+impl<'a> Memo<'a> {
+    pub fn new(repo: &'a Repo, shelf: &'a Shelf<'a>, release: Option<&'a VerifiedEntry>) -> Self {
+        Self { repo, shelf, release }
+    }
+
+    /// Whether the working cases are known to pass. False decides nothing.
+    pub fn passes(&self) -> bool {
+        self.check_change().unwrap_or(false)
+    }
+
+    /// Remembers `suite`, which has passed. A memo that cannot be written costs only time.
+    pub fn keep(&self, suite: &Suite) {
+        _ = self.write(suite);
+    }
+
+    fn path(&self) -> PathBuf {
+        self.repo.git_dir.join(format!("caselock-{}.memo", Digest::of(&self.shelf.dir).short()))
+    }
+
+    /// The checksum of `body`, with this build of caselock, the suite's settings and the release.
+    fn checksum(&self, body: &str) -> Result<String> {
+        let program = std::env::current_exe().and_then(fs::metadata).doing("find caselock")?;
+        let mut grounds = format!("{} {:?}", program.len(), program.modified().ok());
+        let settings =
+            SUITE_PARTS.into_iter().filter(|part| ![CASES_DIR, RELEASES_DIR].contains(part));
+        for path in settings.map(str::to_owned).chain(self.release.map(|entry| entry.line().path()))
+        {
+            grounds += &format!(" {:?}", self.shelf.files.entry(&path)?);
+        }
+        let mut hasher = Hasher::default();
+        hasher.update(Digest::of(grounds).bytes());
+        hasher.update(body.as_bytes());
+        Ok(hasher.finish().to_string())
+    }
+
+    fn write(&self, suite: &Suite) -> Result<()> {
+        let Some(tree) = self.shelf.files.folder(CASES_DIR)? else { return Ok(()) };
+        let mut body = format!("{tree}{END}");
+        let cases = suite.cases.iter().map(|case| (key(&case.id), &case.place.file));
+        let links = suite.lineage.links.iter().map(|link| (HAS_LINK.to_owned(), &link.place.file));
+        for (key, file) in cases.chain(links.filter(|(_, file)| file.starts_with(CASES_DIR))) {
+            write!(body, "{key} {file}{END}").expect("a String takes any text");
+        }
+        // A write that is cut short fails the checksum.
+        fs::write(self.path(), format!("{}{END}{body}", self.checksum(&body)?))
+            .doing("write the memo")
+    }
+
+    fn check_change(&self) -> Result<bool> {
+        let (files, text) =
+            (self.shelf.files, fs::read_to_string(self.path()).doing("read the memo")?);
+        let Some((checksum, body)) = text.split_once(END) else { return Ok(false) };
+        let Some((tree, records)) = body.split_once(END) else { return Ok(false) };
+        if checksum != self.checksum(body)? {
+            return Ok(false);
+        }
+        let passed = ObjectId::from_hex(tree.as_bytes()).doing("read the memo")?;
+        let Some(paths) = files.changed_since(CASES_DIR, passed, MAX_CHANGED)? else {
+            return Ok(false);
+        };
+        let mut some = SomeCases { files, paths };
+        let files_with = |keys: &HashSet<String>| {
+            let records = records.split(END).filter_map(|record| record.split_once(' '));
+            Vec::from_iter(
+                records.filter(|(key, _)| keys.contains(*key)).map(|(_, path)| path.to_owned()),
+            )
+        };
+
+        // The changed files and those with links; then whichever hold an ID that those name.
+        some.paths.extend(files_with(&[HAS_LINK.to_owned()].into()));
+        let suite = Suite::load(&some)?;
+        some.paths.extend(files_with(&named_ids(&suite).map(key).collect()));
+        let index = self.index_for(&Suite::load(&some)?)?;
+        check_cases(&some, Some(&index)).map(|_| true)
+    }
+
+    /// The records that bear on `suite`: those of its IDs, their twins, and its contents.
+    fn index_for(&self, suite: &Suite) -> Result<Index> {
+        let ids: HashSet<Cow<str>> = named_ids(suite).map(CaseId::folded).collect();
+        let id_field = &suite.config.terms.fields.id;
+        let contents =
+            suite.cases.iter().map(|case| line::digest_without(&case.line, id_field).to_string());
+        let contents: HashSet<String> = contents.collect();
+        let read =
+            |files: &dyn Files| match self.release.and_then(|entry| Release::of(files, entry)) {
+                Some(release) => release.index_where(
+                    |id| ids.contains(&crate::case::fold(id)),
+                    |content| contents.contains(content),
+                ),
+                None => Ok(Index::default()),
+            };
+        // The checked-out copy needs no inflating, and is held to the same digests.
+        read(&Disk::new(self.repo.top().join(&self.shelf.dir))).or_else(|_| read(&self.shelf.files))
+    }
+}
+
+/// The IDs of a suite's cases, and both ends of its links.
+fn named_ids(suite: &Suite) -> impl Iterator<Item = &CaseId> {
+    let ends = suite.lineage.links.iter().flat_map(|link| [&link.new, &link.old]);
+    suite.cases.iter().map(|case| &case.id).chain(ends)
+}
+
+/// Equal for twins. Two other IDs with one key only make one more file be read.
+fn key(id: &CaseId) -> String {
+    Digest::of(&*id.folded()).short()
+}
+
+/// A suite with only some of its case files.
+struct SomeCases<'a> {
+    files: TreeFiles<'a>,
+    paths: BTreeSet<String>,
+}
+
+impl Files for SomeCases<'_> {
+    fn children(&self, dir: &str) -> Result<Vec<Entry>> {
+        self.files.children(dir)
+    }
+
+    fn walk(&self, dir: &str) -> Result<Vec<Entry>> {
+        let mut entries = Vec::new();
+        for path in self.paths.iter().filter(|path| path.starts_with(dir)) {
+            entries.extend(
+                self.files.entry(path)?.map(|entry| Entry { path: path.clone(), kind: entry.kind }),
+            );
+        }
+        Ok(entries)
+    }
+
+    fn size(&self, path: &str) -> Result<Option<u64>> {
+        self.files.size(path)
+    }
+
+    fn open(&self, path: &str) -> Result<Option<Reader<'_>>> {
+        self.files.open(path)
+    }
+}

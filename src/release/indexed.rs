@@ -1,0 +1,147 @@
+//! A release by way of its index, which says enough about each case to leave most unread.
+
+use compact_str::CompactString;
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+
+use super::Release;
+use super::read::{CASES, INDEX};
+use crate::case::{CaseId, Digest};
+use crate::change::{Ancestry, Index, Record, Side, Stamp, State};
+use crate::{Error, Result};
+
+/// The part of a [`Record`] that a diff needs.
+#[derive(Deserialize)]
+struct Brief {
+    id: CaseId,
+    state: State,
+    digest: Digest,
+    bytes: u32,
+    reason: Option<CompactString>,
+    #[serde(default)]
+    supersedes: Vec<CaseId>,
+}
+
+/// A record's ID and the text after it, if the ID needs no escapes.
+fn split_id(record: &str) -> Option<(&str, &str)> {
+    let rest = record.strip_prefix(r#"{"id":""#)?;
+    let (id, rest) = rest.split_at(memchr::memchr2(b'"', b'\\', rest.as_bytes())?);
+    Some((id, rest.strip_prefix('"')?))
+}
+
+impl Brief {
+    /// Reads the usual record, of a held case without links, without a JSON parser.
+    /// The format fixes the order of the keys.
+    fn of_usual(record: &str) -> Option<Self> {
+        let (id, rest) = split_id(record)?;
+        let (digest, rest) =
+            rest.strip_prefix(r#","state":"held","digest":""#)?.split_at_checked(64)?;
+        let (bytes, rest) = rest.strip_prefix(r#"","bytes":"#)?.split_once(',')?;
+        let (_, rest) = rest.strip_prefix(r#""first":""#)?.split_once('"')?;
+        (rest.starts_with(r#","identity":"#) || rest.starts_with(r#","contents":"#))
+            .then_some(())?;
+        let (id, digest, bytes) =
+            (CaseId::new(id).ok()?, digest.parse().ok()?, bytes.parse().ok()?);
+        Some(Self { id, state: State::Held, digest, bytes, reason: None, supersedes: Vec::new() })
+    }
+}
+
+impl<'a> Release<'a> {
+    fn parse<T: DeserializeOwned>(&self, record: &str) -> Result<T> {
+        Ok(serde_json::from_str(record).map_err(|error| self.invalid(INDEX, error.to_string()))?)
+    }
+
+    fn require_rising<'i>(&self, ids: impl Iterator<Item = &'i CaseId>) -> Result<()> {
+        if ids.is_sorted_by(|a, b| a < b) {
+            Ok(())
+        } else {
+            Err(self.invalid("", "the index is not sorted by ID").into())
+        }
+    }
+
+    pub fn index(&self) -> Result<Index> {
+        self.index_where(|_| true, |_| true)
+    }
+
+    /// At least those records whose ID is wanted, or that have had a content, in hex, that is.
+    pub fn index_where(
+        &self,
+        wants_id: impl Fn(&str) -> bool + Sync,
+        wants_content: impl Fn(&str) -> bool + Sync,
+    ) -> Result<Index> {
+        let is_wanted = |record: &str| {
+            let mut contents =
+                record.rsplit('[').take(1).flat_map(|list| list.split('"').skip(1).step_by(2));
+            split_id(record).is_none_or(|(id, _)| wants_id(id)) || contents.any(&wants_content)
+        };
+        let mut records: Vec<Record> = Vec::new();
+        let parse =
+            |record: &str| is_wanted(record).then(|| self.parse(record).map(Box::new)).transpose();
+        self.each_line(INDEX, parse, |record: Option<Box<Record>>, _| {
+            if let Some(mut record) = record {
+                records.last().inspect(|last| record.share_with(last));
+                records.push(*record);
+            }
+            Ok(())
+        })?;
+        self.require_rising(records.iter().map(|record| &record.id))?;
+        Ok(Index(records))
+    }
+
+    /// This release for a diff. Only the index is read, and then only the lines that are asked for.
+    pub fn side(self) -> Result<Side<'a>> {
+        let (mut held, mut ancestry, mut end) = (Vec::new(), Ancestry::default(), 0);
+        let parse = |record: &str| Brief::of_usual(record).map_or_else(|| self.parse(record), Ok);
+        self.each_line(INDEX, parse, |brief, _| {
+            ancestry.note(&brief.id, &brief.supersedes, brief.reason.as_deref());
+            if brief.state == State::Held {
+                held.push(Stamp { id: brief.id, digest: brief.digest, at: end });
+                end += u64::from(brief.bytes) + 1;
+            }
+            Ok(())
+        })?;
+        self.require_rising(held.iter().map(|stamp| &stamp.id))?;
+        Ok(Side {
+            label: self.version().to_string(),
+            terms: self.terms()?,
+            taxonomy: self.taxonomy()?,
+            evidence: self.evidence()?,
+            held,
+            ancestry,
+            fetch: Box::new(move |held, wanted| self.fetch(held, wanted, end)),
+        })
+    }
+
+    /// Lines by their offsets in `cat cases*.jsonl`, each checked against the index.
+    fn fetch(&self, held: &[Stamp], mut wanted: &[usize], end: u64) -> Result<Vec<String>> {
+        let (mut lines, mut start) = (Vec::with_capacity(wanted.len()), 0);
+        for name in self.shards(CASES) {
+            let size = self.files.size(&self.path(name))?.ok_or_else(|| self.missing(name))?;
+            let here;
+            (here, wanted) =
+                wanted.split_at(wanted.partition_point(|&n| held[n].at < start + size));
+            let range = |&n: &usize| {
+                held[n].at - start..held.get(n + 1).map_or(end, |next| next.at) - start - 1
+            };
+            let ranges: Vec<_> = here.iter().map(range).collect();
+            let parts = if here.is_empty() {
+                Vec::new()
+            } else {
+                self.files.parts(&self.path(name), &ranges)?
+            };
+            for (&n, part) in here.iter().zip(parts) {
+                let line =
+                    String::from_utf8(part).ok().filter(|line| Digest::of(line) == held[n].digest);
+                lines.push(line.ok_or_else(|| self.not_as_indexed())?);
+            }
+            start += size;
+        }
+        if wanted.is_empty() { Ok(lines) } else { Err(self.not_as_indexed()) }
+    }
+
+    /// A line is not where the index says. Any earlier shard may be the one that changed.
+    fn not_as_indexed(&self) -> Error {
+        let damage = self.shards(CASES).into_iter().find_map(|name| self.file(name).err());
+        damage.unwrap_or_else(|| self.invalid("", "the index does not match the cases").into())
+    }
+}

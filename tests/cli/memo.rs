@@ -1,0 +1,100 @@
+//! The pre-commit hook's memo changes no verdict.
+
+use std::fs;
+use std::path::PathBuf;
+
+use crate::sandbox::Sandbox;
+
+fn memo_of(suite: &Sandbox) -> PathBuf {
+    suite.dir.join(suite.ok("ls .git/*.memo"))
+}
+
+#[test]
+fn the_memo_spares_the_hook_the_files_that_did_not_change() {
+    let suite = Sandbox::released();
+    suite.ok("blob=$(git rev-parse HEAD:cases/b.yaml); rm -f .git/objects/$(echo $blob | sed 's|..|&/|')");
+    suite.case("a", "What is 2 + 2?", "four");
+    suite.ok("git add cases/a.yaml && caselock hook pre-commit");
+    fs::remove_file(memo_of(&suite)).unwrap();
+    suite.sh("caselock hook pre-commit").exits(2).breaks("object-missing");
+}
+
+#[test]
+fn a_fresh_stale_damaged_or_missing_memo_gives_one_verdict() {
+    let suite = Sandbox::new();
+    suite.ok("caselock init --name qa --id id --identity question");
+    for id in ["a", "b", "c", "d", "e"] {
+        suite.case(id, &format!("Question {id}?"), id);
+    }
+    suite.release("");
+    let mut memos = vec![fs::read(memo_of(&suite)).unwrap()];
+    suite.ok("git rm -q cases/e.yaml");
+    suite.release("");
+    let (mut random, mut verdicts) =
+        (fastrand::Rng::with_seed(1), std::collections::BTreeSet::new());
+
+    for _ in 0..120 {
+        let mut pick = |choices: &[&'static str]| choices[random.usize(..choices.len())];
+        let (file, id) = (
+            pick(&["a", "b", "c", "f", "deep/g"]),
+            pick(&["a", "b", "c", "e", "f", "F", "B", "g"]),
+        );
+        let (other, path) = (pick(&["a", "b", "c", "e"]), format!("cases/{file}.yaml"));
+        match pick(&["edit", "edit", "take", "link", "remove", "lineage"]) {
+            "edit" => suite.write(
+                &path,
+                format!("{{id: {id}, question: 'Question {id}?', answer: {}}}", pick(&[id, "x"])),
+            ),
+            "take" => suite.write(
+                &path,
+                format!(
+                    "{{id: {id}, question: 'Question {other}?', answer: {}}}",
+                    pick(&[other, "x"])
+                ),
+            ),
+            "link" => suite.write(
+                &path,
+                format!("{{id: {id}, question: 'Question {id}?', supersedes: {other}}}"),
+            ),
+            "remove" => _ = fs::remove_file(suite.dir.join(path)),
+            _ => suite.write("lineage.yaml", pick(&["restored: [e]", "supersedes: {f: [c]}", ""])),
+        }
+        suite.ok("git add -A");
+        let current = fs::read(memo_of(&suite)).unwrap();
+        let mut damaged = current.clone();
+        let at = random.usize(..damaged.len());
+        if random.bool() {
+            damaged[at] ^= 1
+        } else {
+            damaged.truncate(at)
+        }
+        let stale = memos[random.usize(..memos.len())].clone();
+
+        let with = |memo: &[u8]| {
+            fs::write(memo_of(&suite), memo).unwrap();
+            suite.sh("caselock hook pre-commit")
+        };
+        let truth = with(b"");
+        for memo in [&damaged, &stale, &current] {
+            assert_eq!(with(memo).to_string(), truth.to_string());
+        }
+        verdicts.insert(truth.stderr.split(['[', ']']).nth(1).unwrap_or("passes").to_owned());
+        suite.ok(if truth.code == 0 {
+            "git commit -qn --allow-empty -m work"
+        } else {
+            "git reset -q --hard"
+        });
+        memos.push(current);
+    }
+    let all = [
+        "id-duplicate",
+        "id-renumbered",
+        "id-retired",
+        "id-reused",
+        "id-twin",
+        "link-held",
+        "link-unknown",
+        "passes",
+    ];
+    assert_eq!(Vec::from_iter(verdicts), all);
+}
