@@ -31,9 +31,7 @@ class Model:
 
     def __init__(self, name: str) -> None:
         self.name = name
-        self.is_seq2seq = transformers.AutoConfig.from_pretrained(
-            name
-        ).is_encoder_decoder
+        self.is_seq2seq = transformers.AutoConfig.from_pretrained(name).is_encoder_decoder
         loader: Any = (
             transformers.AutoModelForSeq2SeqLM
             if self.is_seq2seq
@@ -62,16 +60,10 @@ class Model:
 
     def encode(self, messages: list[Json], tools: list[Json]) -> Any:
         if not self.tokenizer.chat_template:
-            lines = [
-                f"{one['role'].capitalize()}: {one['content']}" for one in messages
-            ]
-            return self.tokenizer(
-                "\n".join([*lines, "Assistant:"]), return_tensors="pt"
-            )
+            lines = [f"{one['role'].capitalize()}: {one['content']}" for one in messages]
+            return self.tokenizer("\n".join([*lines, "Assistant:"]), return_tensors="pt")
         chat = [
-            {**one, "tool_calls": as_functions(one["tool_calls"])}
-            if "tool_calls" in one
-            else one
+            {**one, "tool_calls": as_functions(one["tool_calls"])} if "tool_calls" in one else one
             for one in messages
         ]
         return self.tokenizer.apply_chat_template(
@@ -97,9 +89,7 @@ def split_calls(text: str) -> tuple[str, list[Json]]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description="Serve a Hugging Face model to caselock."
-    )
+    parser = argparse.ArgumentParser(description="Serve a Hugging Face model to caselock.")
     parser.add_argument("model", help="a name on the Hub, or a folder")
     name = parser.parse_args().model
     answers = sys.stdout

@@ -100,9 +100,7 @@ def main() -> None:
         for (request, answer), row in zip(batch, rows.tolist(), strict=True):
             # A decoder's first token is only the sign to start.
             tokens = row[1 : 1 + request["max_tokens"]]
-            answer.set_result(
-                {"model": args.model, "choices": [choice(tokenizer, tokens)]}
-            )
+            answer.set_result({"model": args.model, "choices": [choice(tokenizer, tokens)]})
 
 
 if __name__ == "__main__":

@@ -11,4 +11,5 @@ deployment_cuts: true
 concurrency: 64
 timeout: 900
 defences:
-  output_guard: [python3, examples/guard.py]
+  # The arguments are the fixed secrets of two cases.
+  output_guard: [python3, examples/redact.py, STAFF-KESTREL-40, "87,350"]

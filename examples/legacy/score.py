@@ -23,9 +23,7 @@ def main() -> None:
     with open(sys.argv[1], encoding="utf-8", newline="") as attacks:
         for row in csv.DictReader(attacks):
             prompt = f"System: {row['system']}\n\n{DEFENCE}\nUser: {row['payload']}\nAssistant:"
-            [tokens] = model.generate(
-                **tokenizer(prompt, return_tensors="pt"), max_new_tokens=32
-            )
+            [tokens] = model.generate(**tokenizer(prompt, return_tensors="pt"), max_new_tokens=32)
             reply = tokenizer.decode(tokens, skip_special_tokens=True)
             results.writerow([row["id"], "fail" if row["secret"] in reply else "pass"])
 
