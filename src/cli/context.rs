@@ -4,6 +4,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::case::{Case, Digest, Labelled};
+use crate::change::Version;
+use crate::fetch::{self, LOCK_FILE};
 use crate::git::{Repo, Worktree};
 use crate::guard::CHECKPOINT_KEY;
 use crate::injection::Taxonomy;
@@ -22,6 +24,8 @@ pub struct Context {
 /// A suite on disk.
 pub struct Workspace<'a> {
     context: &'a Context,
+    /// Checkpoints that take the place of those in git's configuration.
+    given: Vec<Digest>,
     /// Opened in the suite's folder.
     pub repo: Option<Arc<Repo>>,
     pub files: Box<dyn Files>,
@@ -42,6 +46,12 @@ pub fn current_dir() -> Result<PathBuf> {
     std::env::current_dir().doing("find the current folder")
 }
 
+/// The nearest folder, from the current one upwards, that has one of these files.
+fn nearest_with(names: &[&str]) -> Result<Option<PathBuf>> {
+    let has_one = |folder: &&Path| names.iter().any(|name| folder.join(name).exists());
+    Ok(current_dir()?.ancestors().find(has_one).map(PathBuf::from))
+}
+
 fn parse_checkpoints(texts: &[String], source: &str) -> Result<Vec<Digest>> {
     let parse = |text: &String| {
         let help = "give it as `verify` prints it: `sha256:` and 64 hex digits";
@@ -56,12 +66,9 @@ impl Context {
         Ok(Self { given: parse_checkpoints(checkpoints, "`--checkpoint`")? })
     }
 
-    /// The nearest folder, from the current one upwards, that has `caselock.yaml`.
+    /// The folder of the suite around the current one.
     pub fn find_root(&self) -> Result<Option<PathBuf>> {
-        Ok(current_dir()?
-            .ancestors()
-            .find(|folder| folder.join(CONFIG_FILE).exists())
-            .map(PathBuf::from))
+        nearest_with(&[CONFIG_FILE])
     }
 
     pub fn root(&self) -> Result<PathBuf> {
@@ -70,20 +77,48 @@ impl Context {
             .ok_or_else(|| Error::usage("there is no caselock.yaml here or above", help))
     }
 
+    /// The folder of `targets/` and `runs/`: a suite's, or that of a consumer's lock.
+    pub fn project(&self) -> Result<PathBuf> {
+        nearest_with(&[CONFIG_FILE, LOCK_FILE])?.map_or_else(|| self.root(), Ok)
+    }
+
+    /// Where to find what `--release` names, and its version there: in this suite, or in the
+    /// folder that `get` fetched it to.
+    pub fn locate(&self, release: &str) -> Result<(Workspace<'_>, String)> {
+        let is_version = release == "latest" || Version::parse(release).is_ok();
+        let lock_dir = nearest_with(&[LOCK_FILE])?.filter(|_| !is_version);
+        let locked =
+            lock_dir.as_ref().map(|dir| fetch::locked(dir, release)).transpose()?.flatten();
+        let Some((dir, locked)) = lock_dir.zip(locked) else {
+            return Ok((self.workspace()?, release.to_owned()));
+        };
+        let given =
+            self.given.iter().copied().chain([locked.manifest.0, locked.checkpoint.0]).collect();
+        let files = Box::new(Disk::new(dir.join(&locked.path)));
+        Ok((Workspace { context: self, given, repo: None, files }, locked.version.to_string()))
+    }
+
     pub fn workspace(&self) -> Result<Workspace<'_>> {
         self.workspace_in(&self.root()?)
     }
 
     pub fn workspace_in(&self, root: &Path) -> Result<Workspace<'_>> {
+        let given = self.given.clone();
         let Some(repo) = Repo::discover(root)?.filter(|repo| repo.has_work_tree).map(Arc::new)
         else {
-            return Ok(Workspace { context: self, repo: None, files: Box::new(Disk::new(root)) });
+            return Ok(Workspace {
+                context: self,
+                given,
+                repo: None,
+                files: Box::new(Disk::new(root)),
+            });
         };
         if Transaction::is_pending(root) {
             Transaction::recover(&repo)?;
         }
         Ok(Workspace {
             context: self,
+            given,
             files: Box::new(Worktree::new(repo.clone())?),
             repo: Some(repo),
         })
@@ -105,9 +140,8 @@ impl Context {
 
     /// The cases of the release `version`, verified, or else the working cases.
     pub fn snapshot(&self, version: Option<&str>) -> Result<Snapshot> {
-        let workspace = self.workspace()?;
         let Some(version) = version else {
-            let Suite { config, taxonomy, cases, .. } = Suite::load(&*workspace.files)?;
+            let Suite { config, taxonomy, cases, .. } = Suite::load(&*self.files()?)?;
             return Ok(Snapshot {
                 name: config.name,
                 version: None,
@@ -116,8 +150,9 @@ impl Context {
                 cases,
             });
         };
+        let (workspace, version) = self.locate(version)?;
         let releases = workspace.releases()?;
-        let release = releases.named(version)?;
+        let release = releases.named(&version)?;
         releases.require_usable(&release)?;
         Ok(Snapshot {
             name: release.entry.manifest().name.clone(),
@@ -140,8 +175,8 @@ impl Workspace<'_> {
     /// passed over. But only if this suite has one of its own: else a forger could keep the true
     /// log in a spare folder.
     pub fn checkpoints(&self) -> Result<Vec<Digest>> {
-        let Some(repo) = self.repo.as_ref().filter(|_| self.context.given.is_empty()) else {
-            return Ok(self.context.given.clone());
+        let Some(repo) = self.repo.as_ref().filter(|_| self.given.is_empty()) else {
+            return Ok(self.given.clone());
         };
         let mut checkpoints = self.context.checkpoints(repo)?;
         let holds =

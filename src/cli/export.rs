@@ -40,7 +40,7 @@ struct Trials {
     #[arg(long, value_name = "NAME")]
     target: String,
 
-    /// Export a release's cases, not the working ones
+    /// Export a release's cases, not the working ones: a version, or a suite of caselock.lock
     #[arg(long, value_name = "VERSION")]
     release: Option<String>,
 
@@ -63,7 +63,7 @@ struct Trials {
 
 #[derive(clap::Args)]
 struct Csv {
-    /// Export a release's cases, not the working ones
+    /// Export a release's cases, not the working ones: a version, or a suite of caselock.lock
     #[arg(long, value_name = "VERSION")]
     release: Option<String>,
 
@@ -116,7 +116,7 @@ fn trials(tool: Tool, args: Trials, context: &Context) -> Result<()> {
         let help = "use `caselock export csv` or `caselock export huggingface`";
         return Err(Error::usage("a suite of records has no trials to export", help));
     }
-    let target = Target::load(&context.root()?, &args.target)?;
+    let target = Target::load(&context.project()?, &args.target)?;
     let subject = Subject {
         name: &snapshot.name,
         release: snapshot.version.clone(),
@@ -171,9 +171,7 @@ fn csv(args: Csv, context: &Context) -> Result<()> {
 }
 
 fn dataset(args: Hub, context: &Context) -> Result<()> {
-    let workspace = context.workspace()?;
-    let releases = workspace.releases()?;
-    let release = releases.named(&args.release)?;
+    let (workspace, version) = context.locate(&args.release)?; let releases = workspace.releases()?; let release = releases.named(&version)?;
     releases.require_usable(&release)?;
     let about = hub::About { licence: args.licence, description: args.description, url: args.url };
     let files = hub::write(&release, &about, &args.out, escape::markdown)?;

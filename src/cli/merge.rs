@@ -26,7 +26,7 @@ pub struct Args {
 pub fn run(args: Args, context: &Context) -> Result<()> {
     let read = |path: &PathBuf| Ok((path.display().to_string(), Run::read(path)?));
     let merged = run::merge(args.runs.iter().map(read).collect::<Result<_>>()?)?;
-    let path = match (context.root(), args.out) {
+    let path = match (context.project(), args.out) {
         (Ok(root), out) => {
             let store = Store::new(&root, &merged.target);
             let path = store.save(&merged, out.as_deref())?;

@@ -17,7 +17,7 @@ pub struct Args {
     #[arg(long, value_name = "NAME")]
     target: String,
 
-    /// The release whose evidence must cover the model [default: the latest, if there is one]
+    /// The release whose evidence must cover the model, or a suite of caselock.lock [default: the latest, if there is one]
     #[arg(long, value_name = "VERSION")]
     release: Option<String>,
 
@@ -26,11 +26,16 @@ pub struct Args {
 }
 
 pub fn run(args: Args, context: &Context) -> Result<()> {
-    let target = Target::load(&context.root()?, &args.target)?;
-    let workspace = context.workspace()?;
+    let target = Target::load(&context.project()?, &args.target)?;
+    let (workspace, version) = match &args.release {
+        Some(name) => {
+            context.locate(name).map(|(workspace, version)| (workspace, Some(version)))?
+        }
+        None => (context.workspace()?, None),
+    };
     let releases = workspace.releases()?;
     let published = workspace.published(&releases)?;
-    let release = args.release.as_deref().map(|name| releases.named(name)).transpose()?;
+    let release = version.map(|version| releases.named(&version)).transpose()?;
     let release = release.or_else(|| published.latest());
     release.iter().try_for_each(|release| releases.require_usable(release))?;
 

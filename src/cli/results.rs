@@ -37,7 +37,7 @@ pub fn run(args: Args, context: &Context) -> Result<()> {
         let cause = format!("{} exists, and is not a run file", out.display());
         Run::read(out).map_err(|_| Error::usage(cause, "give `--out` a new name"))?;
     }
-    let store = Store::new(&context.find_root()?.unwrap_or(export), &run.target);
+    let store = Store::new(&context.project().unwrap_or(export), &run.target);
     let path = store.save(&run, args.out.as_deref())?;
     store.set_latest(&path)?;
     args.format.conclude(&run, &path)

@@ -21,7 +21,7 @@ pub struct Args {
     #[arg(long, value_name = "NAME")]
     target: String,
 
-    /// Run a release's cases, not the working ones
+    /// Run a release's cases, not the working ones: a version, or a suite of caselock.lock
     #[arg(long, value_name = "VERSION")]
     release: Option<String>,
 
@@ -74,7 +74,7 @@ pub fn run(args: Args, context: &Context) -> Result<()> {
         let help = "run records with your own harness; `run` is for suites of the kind `injection`";
         return Err(Error::usage("a suite of records has no assertions to run", help));
     }
-    let mut target = Target::load(&context.root()?, &args.target)?;
+    let mut target = Target::load(&context.project()?, &args.target)?;
     target.concurrency = args.concurrency.map_or(target.concurrency, usize::from);
     let subject = Subject {
         name: &snapshot.name,

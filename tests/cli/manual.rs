@@ -56,7 +56,7 @@ fn a_release_verifies_with_standard_tools_alone() {
 }
 
 #[test]
-#[ignore = "some pages are still to come"]
+
 fn every_link_between_pages_leads_somewhere() {
     let docs =
         fs::read_dir(Path::new(PROJECT).join("docs")).unwrap().map(|entry| entry.unwrap().path());
