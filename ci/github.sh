@@ -11,7 +11,7 @@ event() { jq -r "$1 // empty" "$GITHUB_EVENT_PATH"; }
 exec 2>&1
 resume=$(od -An -N16 -tx1 /dev/urandom | tr -d ' \n')
 echo "::stop-commands::$resume"
-# shellcheck disable=SC2317 # the trap calls it
+# shellcheck disable=SC2317,SC2329 # the trap calls it
 finish() {
     local status=$?
     echo "::$resume::"

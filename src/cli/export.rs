@@ -171,7 +171,9 @@ fn csv(args: Csv, context: &Context) -> Result<()> {
 }
 
 fn dataset(args: Hub, context: &Context) -> Result<()> {
-    let (workspace, version) = context.locate(&args.release)?; let releases = workspace.releases()?; let release = releases.named(&version)?;
+    let (workspace, version) = context.locate(&args.release)?;
+    let releases = workspace.releases()?;
+    let release = releases.named(&version)?;
     releases.require_usable(&release)?;
     let about = hub::About { licence: args.licence, description: args.description, url: args.url };
     let files = hub::write(&release, &about, &args.out, escape::markdown)?;

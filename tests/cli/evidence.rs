@@ -246,13 +246,12 @@ fn new_refuses_a_published_id() {
 fn a_consumer_runs_and_pins_the_release_that_it_has_locked() {
     let publisher = proven();
     let consumer = publisher.at("../consumer").with_env("SUITE", publisher.dir.to_str().unwrap());
-    consumer.ok("caselock get \"$SUITE\" 1.0.0 --out theirs && cp -r \"$SUITE/targets\" .");
-    let target = consumer.ok("basename $(ls targets/*.yaml | head -n 1) .yaml");
-    consumer.sh(&format!("caselock pin --target {target} --release theirs")).says("1.0.0 has evidence for it");
-    let run = consumer.sh(&format!("caselock run --target {target} --release theirs --format json")).exits(1).json();
+    consumer.ok("caselock get \"$SUITE\" 1.0.0 --out theirs && cp -r \"$SUITE/targets\" \"$SUITE/app.sh\" .");
+    consumer.sh("caselock pin --target t --release theirs").says("1.0.0 has evidence for it");
+    let run = consumer.sh("caselock run --target t --release theirs --format json").exits(1).json();
     assert_eq!(run["cases"].as_array().unwrap().len(), 4);
     consumer.ok("caselock get --offline");
 
     consumer.edit("theirs/releases/1.0.0/cases.jsonl", "please", "kindly");
-    consumer.sh(&format!("caselock run --target {target} --release theirs")).breaks("file-changed");
+    consumer.sh("caselock run --target t --release theirs").breaks("file-changed");
 }
