@@ -1,7 +1,7 @@
 use std::io::Read;
 
-use super::Context;
 use super::context::current_dir;
+use super::{Context, output};
 use crate::git::Repo;
 use crate::guard::hooks::Hook;
 use crate::guard::{self, Push};
@@ -27,8 +27,14 @@ pub fn run(args: Args, context: &Context) -> Result<()> {
                 args.arguments.first().map_or("origin", String::as_str),
                 context.checkpoints(&repo)?,
             );
-            Push::outgoing(&repo, remote, &input()?, &checkpoints)?
-                .map_or(Ok(()), |push| push.check())
+            let Some(push) = Push::outgoing(&repo, remote, &input()?, &checkpoints)? else {
+                return Ok(());
+            };
+            push.check()?;
+            for tag in push.tags_left_behind()? {
+                output::warn(&format!("{}: {}", tag.cause, tag.help));
+            }
+            Ok(())
         }
     }
 }

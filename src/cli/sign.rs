@@ -22,7 +22,8 @@ pub fn run(args: Args, context: &Context) -> Result<()> {
     let workspace = context.workspace()?;
     let desk = workspace.desk(&LOG_PARTS)?;
     if let Some((expected, last)) = args.expected.as_ref().zip(desk.log.last())
-        && ![&last.line().dir, &last.manifest().seq.to_string()].contains(&expected)
+        && expected.strip_prefix('v').unwrap_or(expected) != last.line().dir
+        && *expected != last.manifest().seq.to_string()
     {
         return Err(Error::usage(
             format!("the last entry is {}, not {expected}", last.line().dir),

@@ -104,7 +104,12 @@ pub fn report(output: &TextOrJson, desk: &Desk, entry: &VerifiedEntry) -> Result
     let is_on_branch = desk.require_publishing_branch().is_ok();
     let tag = entry.version().map(|version| format!("caselock tag {version}"));
     output::next_step(&match (entry.lacking(), is_on_branch, tag) {
-        (1.., ..) => "have another signer run `caselock sign`".to_owned(),
+        // The server takes no draft on the publishing branch.
+        (1.., true, _) => {
+            "have another signer run `caselock sign`, here or on a topic branch that you push this to"
+                .to_owned()
+        }
+        (1.., false, _) => "push this branch, and have another signer run `caselock sign`".to_owned(),
         (_, true, Some(tag)) => tag,
         (_, true, None) => "git push".to_owned(),
         (_, false, Some(tag)) => {

@@ -106,7 +106,7 @@ fn tag(args: &Args, desk: &Desk, entry: &VerifiedEntry) -> Result<()> {
     args.output.print(&summary, || format!("{}Tagged {name}.\n", summary.text()))?;
     let pin = ", and have each deployment run `caselock pin --target NAME`";
     output::next_step(&format!(
-        "git push --follow-tags{}",
+        "git push --atomic --follow-tags{}",
         if args.evidence.is_empty() { "" } else { pin }
     ));
     Ok(())

@@ -11,8 +11,7 @@ use crate::suite::CONFIG_FILE;
 use crate::trust::{LOG_FILE, VerifiedEntry};
 use crate::{Error, Finding, Result};
 
-const UNDO: &str =
-    "undo this; edit `cases/` and tag a new version, or withdraw this one with `caselock yank`";
+const UNDO: &str = "undo this, and drop any commit that has it; edit `cases/` and tag a new version, or withdraw this one with `caselock yank`";
 /// The files of one entry are named up to this many.
 const MAX_NAMED: usize = 10;
 

@@ -2,14 +2,14 @@
 
 use std::collections::BTreeSet;
 
-use super::rules::{TAG_MOVED, TAG_OFF_BRANCH};
+use super::rules::TAG_MOVED;
 use super::{Push, Update};
 use crate::git::ObjectId;
-use crate::release::rules::TAG_INVALID;
+use crate::release::rules::{TAG_INVALID, TAG_OFF_BRANCH};
 use crate::release::{Shelf, tags};
 use crate::suite::Config;
 use crate::trust::VerifiedEntry;
-use crate::{Findings, Result};
+use crate::{Finding, Findings, Result};
 
 /// Whether a ref could be taken for a release tag, in any letter case.
 pub fn is_like_one(name: &str) -> bool {
@@ -30,46 +30,56 @@ pub fn check(push: &Push) -> Result<()> {
     findings.finish()
 }
 
+impl Push<'_> {
+    /// The tags in this clone that cannot follow their releases to the publishing branch.
+    pub fn tags_left_behind(&self) -> Result<Vec<Finding>> {
+        let Some(tip) = self.new_tip().filter(|&tip| Some(tip) != self.old_tip) else {
+            return Ok(Vec::new());
+        };
+        let (names, mut findings) = (tags::left_behind(self.repo, &[tip])?, Vec::new());
+        if !names.is_empty() {
+            let shelves = Shelf::all(self.repo, self.repo.commit(tip)?.tree)?;
+            for name in names {
+                if let Some((shelf, at)) = release_named(&name, &shelves)? {
+                    let version = &shelf.lines[at].dir;
+                    findings.push(tags::off_branch(&name, version, self.short_branch()));
+                }
+            }
+        }
+        Ok(findings)
+    }
+}
+
 fn check_one(push: &Push, update: &Update, before: &[Shelf], after: &[Shelf]) -> Result<()> {
     let (repo, name) = (push.repo, update.name.trim_start_matches("refs/tags/"));
     if let Some(old) = update.old.filter(|&old| update.new != Some(old))
         && is_protected(push, &update.name, old, before)?
     {
-        let fate = if update.new.is_some() { "moved" } else { "deleted" };
+        // Mostly two people have each tagged the merged release.
+        let (fate, help) = match update.new {
+            Some(_) => ("moved", format!("take the server's: `git tag -d {name}`, then fetch")),
+            None => ("deleted", "leave it; withdraw a release with `caselock yank`".to_owned()),
+        };
         let cause = format!("`{name}` is the tag of a published release, and cannot be {fate}");
-        return Err(TAG_MOVED
-            .finding(cause, "leave it; withdraw a release with `caselock yank`")
-            .into());
+        return Err(TAG_MOVED.finding(cause, help).into());
     }
     let Some(new) = update.new else { return Ok(()) };
     let branch = push.short_branch();
-    let off_branch = |cause: String| {
-        Err(TAG_OFF_BRANCH
-            .finding(
-                cause,
-                format!("merge the release into `{branch}`, push that, and tag it there"),
-            )
-            .into())
-    };
     let Some((shelf, at)) = release_named(&update.name, after)? else {
         let tagged = Shelf::all(repo, repo.tree_of(repo.peel(new)?)?)?;
         let names = suite_names(after.iter().chain(&tagged))?;
         let is_named = |suite: &str| names.iter().any(|name| name.eq_ignore_ascii_case(suite));
-        return match tags::readings(&update.name.to_lowercase())
-            .iter()
-            .any(|(suite, _)| is_named(suite))
-        {
-            true => off_branch(format!(
-                "the tag `{name}` names a release that `{branch}` does not have"
-            )),
-            false => Ok(()),
-        };
+        if !tags::readings(&update.name.to_lowercase()).iter().any(|(suite, _)| is_named(suite)) {
+            return Ok(());
+        }
+        let cause = format!("the tag `{name}` names a release that `{branch}` does not have");
+        let help =
+            format!("push `{branch}` with the release in it; if `{branch}` is behind, pull first");
+        return Err(TAG_OFF_BRANCH.finding(cause, help).into());
     };
     let (commit, tagged) = tags::check(repo, name, new, &shelf.dir, &shelf.lines, at)?;
     if !push.new_tip().map_or(Ok(false), |tip| repo.is_ancestor(commit, tip))? {
-        return off_branch(format!(
-            "the tag `{name}` is on a commit that `{branch}` does not reach"
-        ));
+        return Err(tags::off_branch(name, &shelf.lines[at].dir, branch).into());
     }
     if !shelf.shares_entry(&tagged, at)? {
         let cause =

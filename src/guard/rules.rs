@@ -12,6 +12,5 @@ crate::rules! {
     BRANCH_UNGUARDED "branch-unguarded" "The branch that a suite publishes on is the one that the server guards.";
     REF_RACED "ref-raced" "A push updates each ref once, from the value that the server has. Exit 2.";
     TAG_MOVED "tag-moved" "A release tag is never moved or deleted.";
-    TAG_OFF_BRANCH "tag-off-branch" "A release tag is on the publishing branch, and names a release that is there.";
     HOOK_INACTIVE "hook-inactive" "`hooks status`: git would run each of caselock's hooks.";
 }

@@ -11,6 +11,7 @@ crate::rules! {
     RELEASE_INVALID "release-invalid" "A release's files are what its cases and the releases before it give.";
     YANKED "yanked" "A release that is asked for by its version is not yanked.";
     TAG_INVALID "tag-invalid" "A release tag is annotated, carries the manifest's digest, and is on a commit that has the release.";
+    TAG_OFF_BRANCH "tag-off-branch" "A release tag is on the publishing branch, and names a release that is there.";
     UNCOMMITTED "uncommitted" "What is released is committed first.";
     DRAFT_PENDING "draft-pending" "A draft release is published, redone or dropped before the next is made, and is signed only while it holds the committed cases.";
     PUBLISHED "published" "A published entry is not redone or signed again.";

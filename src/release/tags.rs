@@ -2,12 +2,12 @@
 //!
 //! A tag points to a release. Nothing signed points back, so history can be squashed or mirrored.
 
-use super::rules::TAG_INVALID;
+use super::rules::{TAG_INVALID, TAG_OFF_BRANCH};
 use super::{Releases, Shelf};
 use crate::change::Version;
 use crate::git::{ObjectId, Repo};
 use crate::trust::{LogLine, VerifiedEntry};
-use crate::{Findings, Result};
+use crate::{Finding, Findings, Result};
 
 pub fn name(suite: &str, version: &Version) -> String {
     format!("{suite}-v{version}")
@@ -23,6 +23,26 @@ pub fn readings(full_name: &str) -> Vec<(&str, semver::Version)> {
     name.match_indices("-v")
         .filter_map(|(at, _)| Some((&name[..at], name[at + 2..].parse().ok()?)))
         .collect()
+}
+
+/// The tags that look like release tags, and that none of `tips` reaches. A rebase leaves a tag
+/// behind so, and `git push --follow-tags` then passes it over in silence.
+pub fn left_behind(repo: &Repo, tips: &[ObjectId]) -> Result<Vec<String>> {
+    if tips.is_empty() || repo.is_shallow() {
+        return Ok(Vec::new());
+    }
+    let git = repo.git(["for-each-ref", "--format=%(refname)"]);
+    let git = git.args(tips.iter().map(|tip| format!("--no-merged={tip}")));
+    Ok(git.args(["refs/tags/*-v*"]).text()?.lines().map(str::to_owned).collect())
+}
+
+/// The finding for the tag of a release that `branch` has, on a commit that it does not reach.
+pub fn off_branch(name: &str, version: &str, branch: &str) -> Finding {
+    let name = name.trim_start_matches("refs/tags/");
+    TAG_OFF_BRANCH.finding(
+        format!("the tag `{name}` is on a commit that `{branch}` does not reach"),
+        format!("run `git tag -d {name}`, then fetch it or run `caselock tag {version}`"),
+    )
 }
 
 pub(super) fn message(entry: &VerifiedEntry) -> String {

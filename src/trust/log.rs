@@ -82,7 +82,7 @@ impl Log {
             // Anyone can write a reset, so naming its digest here would be asking the user to trust anyone.
             Body::Reset if self.vouched <= self.entries.len() => Err(RESET_UNVOUCHED.finding(
                 "the keys were reset here, without the consent of the keys before",
-                "get a checkpoint from the maintainers, by a way that you trust, and pass it with `--checkpoint`",
+                "get a checkpoint from the maintainers, by a way that you trust, then run `git config --add caselock.checkpoint DIGEST` or pass `--checkpoint`",
             )),
             _ => Ok(()),
         }

@@ -21,7 +21,9 @@ impl<'repo> Desk<'repo> {
     pub fn draft(&self) -> Result<Draft<'_, 'repo>> {
         let Some(entry) = self.drafts().last() else {
             return Err(match self.log.last() {
-                Some(last) => already_published(last, "there is no draft to sign"),
+                Some(last) => {
+                    already_published(last, "switch to the branch that has the draft, and pull")
+                }
                 None => {
                     Error::usage("the log is empty", "make a draft with `caselock tag --no-tag`")
                 }

@@ -15,7 +15,7 @@ use crate::trust::rules::KEY;
 use crate::trust::{
     Body, LOG_FILE, Log, MANIFEST_FILE, SecretKey, Signers, VerifiedEntry, signature_path,
 };
-use crate::{Error, Findings, Result};
+use crate::{Error, Finding, Findings, Result};
 
 /// A suite as HEAD has it, locked against any other caselock.
 pub struct Desk<'a> {
@@ -95,11 +95,16 @@ impl<'a> Desk<'a> {
 
     /// Refuses while an earlier release is still a draft.
     pub fn require_no_draft(&self) -> Result<()> {
-        let Some(version) = self.drafts().iter().find_map(VerifiedEntry::version) else {
+        let mut drafts = self.drafts().iter();
+        let Some((draft, version)) = drafts.find_map(|draft| Some((draft, draft.version()?)))
+        else {
             return Ok(());
         };
-        let help =
-            "replace it with `caselock tag --redo`, or publish it first: sign it, and merge it";
+        let finish = match draft.lacking() {
+            0 => format!("merge it into `{}`", self.config.branch),
+            _ => "have it signed with `caselock sign`".to_owned(),
+        };
+        let help = format!("{finish}, or replace it with `caselock tag --redo --no-tag`");
         Err(DRAFT_PENDING.finding(format!("{version} is still a draft"), help).into())
     }
 
@@ -155,12 +160,18 @@ impl<'a> Desk<'a> {
     }
 
     pub fn reset_keys(&self, signers: Signers, keys: &[SecretKey]) -> Result<VerifiedEntry> {
-        if self.log.last().is_none() {
+        let Some(last) = self.log.last() else {
             return Err(Error::usage(
                 "the log is empty, so there are no keys to reset",
                 "use `caselock keys add`",
             ));
-        }
+        };
+        // The keys that could complete it are likely the lost ones.
+        last.require_threshold().map_err(|finding| Finding {
+            help: "drop this draft first: take `releases/` from the publishing branch, and commit"
+                .into(),
+            ..finding
+        })?;
         self.append(
             Body::Reset,
             signers,
@@ -212,7 +223,9 @@ impl<'a> Desk<'a> {
             self.require_same_name()?;
         }
         if let Some(fault) = signers.fault() {
-            return Err(KEY.finding(fault, "`caselock keys list` shows the keys in force").into());
+            return Err(KEY
+                .finding(fault, "choose a threshold from 1 to the number of keys")
+                .into());
         }
         let entry = self.log.next(name, body, signers, keys)?;
         let (dir, manifest) = (entry.line().path(), entry.manifest().to_bytes());

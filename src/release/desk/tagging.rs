@@ -17,18 +17,18 @@ impl Desk<'_> {
         Err(PUBLISHED.finding(cause, "pull the publishing branch, which may have that release; or choose another version").into())
     }
 
-    /// The release `version`, if it is published and has no tag.
+    /// The release `version`, if it is published and has no tag. Refuses a tag that was left behind.
     pub fn untagged(&self, version: &Version) -> Result<Option<&VerifiedEntry>> {
         let Some(entry) =
             self.log.release(version).filter(|entry| entry.manifest().seq <= self.settled)
         else {
             return Ok(None);
         };
-        Ok(self
-            .repo
-            .find_ref(&tags::full_name(&entry.manifest().name, version))?
-            .is_none()
-            .then_some(entry))
+        let name = tags::full_name(&entry.manifest().name, version);
+        if tags::left_behind(self.repo, self.published.tips())?.contains(&name) {
+            return Err(tags::off_branch(&name, &entry.line().dir, &self.config.branch).into());
+        }
+        Ok(self.repo.find_ref(&name)?.is_none().then_some(entry))
     }
 
     /// Tags the commit that brought a release, with all its signatures, to the publishing branch.

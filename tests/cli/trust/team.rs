@@ -90,3 +90,44 @@ fn a_new_release_is_tagged_on_the_publishing_branch_alone() {
     suite.sh("git switch -q --detach; git branch -qD main; caselock tag").breaks("wrong-branch");
     suite.sh("git switch -qc main; caselock tag --no-tag").exits(0).says("is no draft");
 }
+
+#[test]
+fn a_tag_that_a_rebase_left_behind_is_named_and_made_again() {
+    let suite = served();
+    suite.ok("git commit -q --allow-empty -m theirs; git push -q; git reset -q --hard HEAD~");
+    grow(&suite, "c", "");
+    suite.ok("git tag other-v1.0.0; git pull -q --rebase");
+    let way_out = "run `git tag -d qa-v1.1.0`, then fetch it or run `caselock tag 1.1.0`";
+    let push = suite.sh("git push -q --atomic --follow-tags").exits(0);
+    assert_eq!(push.says(way_out).stderr.lines().count(), 1);
+    for command in ["caselock tag", "caselock tag 1.1.0", "git push -q origin qa-v1.1.0"] {
+        suite.sh(command).exits(1).breaks("tag-off-branch").says(way_out);
+    }
+    suite.ok("git tag -d qa-v1.1.0; caselock tag 1.1.0; git commit -q --allow-empty -m more");
+    assert_eq!(suite.sh("git push -q --atomic --follow-tags").exits(0).stderr, "");
+    assert_eq!(suite.ok("git -C ../server tag"), "qa-v1.0.0\nqa-v1.1.0");
+}
+
+#[test]
+fn of_two_tags_of_one_release_the_servers_stays() {
+    let suite = served();
+    suite.ok("git tag -d qa-v1.0.0; GIT_COMMITTER_NAME=Bob caselock tag 1.0.0");
+    suite.sh("git push -qf --tags").breaks("tag-moved").says("`git tag -d qa-v1.0.0`, then fetch");
+    suite.ok("git tag -d qa-v1.0.0; git fetch -q; git push -q --tags; git rev-parse qa-v1.0.0");
+}
+
+#[test]
+fn a_draft_reaches_the_next_signer_by_a_topic_branch() {
+    let suite = served();
+    suite.ok("git clone -q ../server ../bob");
+    suite.sh("caselock keys add ~/bob.pub --threshold 2").exits(0).says("on a topic branch");
+    suite.sh("caselock keys reset").breaks("threshold").says("drop this draft first");
+    suite.ok("git push -q origin HEAD:add-bob; cd ../bob; git pull -q origin add-bob
+              caselock sign --key ~/bob; git push -q");
+
+    suite.ok("git pull -q; git switch -qc release");
+    grow(&suite, "c", "--no-tag");
+    suite.sh("caselock tag 1.1.0").breaks("draft-pending").says("have it signed");
+    suite.ok("caselock sign v1.1.0 --key ~/bob");
+    suite.sh("caselock tag 1.1.0").breaks("draft-pending").says("merge it into `main`");
+}
