@@ -8,9 +8,9 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::{Ancestry, Version};
-use crate::case::{self, Case, CaseId, Digest, line};
-use crate::suite::{FieldRules, Lineage};
+use super::{Ancestry, Side, Version};
+use crate::case::{Case, CaseId, Digest, line};
+use crate::suite::Suite;
 
 /// One line of `index*.jsonl`.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -86,8 +86,7 @@ impl Record {
         }
     }
 
-    fn hold(&mut self, case: &Case, id_field: &str, identity: &Arc<[String]>) {
-        let digest = case.digest();
+    fn hold(&mut self, case: &Case, digest: Digest, id_field: &str, identity: &Arc<[String]>) {
         if digest != self.digest {
             let content = line::digest_without(&case.line, id_field);
             self.contents = self
@@ -133,13 +132,10 @@ impl Index {
     }
 
     /// The index of the next release, `version`, whose cases have passed the ID rules.
-    pub fn advance(
-        mut self,
-        cases: &[Case],
-        rules: &FieldRules,
-        lineage: &Lineage,
-        version: &Version,
-    ) -> Self {
+    /// `side` is that of `suite`.
+    pub fn advance(mut self, suite: &Suite, side: &Side, version: &Version) -> Self {
+        let Suite { cases, lineage, config, .. } = suite;
+        let rules = &config.terms.fields;
         let fresh: Vec<_> = cases.par_iter().filter(|case| self.get(&case.id).is_none()).collect();
         self.0.reserve_exact(fresh.len());
         self.0.extend(fresh.into_iter().map(|case| Record::unpublished(&case.id, version)));
@@ -149,8 +145,8 @@ impl Index {
         lineage.links.iter().for_each(|link| links.entry(&link.new).or_default().push(&link.old));
         let identity = Arc::from(rules.identity.as_slice());
         self.0.par_iter_mut().for_each(|record| {
-            match case::find(cases, &record.id) {
-                Some(case) => record.hold(case, &rules.id, &identity),
+            match side.position(&record.id) {
+                Some(at) => record.hold(&cases[at], side.held[at].digest, &rules.id, &identity),
                 None => record.leave_out(version, lineage.reasons.get(&record.id)),
             }
             // A case that returns is no longer superseded.
@@ -159,7 +155,7 @@ impl Index {
                 .iter()
                 .chain(links.get(&record.id).into_iter().flatten().copied());
             let mut olds: Vec<_> =
-                olds.filter(|old| case::find(cases, old).is_none()).cloned().collect();
+                olds.filter(|old| side.position(old).is_none()).cloned().collect();
             olds.sort_unstable();
             olds.dedup();
             record.supersedes = olds.into();

@@ -13,8 +13,8 @@ use super::{ObjectId, Repo, Tree};
 use crate::source::Reader;
 use crate::{Doing, Error, Result};
 
-/// A blob larger than this is streamed from git, where gix would hold all of it in memory.
-const STREAM_FROM: u64 = 100_000_000;
+/// gix holds a whole object in memory. A blob larger than this is streamed from git.
+const MAX_HELD: usize = 100_000_000;
 /// The tree cache is emptied once it has this many entries.
 const MAX_CACHED_ENTRIES: usize = 500_000;
 
@@ -39,7 +39,13 @@ impl Objects {
     /// The first store's answer. What gix cannot read, the caller asks git for.
     fn search<T>(&self, ask: impl FnMut(&gix::odb::Handle) -> Option<T>) -> Option<T> {
         let open = |path: &PathBuf| {
-            let handle = gix::odb::at(path, self.hash).ok()?;
+            let options = gix::odb::store::init::Options {
+                alloc_limit_bytes: Some(MAX_HELD),
+                ..Default::default()
+            };
+            let mut handle = gix::odb::at_opts(path, self.hash, None, options).ok()?;
+            // A miss is usual with two stores, and would else list the packs again each time.
+            handle.refresh_never();
             Some(handle.with_pack_cache(|| Box::new(MemoryCappedHashmap::new(32 << 20))))
         };
         let idle = self.idle.lock().expect("no holder panics").pop();
@@ -63,19 +69,19 @@ impl Repo {
         Ok((kind, ask("-s")?.parse().doing("read an object's size")?))
     }
 
-    fn object(&self, id: ObjectId, kind: Kind) -> Result<Vec<u8>> {
+    /// An object that gix has, and that is not too large for it.
+    fn held(&self, id: ObjectId, kind: Kind) -> Option<Vec<u8>> {
         let mut buffer = Vec::new();
         let is_found = |store: &gix::odb::Handle| {
             let data = store.try_find(&id, &mut buffer).ok()??;
             (data.kind == kind).then_some(data.data.len())
         };
-        match self.objects.search(is_found) {
-            Some(len) if len == buffer.len() => Ok(buffer),
-            _ => self
-                .git(["cat-file", &kind.to_string(), &id.to_string()])
-                .bytes()
-                .map_err(|_| missing(id)),
-        }
+        (self.objects.search(is_found)? == buffer.len()).then_some(buffer)
+    }
+
+    fn object(&self, id: ObjectId, kind: Kind) -> Result<Vec<u8>> {
+        let ask_git = || self.git(["cat-file", &kind.to_string(), &id.to_string()]).bytes();
+        self.held(id, kind).map_or_else(|| ask_git().map_err(|_| missing(id)), Ok)
     }
 
     pub(super) fn blob_size(&self, id: ObjectId) -> Result<u64> {
@@ -86,10 +92,12 @@ impl Repo {
         self.object(id, Kind::Blob)
     }
 
-    pub(super) fn open_blob(&self, id: ObjectId, size: u64) -> Result<Reader<'static>> {
-        Ok(match size > STREAM_FROM {
-            true => Box::new(self.git(["cat-file", "blob", &id.to_string()]).stream()?),
-            false => Box::new(Cursor::new(self.blob(id)?)),
+    /// A blob's bytes, or `None` if it has more than `limit`, which is above what gix holds.
+    pub(super) fn open_blob(&self, id: ObjectId, limit: u64) -> Result<Option<Reader<'static>>> {
+        Ok(match self.held(id, Kind::Blob) {
+            Some(bytes) => Some(Box::new(Cursor::new(bytes))),
+            None if self.blob_size(id)? > limit => None,
+            None => Some(Box::new(self.git(["cat-file", "blob", &id.to_string()]).stream()?)),
         })
     }
 

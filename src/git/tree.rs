@@ -146,12 +146,11 @@ impl TreeFiles<'_> {
         Ok(Some(paths))
     }
 
-    /// A regular file's blob and its size.
-    fn blob(&self, path: &str) -> Result<Option<(ObjectId, u64)>> {
-        let file = self
-            .entry(path)?
-            .filter(|entry| matches!(entry.kind, EntryKind::File | EntryKind::Executable));
-        file.map(|file| Ok((file.id, self.repo.blob_size(file.id)?))).transpose()
+    /// A regular file's blob.
+    fn blob(&self, path: &str) -> Result<Option<ObjectId>> {
+        let is_regular =
+            |entry: &TreeEntry| matches!(entry.kind, EntryKind::File | EntryKind::Executable);
+        Ok(self.entry(path)?.filter(is_regular).map(|file| file.id))
     }
 }
 
@@ -189,20 +188,23 @@ impl Files for TreeFiles<'_> {
     }
 
     fn size(&self, path: &str) -> Result<Option<u64>> {
-        Ok(self.blob(path)?.map(|(_, size)| size))
+        self.blob(path)?.map(|id| self.repo.blob_size(id)).transpose()
     }
 
     fn open(&self, path: &str) -> Result<Option<Reader<'_>>> {
-        match self.blob(path)? {
-            Some((_, size)) if size > MAX_FILE_BYTES => Err(file_too_large().in_file(path).into()),
-            blob => blob.map(|(id, size)| self.repo.open_blob(id, size)).transpose(),
-        }
+        let Some(id) = self.blob(path)? else { return Ok(None) };
+        Ok(Some(
+            self.repo
+                .open_blob(id, MAX_FILE_BYTES)?
+                .ok_or_else(|| file_too_large().in_file(path))?,
+        ))
     }
 
     fn read(&self, path: &str, limit: u64) -> Result<Option<Vec<u8>>> {
-        match self.blob(path)? {
-            Some((_, size)) if size > limit => Err(larger_than(limit, size).in_file(path).into()),
-            blob => blob.map(|(id, _)| self.repo.blob(id)).transpose(),
+        let Some(id) = self.blob(path)? else { return Ok(None) };
+        match self.repo.blob_size(id)? {
+            size if size > limit => Err(larger_than(limit, size).in_file(path).into()),
+            _ => self.repo.blob(id).map(Some),
         }
     }
 }

@@ -5,17 +5,17 @@
 //! change could conflict with; the one checker then runs on those. It can only ever say "passes".
 //! If it is missing, stale or damaged, or the checker finds anything, everything is read.
 //!
-//! The file is a checksum of the rest, the tree of `cases/` that passed, and then for each case
-//! `<key of its ID> <path>`, each ended by `//`. The checksum also covers all else that the verdict
-//! rested on, which is how a stale memo is told. The server keeps none.
+//! The file's lines are a checksum of the rest, the tree of `cases/` that passed, `link <path>` for
+//! each link in a case, and `<key of its ID> <path>` for each case. The checksum also covers all
+//! else that the verdict rested on, which is how a stale memo is told. The server keeps none.
 
 use std::borrow::Cow;
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 use std::fmt::Write;
 use std::fs;
 use std::path::PathBuf;
 
-use super::tip::check_cases;
+use super::tip::against_index;
 use crate::case::{CaseId, Digest, Hasher, line};
 use crate::change::Index;
 use crate::git::{ObjectId, Repo, TreeFiles};
@@ -29,8 +29,6 @@ use crate::{Doing, Result};
 const MAX_CHANGED: usize = 100;
 /// Stands for the ID's key in the record of a file that holds a link.
 const HAS_LINK: &str = "link";
-/// No path holds this.
-const END: &str = "//";
 
 pub struct Memo<'a> {
     repo: &'a Repo,
@@ -76,22 +74,24 @@ impl<'a> Memo<'a> {
 
     fn write(&self, suite: &Suite) -> Result<()> {
         let Some(tree) = self.shelf.files.folder(CASES_DIR)? else { return Ok(()) };
-        let mut body = format!("{tree}{END}");
-        let cases = suite.cases.iter().map(|case| (key(&case.id), &case.place.file));
         let links = suite.lineage.links.iter().map(|link| (HAS_LINK.to_owned(), &link.place.file));
-        for (key, file) in cases.chain(links.filter(|(_, file)| file.starts_with(CASES_DIR))) {
-            write!(body, "{key} {file}{END}").expect("a String takes any text");
+        let cases = suite.cases.iter().map(|case| (key(&case.id), &case.place.file));
+        let mut body = format!("{tree}\n");
+        for (key, file) in links.filter(|(_, file)| file.starts_with(CASES_DIR)).chain(cases) {
+            if file.contains('\n') {
+                return Ok(());
+            }
+            writeln!(body, "{key} {file}").expect("a String takes any text");
         }
         // A write that is cut short fails the checksum.
-        fs::write(self.path(), format!("{}{END}{body}", self.checksum(&body)?))
-            .doing("write the memo")
+        fs::write(self.path(), format!("{}\n{body}", self.checksum(&body)?)).doing("write the memo")
     }
 
     fn check_change(&self) -> Result<bool> {
         let (files, text) =
             (self.shelf.files, fs::read_to_string(self.path()).doing("read the memo")?);
-        let Some((checksum, body)) = text.split_once(END) else { return Ok(false) };
-        let Some((tree, records)) = body.split_once(END) else { return Ok(false) };
+        let Some((checksum, body)) = text.split_once('\n') else { return Ok(false) };
+        let Some((tree, records)) = body.split_once('\n') else { return Ok(false) };
         if checksum != self.checksum(body)? {
             return Ok(false);
         }
@@ -100,28 +100,29 @@ impl<'a> Memo<'a> {
             return Ok(false);
         };
         let mut some = SomeCases { files, paths };
-        let files_with = |keys: &HashSet<String>| {
-            let records = records.split(END).filter_map(|record| record.split_once(' '));
-            Vec::from_iter(
-                records.filter(|(key, _)| keys.contains(*key)).map(|(_, path)| path.to_owned()),
-            )
-        };
+        let records = || records.split('\n').filter_map(|record| record.split_once(' '));
 
         // The changed files and those with links; then whichever hold an ID that those name.
-        some.paths.extend(files_with(&[HAS_LINK.to_owned()].into()));
-        let suite = Suite::load(&some)?;
-        some.paths.extend(files_with(&named_ids(&suite).map(key).collect()));
-        let index = self.index_for(&Suite::load(&some)?)?;
-        check_cases(&some, Some(&index)).map(|_| true)
+        let with_links = records().take_while(|(key, _)| *key == HAS_LINK);
+        some.paths.extend(with_links.map(|(_, path)| path.to_owned()));
+        let (mut suite, count) = (Suite::load(&some)?, some.paths.len());
+        let keys: BTreeSet<String> = named_ids(&suite).map(key).collect();
+        some.paths.extend(
+            records().filter(|(key, _)| keys.contains(*key)).map(|(_, path)| path.to_owned()),
+        );
+        if some.paths.len() > count {
+            suite = Suite::load(&some)?;
+        }
+        Ok(against_index(&suite, &self.index_for(&suite)?, true).is_empty())
     }
 
     /// The records that bear on `suite`: those of its IDs, their twins, and its contents.
     fn index_for(&self, suite: &Suite) -> Result<Index> {
-        let ids: HashSet<Cow<str>> = named_ids(suite).map(CaseId::folded).collect();
+        let ids: BTreeSet<Cow<str>> = named_ids(suite).map(CaseId::folded).collect();
         let id_field = &suite.config.terms.fields.id;
         let contents =
             suite.cases.iter().map(|case| line::digest_without(&case.line, id_field).to_string());
-        let contents: HashSet<String> = contents.collect();
+        let contents: BTreeSet<String> = contents.collect();
         let read =
             |files: &dyn Files| match self.release.and_then(|entry| Release::of(files, entry)) {
                 Some(release) => release.index_where(

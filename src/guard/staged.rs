@@ -7,9 +7,14 @@ use crate::git::{ObjectId, Repo};
 use crate::release::{Pair, Published};
 use crate::{Findings, Result};
 
-/// Checks the commit that git would make now. `checkpoints` is asked only if it touches a suite.
-pub fn check_staged(repo: &Repo, checkpoints: impl FnOnce() -> Result<Vec<Digest>>) -> Result<()> {
-    let (tree, head) = rayon::join(|| repo.staged_tree(), || repo.resolve("HEAD"));
+/// Checks the commit that git would make now. `checkpoints` count only if it touches a suite.
+pub fn check_staged(
+    repo: &Repo,
+    checkpoints: impl FnOnce() -> Result<Vec<Digest>> + Send,
+) -> Result<()> {
+    // Starting git is most of a hook's time, and building the tree takes as long as all the rest.
+    let ask = || (repo.resolve("HEAD"), repo.current_branch(), checkpoints());
+    let (tree, (head, current, checkpoints)) = rayon::join(|| repo.staged_tree(), ask);
     let (tree, head, mut findings) = (tree?, head?, Findings::default());
     let mut parents = Vec::from_iter(head);
     for merged in merge_heads(repo) {
@@ -33,12 +38,8 @@ pub fn check_staged(repo: &Repo, checkpoints: impl FnOnce() -> Result<Vec<Digest
         })?);
     }
     let is_damaged = !findings.is_empty();
-    let role = if branch.is_some() && repo.current_branch()? == branch {
-        Role::Publishing
-    } else {
-        Role::Topic
-    };
-    let tip = Tip { repo, trusted: &parents, checkpoints: &checkpoints()?, role, remembers: true };
+    let role = if branch.is_some() && current? == branch { Role::Publishing } else { Role::Topic };
+    let tip = Tip { repo, trusted: &parents, checkpoints: &checkpoints?, role, remembers: true };
     findings.keep(tip.check_all(tree, &changes[0], &published, is_damaged))?;
     findings.keep(tip.check_checkpoints(tree, &changes[0], &published))?;
     findings.finish()
@@ -57,8 +58,8 @@ fn publishing_branch<'a>(
     Ok(None)
 }
 
-/// What is being merged: commits, or their tags. Git writes `MERGE_HEAD` only after `pre-merge-commit` has run;
-/// until then they stand in the names of `GITHEAD_<id>` variables.
+/// What is being merged: commits, or their tags. Git writes `MERGE_HEAD` only after
+/// `pre-merge-commit` has run; until then they stand in the names of `GITHEAD_<id>` variables.
 fn merge_heads(repo: &Repo) -> Vec<ObjectId> {
     let names = match std::fs::read_to_string(repo.git_dir.join("MERGE_HEAD")) {
         Ok(text) => text.lines().map(str::to_owned).collect(),

@@ -13,7 +13,7 @@ use crate::release::{
 use crate::source::Files;
 use crate::suite::{CONFIG_FILE, Suite};
 use crate::trust::{Log, LogLine, VerifiedEntry};
-use crate::{Findings, Result};
+use crate::{Finding, Findings, Result};
 
 pub struct Tip<'a> {
     pub repo: &'a Repo,
@@ -207,19 +207,17 @@ pub(super) fn suite_name(shelf: &Shelf) -> Result<Option<String>> {
 pub fn check_cases(files: &dyn Files, index: Option<&Index>) -> Result<Suite> {
     let mut findings = Findings::default();
     let suite = Suite::read(files, &mut findings)?;
-    if let Some(index) = index {
-        // A link to or from a case in a file that could not be read would be a false alarm.
-        let links = if findings.is_empty() {
-            index.check_links(&suite.cases, &suite.lineage)
-        } else {
-            Vec::new()
-        };
-        findings.extend(
-            index
-                .check_ids(&suite.cases, &suite.config.terms.fields, &suite.lineage)
-                .into_iter()
-                .chain(links),
-        );
-    }
+    let is_whole = findings.is_empty();
+    findings.extend(index.into_iter().flat_map(|index| against_index(&suite, index, is_whole)));
     findings.finish().map(|()| suite)
+}
+
+/// Reused IDs, and links that do not hold. Unless the suite `is_whole`, a link may lead to a case
+/// in a file that could not be read, and is not judged.
+pub(super) fn against_index(suite: &Suite, index: &Index, is_whole: bool) -> Vec<Finding> {
+    let mut findings = index.check_ids(&suite.cases, &suite.config.terms.fields, &suite.lineage);
+    if is_whole {
+        findings.extend(index.check_links(&suite.cases, &suite.lineage));
+    }
+    findings
 }

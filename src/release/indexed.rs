@@ -70,8 +70,9 @@ impl<'a> Release<'a> {
         wants_content: impl Fn(&str) -> bool + Sync,
     ) -> Result<Index> {
         let is_wanted = |record: &str| {
-            let mut contents =
-                record.rsplit('[').take(1).flat_map(|list| list.split('"').skip(1).step_by(2));
+            // The contents come last: `["<64 digits>","<64 digits>"]}`.
+            let list = memchr::memrchr(b'[', record.as_bytes()).map_or("", |at| &record[at + 1..]);
+            let mut contents = (1..).step_by(67).map_while(|at| list.get(at..at + 64));
             split_id(record).is_none_or(|(id, _)| wants_id(id)) || contents.any(&wants_content)
         };
         let mut records: Vec<Record> = Vec::new();

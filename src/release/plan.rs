@@ -114,12 +114,7 @@ impl<'a> Review<'a> {
         let Some(version) = version.filter(|_| findings.is_empty()) else {
             return Err(findings.into());
         };
-        let index = std::mem::take(&mut self.index).advance(
-            &suite.cases,
-            &suite.config.terms.fields,
-            &suite.lineage,
-            &version,
-        );
+        let index = std::mem::take(&mut self.index).advance(suite, &self.new, &version);
         Ok(Plan { version, review: self, index })
     }
 }

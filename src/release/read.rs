@@ -75,9 +75,8 @@ impl<'a> Release<'a> {
             .in_file(self.path(name))
     }
 
-    fn text(&self, name: &str) -> Result<String> {
-        Ok(String::from_utf8(self.file(name)?)
-            .map_err(|_| self.invalid(name, "the file is not UTF-8"))?)
+    fn text<'b>(&self, name: &str, bytes: &'b [u8]) -> Result<&'b str, Finding> {
+        simdutf8::basic::from_utf8(bytes).map_err(|_| self.invalid(name, "the file is not UTF-8"))
     }
 
     fn json<T: DeserializeOwned>(&self, name: &str) -> Result<T> {
@@ -86,7 +85,7 @@ impl<'a> Release<'a> {
     }
 
     pub fn notes(&self) -> Result<String> {
-        self.text(NOTES_FILE)
+        Ok(self.text(NOTES_FILE, &self.file(NOTES_FILE)?)?.to_owned())
     }
 
     pub fn terms(&self) -> Result<Terms> {
@@ -119,7 +118,8 @@ impl<'a> Release<'a> {
     ) -> Result<()> {
         let _task = progress::begin("Reading a release");
         let read = |name: &&str| -> Result<(Arc<str>, Vec<Vec<T>>)> {
-            let (text, file) = (self.text(name)?, Arc::<str>::from(self.path(name)));
+            let (bytes, file) = (self.file(name)?, Arc::<str>::from(self.path(name)));
+            let text = self.text(name, &bytes)?;
             let mut start = 0;
             let line_ends = memchr::memchr_iter(b'\n', text.as_bytes())
                 .chain((!text.ends_with('\n')).then_some(text.len()));

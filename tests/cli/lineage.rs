@@ -148,12 +148,8 @@ fn a_diff_accounts_for_every_case_of_both_sides_exactly_once() {
             let rules = &suite.config.terms.fields;
             assert_eq!(index.check_ids(&suite.cases, rules, &suite.lineage), []);
             assert_eq!(index.check_links(&suite.cases, &suite.lineage), []);
-            index = index.advance(
-                &suite.cases,
-                rules,
-                &suite.lineage,
-                &Version::parse(&format!("{n}.0.0")).unwrap(),
-            );
+            let side = Side::working("", suite, index.ancestry(), Vec::new());
+            index = index.advance(suite, &side, &Version::parse(&format!("{n}.0.0")).unwrap());
             sides.push(Side::working("", suite, index.ancestry(), Vec::new()));
         }
         for (old, new) in sides.iter().flat_map(|old| sides.iter().map(move |new| (old, new))) {
