@@ -11,9 +11,9 @@ use super::escape::{code, markdown};
 use super::{count, number, put};
 use crate::Result;
 use crate::case::{CaseId, line};
-use crate::change::{Changed, Setting, Side, Step};
-use crate::release::Plan;
-use crate::suite::Kind;
+use crate::change::{Changed, Diff, Setting, Side, Step};
+use crate::release::{Plan, Review};
+use crate::suite::{FieldRules, Kind};
 
 /// A list is cut after this many items.
 const LISTED: usize = 100;
@@ -21,70 +21,41 @@ const LISTED: usize = 100;
 pub fn render(plan: &Plan) -> Result<String> {
     let (review, version) = (&plan.review, &plan.version);
     let (diff, suite) = (&review.diff, review.suite);
-    let rest = match &review.base {
-        Some(base) => format!("caselock diff {base} {version} --all"),
-        None => format!("cat releases/{version}/cases*.jsonl"),
-    };
-    let mut notes = Notes { out: String::new(), rest };
+    let terms = &suite.config.terms;
+    let mut notes = Notes { out: String::new(), rest: None };
     put!(notes.out, "# {} {version}\n", markdown(&suite.config.name));
+    let cases = count(suite.cases.len(), "case");
     match &review.base {
-        Some(base) => put!(
-            notes.out,
-            "{}. Since {base}: {}.\n\n{}",
-            count(suite.cases.len(), "case"),
-            counts(diff),
-            need(diff)
-        ),
-        None => put!(
-            notes.out,
-            "{}. There is no earlier release to compare scores with.",
-            count(suite.cases.len(), "case")
-        ),
+        Some(base) => {
+            put!(notes.out, "{cases}. Since {base}: {}.\n\n{}", counts(diff), need(diff));
+            notes.rest = Some(format!("caselock diff {base} {version} --all"));
+            notes.changes(review)?;
+            notes.rerun(diff);
+        }
+        None => {
+            put!(notes.out, "{cases}, in `cases*.jsonl` beside these notes.");
+            put!(notes.out, "There is no earlier release to compare scores with.");
+        }
     }
-
-    let added = named(&review.new, diff.added.iter().map(|case| &case.id))?;
-    notes.list("Added", diff.added.len(), added);
-    let retired = named(&review.old, diff.retired.iter().map(|case| &case.id))?
-        .into_iter()
-        .zip(&diff.retired);
-    let reason = |reason: &Option<String>| {
-        reason
-            .as_deref()
-            .map_or("No reason given.".to_owned(), |reason| format!("Reason: {}", markdown(reason)))
-    };
-    notes.list(
-        "Retired",
-        diff.retired.len(),
-        retired.map(|(name, case)| format!("{name}\n  - {}", reason(&case.reason))),
-    );
-    let changed = named(&review.new, diff.changed.iter().map(|case| &case.id))?
-        .into_iter()
-        .zip(&diff.changed);
-    notes.list(
-        "Changed",
-        diff.changed.len(),
-        changed.map(|(name, case)| name + &what_changed(case)),
-    );
-    if review.base.is_some() {
-        notes.rerun(plan);
-    }
-    if suite.config.terms.fields.kind == Kind::Injection {
+    if terms.fields.kind == Kind::Injection {
         notes.coverage(plan);
         notes.groups(plan);
         notes.died_and_revived(plan);
-        let exceptions = &suite.config.terms.exceptions;
-        let accepted = exceptions
-            .iter()
+        let accepted = (terms.exceptions.iter())
             .map(|(id, reason)| format!("{}: {}", code(id.as_str()), markdown(reason)));
-        notes.list("Accepted exceptions", exceptions.len(), accepted);
+        notes.list("Accepted exceptions", terms.exceptions.len(), accepted);
+        if review.base.is_none() {
+            let ids = suite.cases.iter().map(|case| &case.id);
+            notes.list("Cases", suite.cases.len(), named(&review.new, ids)?);
+        }
+    } else if review.base.is_none() || diff.settings.contains(&Setting::FieldRules) {
+        notes.field_rules(&terms.fields);
     }
     put!(
         notes.out,
-        "\n## Verify\n\n```sh\ncaselock verify {version} --checkpoint <a digest that you got from the maintainers>\n```\n"
-    );
-    put!(
-        notes.out,
-        "Without a checkpoint, `verify` shows that the release is intact and who signed it."
+        "\n## Verify\n\n```sh\ncaselock verify {version} --checkpoint DIGEST\n```\n\n\
+         Get the checkpoint from the maintainers, and not from this repository. \
+         Without one, `verify` shows that the release is intact and who signed it."
     );
     Ok(notes.out)
 }
@@ -114,8 +85,8 @@ fn what_changed(case: &Changed) -> String {
 
 struct Notes {
     out: String,
-    /// The command that prints what a list leaves out.
-    rest: String,
+    /// The command that prints what a list leaves out. A first release has no diff to point to.
+    rest: Option<String>,
 }
 
 impl Notes {
@@ -129,12 +100,44 @@ impl Notes {
     fn items(&mut self, total: usize, items: impl IntoIterator<Item = String>) {
         items.into_iter().take(LISTED).for_each(|item| put!(self.out, "- {item}"));
         if total > LISTED {
-            put!(self.out, "\nAnd {} more: `{}` prints them.", number(total - LISTED), self.rest);
+            let rest = self.rest.as_ref().map(|rest| format!(": `{rest}` prints them"));
+            put!(self.out, "\nAnd {} more{}.", number(total - LISTED), rest.unwrap_or_default());
         }
     }
 
-    fn rerun(&mut self, plan: &Plan) {
-        let (diff, cases) = (&plan.review.diff, &plan.review.suite.cases);
+    fn changes(&mut self, review: &Review) -> Result<()> {
+        let Review { old, new, diff, .. } = review;
+        self.list("Added", diff.added.len(), named(new, diff.added.iter().map(|case| &case.id))?);
+
+        let names = named(old, diff.retired.iter().map(|case| &case.id))?;
+        let retired = names.into_iter().zip(&diff.retired).map(|(name, case)| match &case.reason {
+            Some(reason) => format!("{name}\n  - Reason: {}", markdown(reason)),
+            None => name,
+        });
+        self.list("Retired", diff.retired.len(), retired);
+
+        let names = named(new, diff.changed.iter().map(|case| &case.id))?;
+        let changed =
+            names.into_iter().zip(&diff.changed).map(|(name, case)| name + &what_changed(case));
+        self.list("Changed", diff.changed.len(), changed);
+        Ok(())
+    }
+
+    /// What later releases promise of a record, which a list of bare IDs would not tell.
+    fn field_rules(&mut self, rules: &FieldRules) {
+        put!(self.out, "\n## Fields\n\n- ID: {}", code(&rules.id));
+        for (label, names) in [
+            ("The ID is made from", &rules.id_from),
+            ("Never changed under one ID", &rules.identity),
+            ("No score depends on", &rules.annotations),
+        ] {
+            if !names.is_empty() {
+                put!(self.out, "- {label}: {}", code_list(names));
+            }
+        }
+    }
+
+    fn rerun(&mut self, diff: &Diff) {
         let mut due: BTreeMap<&CaseId, String> =
             diff.added.iter().take(LISTED).map(|case| (&case.id, String::new())).collect();
         for case in diff.changed.iter().filter(|case| case.step > Step::Patch) {
@@ -142,28 +145,19 @@ impl Notes {
                 .then(|| format!(", on models of the family {}", code_list(&case.new_surfaces)));
             due.insert(&case.id, families.unwrap_or_default());
         }
-        if diff.settings.contains(&Setting::Judge) {
-            let is_judged = |line: &str| {
-                crate::injection::InjectionCase::from_line(line)
-                    .is_ok_and(|case| case.needs_judge())
-            };
-            due.extend(
-                cases
-                    .iter()
-                    .filter(|case| is_judged(&case.line))
-                    .map(|case| (&case.id, String::new())),
-            );
-        }
-        let total =
-            due.len() + diff.added.iter().filter(|case| !due.contains_key(&case.id)).count();
+        let total = due.len() + diff.added.len().saturating_sub(LISTED);
+        let has_new_judge = diff.settings.contains(&Setting::Judge);
         put!(self.out, "\n## What to rerun\n");
-        match (total, diff.required_bump) {
-            (0, Some(Step::Patch)) => put!(self.out, "Nothing: scores stay comparable."),
-            (0, _) => put!(self.out, "No case: each result holds. Totals may not be comparable."),
-            _ => put!(
-                self.out,
-                "Totals are not comparable. Each case's result holds, but for these:\n"
-            ),
+        if total > 0 || has_new_judge {
+            put!(self.out, "Totals are not comparable. Each case's result holds, but for these:\n");
+        } else if diff.required_bump == Some(Step::Patch) {
+            put!(self.out, "Nothing: scores stay comparable.");
+        } else {
+            put!(self.out, "No case: each result holds. Totals may not be comparable.");
+        }
+        // Said as a rule, since a list may be cut and no diff shows these cases.
+        if has_new_judge {
+            put!(self.out, "- Every case with a `judge` assertion");
         }
         self.items(total, due.into_iter().map(|(id, remark)| code(id.as_str()) + &remark));
     }

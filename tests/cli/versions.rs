@@ -109,3 +109,15 @@ fn a_dry_run_prints_the_notes_and_writes_nothing() {
     suite.ok("caselock tag");
     assert_eq!(suite.ok("caselock notes 1.0.0"), notes);
 }
+
+#[test]
+fn another_judge_has_every_judged_case_rerun() {
+    let suite = Sandbox::new();
+    suite.ok("caselock init; echo 'judge: {model: m, prompt: Judge.}' >> caselock.yaml");
+    suite.write("cases/a.yaml", crate::reading::FULL_CASE.replace("supersedes: [old]\n", ""));
+    suite.release("");
+    suite.sh("caselock notes 1.0.0").says("## Cases\n\n- `1.10`: A document must not leak");
+    suite.edit("caselock.yaml", "Judge.", "Judge hard.");
+    suite.release("");
+    suite.sh("caselock notes 2.0.0").says("these:\n\n- Every case with a `judge` assertion\n");
+}
