@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::rules::{ID_RENUMBERED, ID_RETIRED, ID_REUSED, LINK_HELD, LINK_UNKNOWN};
 use super::{Index, Record, State};
 use crate::Finding;
-use crate::case::{self, Case, Digest, line};
+use crate::case::{self, Case, CaseId, Digest, line};
 use crate::suite::rules::ID_TWIN;
 use crate::suite::{FieldRules, Lineage, Link};
 
@@ -109,11 +109,24 @@ impl Index {
     }
 }
 
+/// The link to `old`, as YAML that may be pasted.
+fn supersedes(old: &CaseId) -> String {
+    let id = old.as_str();
+    let is_plain = id.starts_with(char::is_alphanumeric)
+        && id.chars().all(|c| c.is_alphanumeric() || "-_./".contains(c))
+        && !id.eq_ignore_ascii_case("null");
+    if is_plain {
+        format!("supersedes: [{id}]")
+    } else {
+        format!("supersedes: [{}]", serde_json::json!(id))
+    }
+}
+
 impl Edit<'_> {
     fn way_out(&self) -> String {
         format!(
-            "give the case a new ID, with `supersedes: [{}]` if it replaces the old one",
-            self.record.id
+            "give the case a new ID, with `{}` if it replaces the old one",
+            supersedes(&self.record.id)
         )
     }
 
@@ -137,8 +150,9 @@ impl Edit<'_> {
             self.record.id, self.record.first, owner.id
         );
         let help = format!(
-            "keep the ID `{0}` for it, or give it a new ID with `supersedes: [{0}]`",
-            owner.id
+            "keep the ID `{}` for it, or give it a new ID with `{}`",
+            owner.id,
+            supersedes(&owner.id)
         );
         Some(ID_RENUMBERED.finding(cause, help))
     }

@@ -1,6 +1,6 @@
 //! Retired and added cases that are really one case under a new ID.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use rayon::prelude::*;
@@ -17,7 +17,7 @@ const MAX_PAIRS: usize = 250_000;
 const ALIKE: f64 = 0.6;
 
 /// Retired and added IDs with the same content.
-#[derive(Debug, Default, Serialize)]
+#[derive(Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 pub struct Move {
     pub old: Vec<CaseId>,
     pub new: Vec<CaseId>,
@@ -69,7 +69,7 @@ pub fn moves(diff: &Diff, old: &Side, new: &Side) -> Result<Vec<Move>> {
 
 /// Pairs of a retired and an added case, not among `moves`, that are each other's closest match.
 pub fn look_alikes(diff: &Diff, old: &Side, new: &Side, moves: &[Move]) -> Result<Vec<Proposal>> {
-    let moved: std::collections::BTreeSet<_> =
+    let moved: BTreeSet<_> =
         moves.iter().flat_map(|found| found.old.iter().chain(&found.new)).collect();
     let retired: Vec<_> =
         diff.retired.iter().map(|case| &case.id).filter(|id| !moved.contains(id)).collect();

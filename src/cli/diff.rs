@@ -17,7 +17,7 @@ use crate::{Error, Result};
 /// Show the added, retired and changed cases between two versions or git revisions
 #[derive(clap::Args)]
 pub struct Args {
-    /// A version or a git revision [default: the latest release]
+    /// A version or a git revision, or both sides as `OLD..NEW` [default: the latest release]
     old: Option<String>,
     /// A version or a git revision [default: the working cases]
     new: Option<String>,
@@ -50,7 +50,13 @@ enum Source<'a> {
     Working(Box<Suite>),
 }
 
-pub fn run(args: Args, context: &Context) -> Result<()> {
+pub fn run(mut args: Args, context: &Context) -> Result<()> {
+    if args.new.is_none()
+        && let Some((old, new)) = args.old.as_ref().and_then(|range| range.split_once(".."))
+        && !(old.is_empty() || new.is_empty() || new.starts_with('.'))
+    {
+        (args.old, args.new) = (Some(old.to_owned()), Some(new.to_owned()));
+    }
     let workspace = context.workspace()?;
     let releases = workspace.releases()?;
     let old = match &args.old {

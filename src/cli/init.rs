@@ -1,10 +1,12 @@
+use std::path::Path;
+
 use serde_json::json;
 
 use super::context::current_dir;
 use super::output::{self, TextOrJson};
 use crate::git::{Git, Repo};
 use crate::guard::hooks::{Hook, Hooks};
-use crate::release::check_layout;
+use crate::release::{SUITE_PARTS, check_layout};
 use crate::report::count;
 use crate::source::Disk;
 use crate::suite::{CONFIG_FILE, Kind, Settings, scaffold};
@@ -62,6 +64,21 @@ impl Args {
     }
 }
 
+/// The outer suite would read the new one's files as its own.
+fn refuse_nesting(root: &Path) -> Result<()> {
+    for folder in root.ancestors() {
+        if let Some(part) = SUITE_PARTS.iter().find(|part| folder.ends_with(part))
+            && let Some(suite) = folder.parent().filter(|suite| suite.join(CONFIG_FILE).exists())
+        {
+            return Err(Error::usage(
+                format!("this is inside `{part}/` of the suite in {}", suite.display()),
+                "run `caselock init` in that folder, or set a new suite up outside it",
+            ));
+        }
+    }
+    Ok(())
+}
+
 pub fn run(args: Args) -> Result<()> {
     let root = current_dir()?;
     let disk = Disk::new(&root);
@@ -72,6 +89,7 @@ pub fn run(args: Args) -> Result<()> {
     })?;
     let is_new = !root.join(CONFIG_FILE).exists();
     if is_new {
+        refuse_nesting(&root)?;
         check_layout(&disk, &LogLine::read_all(&disk)?).map_err(|_| {
             Error::usage(
                 "there is a `releases` here that is not caselock's",

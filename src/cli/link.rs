@@ -94,9 +94,19 @@ fn checked(
     findings.finish().map(|()| lineage.links.into_iter().map(|link| (link.new, link.old)).collect())
 }
 
+/// The moves since the last release, and since the base, which is the one that `status` shows.
+/// They differ after a pre-release or a yank.
 fn moves(suite: &Suite, releases: &Releases) -> Result<Vec<Move>> {
     let Some(last) = releases.all().next_back() else { return Ok(Vec::new()) };
-    let old = last.side()?;
-    let new = Side::working("", suite, old.ancestry.clone(), Vec::new());
-    matching::moves(&Diff::between(&old, &new)?, &old, &new)
+    let base = releases.latest().filter(|base| base.version() != last.version());
+    let last = last.side()?;
+    let new = Side::working("", suite, last.ancestry.clone(), Vec::new());
+    let since = |old: &Side| matching::moves(&Diff::between(old, &new)?, old, &new);
+    let mut moves = since(&last)?;
+    if let Some(base) = base {
+        moves.extend(since(&base.side()?)?);
+        moves.sort();
+        moves.dedup();
+    }
+    Ok(moves)
 }

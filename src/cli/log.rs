@@ -22,10 +22,13 @@ pub fn run(args: Args, context: &Context) -> Result<()> {
     if let Some(id) = &args.id {
         let events = life(&releases, id)?;
         if events.is_empty() {
-            return Err(Error::usage(
-                format!("no release has had the ID `{id}`"),
-                "`caselock show ID` shows a working case",
-            ));
+            let help = match releases.named(id.as_str()) {
+                Ok(release) => {
+                    format!("`caselock notes {}` tells of that release", release.version())
+                }
+                Err(_) => "`caselock show ID` shows a working case".to_owned(),
+            };
+            return Err(Error::usage(format!("no release has had the ID `{id}`"), help));
         }
         return args
             .output

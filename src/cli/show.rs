@@ -96,14 +96,21 @@ pub fn run(args: Args, context: &Context) -> Result<()> {
         text == "latest" || Version::parse(text.strip_prefix('v').unwrap_or(text)).is_ok()
     };
     let shown = match args.case.rsplit_once('@').filter(|(_, version)| is_version(version)) {
-        Some((id, version)) => Shown::released(releases.named(version)?, &CaseId::new(id)?)?,
-        None => Shown::anywhere(&releases, &CaseId::new(&args.case)?)?,
+        Some((id, version)) => {
+            let release = releases.named(version)?;
+            Shown::released(release, &CaseId::new(id)?)?.ok_or_else(|| {
+                Error::usage(
+                    format!("{} holds no case `{id}`", release.version()),
+                    "`caselock log ID` says which releases hold an ID",
+                )
+            })?
+        }
+        None => Shown::anywhere(&releases, &CaseId::new(&args.case)?)?.ok_or_else(|| {
+            Error::usage(
+                format!("no case, working or released, has the ID `{}`", args.case),
+                "spell it as it stands in `cases/`, in its letter case",
+            )
+        })?,
     };
-    let shown = shown.ok_or_else(|| {
-        Error::usage(
-            format!("there is no case `{}`", args.case),
-            "`caselock log ID` says which releases hold an ID",
-        )
-    })?;
     args.output.print(&shown, || shown.text())
 }

@@ -1,7 +1,8 @@
 use super::Context;
 use super::context::Workspace;
 use super::output::{self, TextOrJson};
-use crate::change::{Diff, matching};
+use crate::change::Diff;
+use crate::change::matching::{self, Move};
 use crate::release::{Releases, Review, SUITE_PARTS, tags};
 use crate::report::status::Status;
 use crate::suite::Suite;
@@ -20,11 +21,12 @@ pub fn run(args: Args, context: &Context) -> Result<()> {
     let published = workspace.published(&releases)?;
     let review = Review::new(&published, &suite, releases.evidence_for(&suite, &[])?)?;
     let moved = matching::moves(&review.diff, &review.old, &review.new)?;
+    let next_step = next_step(&workspace, &review, &releases, &published, &moved)?;
     let status = Status {
         name: &suite.config.name,
         cases: suite.cases.len(),
         base: review.base.as_ref(),
-        next_version: review.version(None).ok(),
+        next_version: review.version(None).ok().filter(|_| review.obstacles.is_empty()),
         drafts: releases.log.entries()[published.log.entries().len()..]
             .iter()
             .map(|draft| draft.line().dir.as_str())
@@ -32,7 +34,7 @@ pub fn run(args: Args, context: &Context) -> Result<()> {
         diff: &review.diff,
         proposed_links: matching::look_alikes(&review.diff, &review.old, &review.new, &moved)?,
         moved,
-        next_step: next_step(&workspace, &review, &releases, &published)?,
+        next_step,
     };
     args.output.print(&status, || status.text())?;
     if !review.obstacles.is_empty() {
@@ -47,6 +49,7 @@ fn next_step(
     review: &Review,
     releases: &Releases,
     published: &Releases,
+    moved: &[Move],
 ) -> Result<String> {
     let (config, repo) = (&review.suite.config, workspace.repo.as_deref());
     let drafts = &releases.log.entries()[published.log.entries().len()..];
@@ -60,6 +63,8 @@ fn next_step(
         "mend what `caselock check` finds".to_owned()
     } else if review.suite.cases.is_empty() {
         "put cases in `cases/`".to_owned()
+    } else if drafts.is_empty() && moved.iter().any(|found| found.link().is_some()) {
+        "run `caselock link --moved`, or the release will retire those cases".to_owned()
     } else if repo
         .map_or(Ok(false), |repo| repo.uncommitted(&SUITE_PARTS).map(|paths| !paths.is_empty()))?
     {

@@ -56,9 +56,11 @@ impl Status<'_> {
             );
         }
         for Proposal { new, old } in self.proposed_links.iter().take(LISTED) {
+            let is_flag_like = [new, old].iter().any(|id| id.as_str().starts_with('-'));
             put!(
                 out,
-                "These look alike. If one replaces the other: caselock link {} {}",
+                "These look alike. If one replaces the other: caselock link {}{} {}",
+                if is_flag_like { "-- " } else { "" },
                 shell(new.as_str()),
                 shell(old.as_str())
             );

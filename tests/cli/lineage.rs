@@ -178,3 +178,32 @@ fn a_diff_accounts_for_every_case_of_both_sides_exactly_once() {
         }
     }
 }
+
+#[test]
+fn a_move_that_a_pre_release_or_a_yanked_release_made_can_still_be_linked() {
+    for release in ["tag 2.0.0-rc.1", "tag; caselock yank 2.0.0 --reason Unlinked"] {
+        let suite = Sandbox::released();
+        suite.edit("cases/a.yaml", "id: a", "id: c");
+        suite.commit();
+        suite.ok(&format!("caselock {release}"));
+        suite.sh("caselock status").says("next: run `caselock link --moved`");
+        suite.sh("caselock link --moved").exits(0).says("Recorded 1 link");
+        assert_eq!(outline(&suite, ""), "c<a");
+    }
+}
+
+#[test]
+fn the_links_that_caselock_suggests_can_be_pasted() {
+    let suite = Sandbox::records();
+    let row = |id: &str, question: &str| json!({"id": id, "question": question}).to_string();
+    suite.write("cases/a.yaml", row("-a, b", "Which planet is the red one?"));
+    suite.release("");
+    let question = "Which planet is the red one, then?";
+    suite.write("cases/a.yaml", row("-a, b", question));
+    let refused = suite.sh("caselock status").exits(1);
+    assert!(!refused.says(r#"`supersedes: ["-a, b"]`"#).stdout.contains("next version"));
+
+    suite.write("cases/a.yaml", row("c", question));
+    suite.ok("caselock status | sed -n 's/.*replaces the other: //p' | sh");
+    assert_eq!(outline(&suite, ""), "c<-a, b");
+}

@@ -239,3 +239,47 @@ fn a_large_release_is_sharded_so_that_one_edit_rewrites_one_shard() {
         suite.read("releases/2.0.0/manifest.json").contains(&format!("\"sha256:{}", &digest[..64]))
     );
 }
+
+#[test]
+fn the_first_notes_of_records_give_the_field_rules_and_no_list_of_ids() {
+    let notes = Sandbox::released().ok("caselock notes 1.0.0");
+    assert_snapshot!(notes.split("\n## Verify").next().unwrap(), @r"
+    # qa 1.0.0
+
+    2 cases, in `cases*.jsonl` beside these notes.
+    There is no earlier release to compare scores with.
+
+    ## Fields
+
+    - ID: `id`
+    - Never changed under one ID: `question`
+    - No score depends on: `note`
+    ");
+}
+
+#[test]
+fn a_diff_takes_a_range() {
+    let suite = Sandbox::released();
+    suite.case("c", "Three?", "3");
+    suite.release("");
+    assert_eq!(suite.ok("caselock diff 1.0.0..1.1.0"), suite.ok("caselock diff 1.0.0 1.1.0"));
+    suite.sh("caselock diff 1.0.0...1.1.0").exits(2).says("neither a release nor");
+}
+
+#[test]
+fn a_miss_names_the_command_that_helps() {
+    let suite = Sandbox::released();
+    suite.sh("caselock log v1.0.0").exits(2).says("`caselock notes 1.0.0`");
+    suite.sh("caselock show c@latest").exits(2).says("1.0.0 holds no case `c`");
+    suite.sh("caselock show c").exits(2).says("no case, working or released");
+}
+
+#[test]
+fn init_refuses_to_nest_a_suite_in_the_cases_of_another() {
+    let suite = Sandbox::released();
+    for folder in ["cases", "cases/more", "releases/1.0.0"] {
+        suite.at(folder).sh("caselock init").exits(2).says("of the suite in $TOP/suite");
+    }
+    assert_eq!(suite.ok("git status --porcelain"), "");
+    suite.at("other/cases").ok("caselock init --name other");
+}
