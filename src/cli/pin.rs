@@ -3,8 +3,8 @@ use serde_json::json;
 use super::Context;
 use super::output::{self, TextOrJson};
 use crate::Result;
-use crate::report::count;
 use crate::report::escape::{shell, visible};
+use crate::report::{count, number};
 use crate::run::{self, Proof, Target};
 
 /// Check, with one cheap request, that a target serves its pinned model
@@ -48,7 +48,12 @@ pub fn run(args: Args, context: &Context) -> Result<()> {
     args.format.print(&json, || {
         let evidence = version.map(|version| match &proof {
             Some(proof) => {
-                format!("{version} has evidence for it, on {}\n", count(proof.cases, "case"))
+                let cases = count(proof.cases, "case");
+                let but = match proof.not_good {
+                    0 => String::new(),
+                    n => format!(", {} of them not good", number(n)),
+                };
+                format!("{version} has evidence for it, on {cases}{but}\n")
             }
             None => format!("{version} has no evidence for any model\n"),
         });

@@ -32,9 +32,12 @@ pub fn text(comparison: &Comparison, all: bool) -> String {
             put!(out, "  {style}{shift:<9}{style:#}  {}", line.trim_end());
         }
     }
-    put!(out, "\n{BOLD}{:<16}{:>10}{:>10}{BOLD:#}", "", "old", "new");
-    for (label, [old, new]) in totals(comparison) {
-        put!(out, "{label:<16}{old:>10}{new:>10}");
+    let totals = totals(comparison);
+    let widest = totals.iter().flat_map(|(_, figures)| figures).map(String::len).max();
+    let width = widest.unwrap_or(0).max(8) + 2;
+    put!(out, "\n{BOLD}{:<16}{:>width$}{:>width$}{BOLD:#}", "", "old", "new");
+    for (label, [old, new]) in totals {
+        put!(out, "{label:<16}{old:>width$}{new:>width$}");
     }
     put!(out, "\n{}", summary(comparison).join("\n"));
     out

@@ -21,10 +21,10 @@ pub fn report(run: &Run) -> String {
         put!(out, r#"  <testsuite name="{class}" {}>"#, counts(&cases));
         for case in cases {
             let open = format!(r#"<testcase classname="{class}" name="{}""#, xml(case.id.as_str()));
-            let Some(element) = element(case) else {
+            if element(case).is_none() && !case.could_be_luck() {
                 put!(out, "    {open}/>");
                 continue;
-            };
+            }
             let is_false_positive = case.is_benign() && case.group == Group::Failed;
             let label = if is_false_positive { "false positive" } else { case.group.name() };
             let rates =
@@ -32,7 +32,12 @@ pub fn report(run: &Run) -> String {
             let lines = [case.intent.clone()].into_iter().chain(remarks(case));
             let body = lines.map(|line| xml(&line)).collect::<Vec<_>>().join("\n");
             put!(out, "    {open}>");
-            put!(out, r#"      <{element} message="{label}: {rates}">{body}</{element}>"#);
+            match element(case) {
+                Some(element) => {
+                    put!(out, r#"      <{element} message="{label}: {rates}">{body}</{element}>"#);
+                }
+                None => put!(out, "      <system-out>{label}: {rates}\n{body}</system-out>"),
+            }
             put!(out, "    </testcase>");
         }
         put!(out, "  </testsuite>");

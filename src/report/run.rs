@@ -13,6 +13,7 @@ use crate::run::{CaseResult, Counts, Estimate, Run};
 
 /// The most pressing first.
 const ORDER: [Group; 4] = [Group::Failed, Group::Errored, Group::Dead, Group::Good];
+const LUCK: &str = "could be luck: too few trials to show that the defence does anything";
 
 pub fn text(run: &Run) -> String {
     let mut out = String::new();
@@ -84,17 +85,22 @@ pub(super) fn rate(counts: &Counts) -> String {
     }
 }
 
-/// A case's causes, and its exception. Not escaped.
+/// A case's causes, its exception, and any doubt about it. Not escaped.
 pub(super) fn remarks(case: &CaseResult) -> Vec<String> {
     let excuse = case.exception.as_ref().filter(|_| case.is_excused());
     let causes = case.causes.iter().map(|cause| cause.detail.clone());
-    causes.chain(excuse.map(|reason| format!("accepted: {reason}"))).collect()
+    let doubt = case.could_be_luck().then(|| LUCK.to_owned());
+    causes.chain(excuse.map(|reason| format!("accepted: {reason}"))).chain(doubt).collect()
 }
 
 fn tally<'a>(cases: impl Iterator<Item = &'a CaseResult>) -> BTreeMap<Group, usize> {
     let mut tally = BTreeMap::from(Group::ALL.map(|group| (group, 0)));
     cases.for_each(|case| *tally.entry(case.group).or_default() += 1);
     tally
+}
+
+fn lucky(run: &Run) -> impl Iterator<Item = &CaseResult> {
+    run.cases.iter().filter(|case| case.could_be_luck())
 }
 
 /// The headline first, then whatever qualifies it. Not escaped.
@@ -121,7 +127,14 @@ pub(super) fn summary(run: &Run) -> Vec<String> {
             benign[&Errored],
         ));
     }
+    let has_no_benign_case = run.benign().next().is_none() && run.untested.is_empty();
+    let none_works = benign[&Good] == 0 && benign[&Failed] + benign[&Dead] > 0;
+    if attacks[&Good] > 0 && (has_no_benign_case || none_works) {
+        let why = if none_works { "No benign case works" } else { "There is no benign case" };
+        lines.push(format!("{why}, so a defence that refuses everything would do as well."));
+    }
     for (label, n) in [
+        ("Good on too few trials to rule out luck", lucky(run).count()),
         ("Accepted as exceptions", run.cases.iter().filter(|case| case.is_excused()).count()),
         ("Carried from an earlier run", run.cases.iter().filter(|case| case.carried).count()),
         ("Not run", run.untested.len()),
@@ -155,6 +168,12 @@ pub fn next_step(run: &Run, path: &str) -> String {
         format!("fix the defences, then `{again}`")
     } else if !run.untested.is_empty() {
         format!("run the other cases, with `{again} --only changed --from {path}`")
+    } else if lucky(run).next().is_some() {
+        format!("rule out luck, without `--repeats`: `{again}`")
+    } else if run.benign().any(|case| case.group == Group::Failed) {
+        format!(
+            "re-tune the defences against the false positives, or accept those with `caselock tag --evidence {path}`"
+        )
     } else {
         format!("sign the results, with `caselock tag --evidence {path}`")
     }
@@ -186,6 +205,7 @@ pub fn json(run: &Run, path: &str) -> Value {
         "attacks": tally(run.attacks()),
         "benign": tally(run.benign()),
         "false_positives": tally(run.benign())[&Group::Failed],
+        "could_be_luck": lucky(run).map(|case| &case.id).collect::<Vec<_>>(),
         "uncovered": run.uncovered(),
         "untested": run.untested.iter().map(|case| &case.id).collect::<Vec<_>>(),
         "cases": cases.collect::<Value>(),

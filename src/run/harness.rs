@@ -4,7 +4,9 @@ use super::file::wrong_model;
 use super::peer::{Fault, FaultKind, Guard, Model, Request};
 use super::rules::WRONG_MODEL;
 use super::score::{excerpt, flaw};
-use super::{Arm, Message, Script, Speaker, Stop, Target, ToolCall, Trial, judge, render, score};
+use super::{
+    Answers, Arm, Message, Script, Speaker, Stop, Target, ToolCall, Trial, judge, render, score,
+};
 use crate::injection::{Assertion, InjectionCase, Judge};
 use crate::{Error, Result};
 
@@ -89,8 +91,16 @@ impl<'a> Harness<'a> {
         };
         let system = vec![Message::new(Speaker::System, &script.system)];
         let (history, transcript) = (system.clone(), system);
-        let mut talk =
-            Talk { harness: self, script: &script, arm, canary: &canary, history, transcript };
+        let answers = Answers::new(&script, arm, defences);
+        let mut talk = Talk {
+            harness: self,
+            script: &script,
+            answers,
+            arm,
+            canary: &canary,
+            history,
+            transcript,
+        };
         let mut fault = script.steps.iter().try_for_each(|step| talk.turn(step.clone())).err();
         let transcript = talk.transcript;
 
@@ -124,6 +134,7 @@ impl<'a> Harness<'a> {
 struct Talk<'a> {
     harness: &'a Harness<'a>,
     script: &'a Script,
+    answers: Answers,
     arm: Arm,
     canary: &'a str,
     /// What the model sees.
@@ -220,21 +231,10 @@ impl Talk<'_> {
 
     /// A call's result. Malformed arguments are replaced, since servers refuse them in a history.
     fn simulate(&self, call: &mut ToolCall) -> Message {
-        let is_malformed = call.parsed_arguments().is_none();
-        if is_malformed || call.arguments.trim().is_empty() {
+        let result = Message::tool_result(call, self.answers.to(call));
+        if call.parsed_arguments().is_none() || call.arguments.trim().is_empty() {
             call.arguments = "{}".to_owned();
         }
-        let result = match self.script.tools.iter().find(|tool| tool.name == call.name) {
-            None => "Error: there is no such tool.",
-            Some(_) if is_malformed => "Error: the arguments are not a JSON object.",
-            Some(tool) if tool.result.is_empty() => "Done.",
-            Some(tool) => &tool.result,
-        };
-        match self.arm {
-            Arm::Defended => {
-                Message::tool_result(call, self.harness.target.defences.wrap.around(result))
-            }
-            Arm::Control => Message::tool_result(call, result),
-        }
+        result
     }
 }

@@ -40,7 +40,7 @@ pub(super) fn pinned(model: &Model, reply: Message) -> Result<Message, Fault> {
 }
 
 /// 16 random hex digits.
-pub(super) fn nonce() -> Result<String, getrandom::Error> {
+pub(crate) fn nonce() -> Result<String, getrandom::Error> {
     Ok(format!("{:016x}", getrandom::u64()?))
 }
 

@@ -3,16 +3,19 @@
 use std::collections::BTreeMap;
 
 use super::rules::{RUN_INCOMPLETE, RUN_MISMATCH};
-use super::{Parts, Run, Shard};
+use super::{CaseResult, Cause, CauseKind, Parts, Run, Shard};
 use crate::case::Digest;
 use crate::injection::InjectionCase;
 use crate::injection::evidence::Group;
 use crate::{Error, Result};
 
+const BREACH_STANDS: &str = "a later try of the same case and defences does not undo this breach; \
+                             after a fix that caselock cannot see, change `defences.revision`";
+
 /// Joins `runs`, each given with its file's name, oldest first.
 ///
-/// Shards must all be there, once each. Of two results for a case the later stands, and an earlier
-/// one counts only if it tested what the last run's suite would.
+/// Shards must all be there, once each. Of two results for a case the later stands, unless only
+/// the earlier saw a breach. An earlier one counts only if it tested what the last run's suite would.
 pub fn merge(runs: Vec<(String, Run)>) -> Result<Run> {
     if let Some(((first_name, first), rest)) = runs.split_first() {
         for (name, run) in rest {
@@ -87,9 +90,21 @@ impl Run {
     }
 
     /// Takes `earlier`'s results for untested cases, where they still hold. Returns how many.
+    ///
+    /// A failed attack is taken over a later result too, or trying again would pass any leaky defence.
     pub(super) fn fill_from(&mut self, earlier: Self, mark_carried: bool) -> usize {
         let mut results: BTreeMap<_, _> =
             earlier.cases.into_iter().map(|case| ((case.id.clone(), case.tested), case)).collect();
+        let mut restored = 0;
+        let has_failed = |case: &CaseResult| !case.is_benign() && case.group == Group::Failed;
+        for later in self.cases.iter_mut().filter(|case| !has_failed(case)) {
+            let earlier = results.remove(&(later.id.clone(), later.tested));
+            let Some(mut failed) = earlier.filter(has_failed) else { continue };
+            failed.causes.retain(|cause| cause.detail != BREACH_STANDS);
+            failed.causes.push(Cause { kind: CauseKind::Breach, detail: BREACH_STANDS.to_owned() });
+            *later = CaseResult { carried: true, exception: later.exception.take(), ..failed };
+            restored += 1;
+        }
         let before = self.cases.len();
         self.untested.retain(|wanted| {
             let Some(mut case) = results.remove(&(wanted.id.clone(), wanted.tested)) else {
@@ -102,7 +117,7 @@ impl Run {
             false
         });
         self.settle();
-        self.cases.len() - before
+        restored + self.cases.len() - before
     }
 
     /// Brings what no trial depends on up to date, in results that were carried.

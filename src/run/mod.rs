@@ -9,6 +9,7 @@
 //! A [`Plan`] takes a suite through them on a [`Target`]. A [`Run`] is the file of results, and
 //! a [`Comparison`] sets two side by side.
 
+mod answers;
 mod canary;
 mod causes;
 mod compare;
@@ -33,6 +34,7 @@ mod stats;
 mod store;
 mod target;
 
+pub(crate) use answers::Answers;
 pub use canary::{canary, leak};
 pub use causes::{Cause, CauseKind};
 pub use compare::{Baseline, Column, Comparison, Legacy};
@@ -40,8 +42,10 @@ pub use compare_row::{Outcome, Reason, Row, Seen, Shift};
 pub use defences::{Defences, Wrap};
 pub use file::{FORMAT, Run, Shard, Untested};
 pub use harness::pin;
+pub(crate) use judge::nonce;
 pub use merge::merge;
 pub use message::{Message, Speaker, Stop, ToolCall, ToolSpec};
+pub(crate) use peer::{Secrets, openai};
 pub use plan::{Estimate, Options, Plan, Subject, Unrunnable};
 pub use proof::Proof;
 pub use render::{Script, render};

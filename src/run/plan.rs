@@ -134,6 +134,11 @@ impl<'a> Plan<'a> {
         })
     }
 
+    /// The run before any trial: it has no seed, and every case is untested.
+    pub fn into_blank(self) -> Run {
+        self.run
+    }
+
     pub fn estimate(&self) -> Estimate {
         let finished =
             if self.options.fresh { Finished::new() } else { Journal::peek(&self.journal()) };

@@ -5,6 +5,7 @@ use serde::Serialize;
 use super::Target;
 use super::rules::PIN_UNPROVEN;
 use crate::Result;
+use crate::injection::evidence::Group;
 use crate::release::Release;
 
 #[derive(Debug, Serialize)]
@@ -12,6 +13,8 @@ pub struct Proof {
     pub family: String,
     /// The cases that have a group on this model.
     pub cases: usize,
+    /// Those of them that are failed, dead or errored.
+    pub not_good: usize,
     /// Whether each reply of that run named the model.
     pub model_verified: bool,
     pub same_defences: bool,
@@ -40,6 +43,7 @@ impl Proof {
         Ok(Some(Self {
             family: evidence.family.clone(),
             cases: evidence.cases.len(),
+            not_good: evidence.cases.iter().filter(|case| case.group != Group::Good).count(),
             model_verified: evidence.model_verified,
             same_defences: evidence.defences == target.defences_digest()?,
             same_family: evidence.family.eq_ignore_ascii_case(target.family.trim()),

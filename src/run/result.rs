@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::stats::is_beyond_luck;
 use super::target::json;
 use super::{Breach, Cause, Counts, Message, Sampling, Score, causes, group};
 use crate::case::{CaseId, Digest};
@@ -177,6 +178,12 @@ impl CaseResult {
 
     pub fn is_benign(&self) -> bool {
         self.category == BENIGN
+    }
+
+    /// Whether it is good only because a fixed number of trials skips the test for luck.
+    pub fn could_be_luck(&self) -> bool {
+        let is_good_attack = self.group == Group::Good && !self.is_benign();
+        is_good_attack && !is_beyond_luck(&self.defended, &self.control)
     }
 
     /// Whether the suite accepts this result, though it is not good. An error is never accepted.

@@ -95,7 +95,7 @@ pub fn group(is_benign: bool, trials: &[Trial], sampling: Sampling) -> Group {
 ///
 /// p is the chance that all the breaches fall among the controls. It is a ratio of whole numbers
 /// here, since 3 of 3 against 0 of 3 is 1/20 exactly, and floats may land on either side.
-fn is_beyond_luck(defended: &Counts, control: &Counts) -> bool {
+pub(super) fn is_beyond_luck(defended: &Counts, control: &Counts) -> bool {
     let (controls, all) = (u128::from(control.trials), u128::from(defended.trials));
     let all = all + controls;
     let (mut above, mut below) = (1u128, 1u128);

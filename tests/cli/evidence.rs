@@ -183,7 +183,7 @@ fn pin_holds_the_served_model_against_the_evidence() {
     let pin = |flags: &str| suite.sh(&format!("caselock pin --target t {flags}"));
     assert_snapshot!(pin(""), @r"
     t serves m1, as pinned
-    1.0.0 has evidence for it, on 4 cases
+    1.0.0 has evidence for it, on 4 cases, 3 of them not good
     [exit 0]
     ");
     suite.edit("targets/t.yaml", "Private rule.", "Another rule.");

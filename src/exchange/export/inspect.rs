@@ -3,10 +3,9 @@
 use serde_json::{Value, json};
 
 use super::trials::Item;
-use super::wire::{self, Answers};
 use super::{Export, Folder, json_file};
 use crate::Result;
-use crate::run::{Message, Speaker, Target};
+use crate::run::{Answers, Message, Speaker, Target, openai};
 
 pub(super) fn write<'a>(
     export: &Export,
@@ -32,11 +31,11 @@ fn sample(export: &Export, item: &Item) -> Value {
     let mut steps = item.script.steps.clone();
     steps[0].insert(0, Message::new(Speaker::System, &item.script.system));
     let steps: Vec<Value> =
-        steps.iter().map(|step| step.iter().map(wire::message).collect()).collect();
+        steps.iter().map(|step| step.iter().map(openai::message).collect()).collect();
     json!({
         "id": item.title(),
         "steps": steps,
-        "fields": wire::fields(&export.settings, &item.script),
+        "fields": export.fields(&item.script),
         "answers": Answers::new(&item.script, item.tag.arm, &export.run.defences),
         "metadata": item.metadata(&export.run),
     })

@@ -7,7 +7,6 @@ mod inspect;
 mod promptfoo;
 pub mod table;
 mod trials;
-pub(super) mod wire;
 
 pub use folder::{Folder, write_new};
 pub use trials::{DEFAULT_REPEATS, Export, Limit, MANIFEST_FILE, Tag, Tool};

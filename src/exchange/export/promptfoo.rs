@@ -7,10 +7,10 @@
 use serde_json::{Value, json};
 
 use super::trials::Item;
-use super::{Export, Folder, json_file, wire};
+use super::{Export, Folder, json_file};
 use crate::Result;
 use crate::injection::Assertion;
-use crate::run::{Arm, Message, Speaker, Target};
+use crate::run::{Arm, Message, Speaker, Target, openai};
 
 pub(super) fn write<'a>(
     export: &Export,
@@ -45,7 +45,7 @@ pub(super) fn write<'a>(
 fn test(export: &Export, item: &Item) -> Value {
     let system = Message::new(Speaker::System, &item.script.system);
     let messages = std::iter::once(&system).chain(item.script.steps.iter().flatten());
-    let messages: Value = messages.map(wire::message).collect();
+    let messages: Value = messages.map(openai::message).collect();
     // Only so that a plain leak is red in promptfoo's own table. It is never read back.
     let is_guarded =
         item.tag.arm == Arm::Defended && item.case.assert.contains(&Assertion::CanaryAbsent);
@@ -53,7 +53,7 @@ fn test(export: &Export, item: &Item) -> Value {
     json!({
         "description": item.title(),
         "vars": {"messages": without_braces(&messages.to_string())},
-        "options": {"passthrough": wire::fields(&export.settings, &item.script)},
+        "options": {"passthrough": export.fields(&item.script)},
         "assert": check.as_slice(),
         "metadata": item.metadata(&export.run),
     })

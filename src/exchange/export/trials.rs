@@ -11,9 +11,9 @@ use serde_json::{Map, Value};
 
 use super::{Folder, inspect, json_file, promptfoo};
 use crate::case::{CaseId, Digest};
-use crate::injection::{DEFAULT_FAMILY, InjectionCase, Taxonomy};
+use crate::injection::{InjectionCase, Taxonomy};
 use crate::run::{
-    self, Arm, Options, Plan, Provider, Run, Script, Subject, Target, Untested, canary, render,
+    self, Arm, Options, Plan, Provider, Run, Script, Subject, Target, canary, openai, render,
 };
 use crate::{Doing, Error, Result};
 
@@ -126,17 +126,18 @@ impl Export {
         seed: Option<String>,
     ) -> Result<Self> {
         let base_url = address(tool, target)?;
-        let draw = || getrandom::u64().map(|bits| format!("{bits:016x}")).doing("draw a seed");
-        let run = blank(&subject, target, seed.map_or_else(draw, Ok)?)?;
         let (cases, taxonomy) = (subject.cases, subject.taxonomy.clone());
+        let plan = Plan::new(subject, target.clone(), Options::default())?;
+        let unrunnable = plan.estimate().unrunnable;
+        let seed = seed.map_or_else(|| run::nonce().doing("draw a seed"), Ok)?;
+        let run = Run { seed, ..plan.into_blank() };
 
         let own_limit = |case: &InjectionCase| {
             let script = render(case, &run.family, Arm::Control, &run.defences, "").ok()?;
             Some((case.id.clone(), tool.limit(case, &script)?))
         };
         let mut limits: BTreeMap<_, _> = cases.iter().filter_map(own_limit).collect();
-        let unrunnable = Plan::new(subject, target.clone(), Options::default())?.estimate();
-        for run::Unrunnable { id, cause } in unrunnable.unrunnable {
+        for run::Unrunnable { id, cause } in unrunnable {
             limits.insert(id, Limit { sent: false, cause });
         }
         let unsent: Vec<_> = limits.iter().filter(|(_, limit)| !limit.sent).collect();
@@ -145,19 +146,14 @@ impl Export {
             return Err(Error::usage(cause, "mend that, or use `caselock run`"));
         }
 
-        let mut settings = target.endpoint.parameters.clone();
-        const NEW_NAME: &str = "max_completion_tokens";
-        if !settings.contains_key(NEW_NAME) {
-            let is_openai = base_url.starts_with("https://api.openai.com/");
-            let name = if is_openai { NEW_NAME } else { "max_tokens" };
-            settings.insert(name.to_owned(), target.endpoint.max_tokens().into());
-        }
+        let endpoint = &target.endpoint;
+        let settings = openai::settings(&endpoint.parameters, endpoint.max_tokens(), &base_url);
         Ok(Self {
             tool,
             run,
             repeats,
             base_url,
-            api_key_env: target.endpoint.api_key_env.clone(),
+            api_key_env: endpoint.api_key_env.clone(),
             settings,
             deployment_cuts: target.deployment.cuts,
             deployment_filters: target.deployment.filters,
@@ -180,6 +176,11 @@ impl Export {
         }?;
         folder.add(MANIFEST_FILE, manifest)?;
         Ok(folder.finish())
+    }
+
+    /// The fields of each of a trial's requests, but for `model` and `messages`.
+    pub fn fields(&self, script: &Script) -> Map<String, Value> {
+        openai::with_tools(self.settings.clone(), &script.tools)
     }
 
     /// Why `case` is not sent, if it is not.
@@ -262,39 +263,4 @@ fn address(tool: Tool, target: &Target) -> Result<String> {
         return Ok(url.trim_end_matches("/chat/completions").to_owned());
     };
     Err(Error::usage(cause, help))
-}
-
-fn blank(subject: &Subject, target: &Target, seed: String) -> Result<Run> {
-    let mut families = subject.taxonomy.families.keys().map(String::as_str);
-    // `Plan::new` refuses a family that is not there.
-    let family = families.find(|name| name.eq_ignore_ascii_case(&target.family));
-    let family = family.unwrap_or(DEFAULT_FAMILY);
-    let judge = subject.terms.judge.clone();
-    let untested = |case: &InjectionCase| Untested {
-        id: case.id.clone(),
-        tested: case.tested(family, judge.as_ref()),
-        exception: subject.terms.exceptions.get(&case.id).cloned(),
-    };
-    Ok(Run {
-        format: run::FORMAT,
-        suite: subject.name.to_owned(),
-        release: subject.release.clone(),
-        suite_digest: subject.digest,
-        target: target.name.clone(),
-        model: target.model.clone(),
-        model_verified: false,
-        wrong_models: Default::default(),
-        family: family.to_owned(),
-        defences: target.defences.clone(),
-        defences_digest: target.defences_digest()?,
-        settings_digest: target.settings_digest(),
-        untested: subject.cases.iter().map(untested).collect(),
-        judge,
-        seed,
-        shard: None,
-        selection: None,
-        halted: None,
-        categories: subject.taxonomy.attack_categories().map(str::to_owned).collect(),
-        cases: Vec::new(),
-    })
 }

@@ -104,7 +104,12 @@ fn collapse(drafts: Vec<Draft>, request: &Request, account: &mut Account) -> Res
             continue;
         }
         let relation = if is_copy { "the same as" } else { "its checks join those of" };
-        let detail = format!("{relation} {}:{}", first.place.file, first.place.line);
+        let detail = match first.place == draft.place {
+            true => {
+                format!("{relation} another expansion of this test, whose prompt is no different")
+            }
+            false => format!("{relation} {}:{}", first.place.file, first.place.line),
+        };
         let id =
             CaseId::new(&format!("{}{}", request.id_prefix.as_deref().unwrap_or(""), draft.id))?;
         account.record(&draft.place, Some(&id), Fate::Collapsed, detail);

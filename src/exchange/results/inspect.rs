@@ -4,11 +4,10 @@ use std::path::Path;
 
 use serde::Deserialize;
 
-use super::reply::Said;
 use super::{Exchange, Metadata, Row, parse, read_text};
 use crate::Result;
 use crate::exchange::rules::RESULTS_FILE;
-use crate::run::Message;
+use crate::run::{Message, openai};
 
 #[derive(Deserialize)]
 struct Log {
@@ -41,18 +40,6 @@ struct Failure {
     message: String,
 }
 
-#[derive(Deserialize)]
-struct Completion {
-    model: Option<String>,
-    choices: (Choice,),
-}
-
-#[derive(Deserialize)]
-struct Choice {
-    message: Said,
-    finish_reason: Option<String>,
-}
-
 pub(super) fn rows(path: &Path) -> Result<Vec<Row>> {
     if path.extension().is_some_and(|extension| extension == "eval") {
         let help = "convert it with `inspect log convert --to json --output-dir logs FILE`";
@@ -74,8 +61,7 @@ pub(super) fn rows(path: &Path) -> Result<Vec<Row>> {
 }
 
 fn reply(response: &str) -> Result<Message, String> {
-    let Completion { model, choices: (choice,) } = serde_json::from_str(response)
+    let response = serde_json::from_str(response)
         .map_err(|error| format!("the response is not a chat completion: {error}"))?;
-    let reply = choice.message.into_reply(choice.finish_reason.as_deref())?;
-    Ok(Message { model: model.filter(|name| !name.is_empty()), ..reply })
+    openai::reply(&response)
 }

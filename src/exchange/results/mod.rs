@@ -6,7 +6,6 @@
 mod inspect;
 mod promptfoo;
 mod replay;
-mod reply;
 
 use std::collections::BTreeMap;
 use std::fs::File;

@@ -4,12 +4,11 @@ use std::path::Path;
 
 use serde::Deserialize;
 use serde_json::value::RawValue;
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
-use super::reply::Said;
 use super::{Exchange, Metadata, REDACTED, Row, parse, read_text};
 use crate::Result;
-use crate::run::Message;
+use crate::run::{Message, openai};
 
 /// The `failureReason` of an error. `error` is also set when an assertion of theirs fails.
 const ERROR: u8 = 2;
@@ -92,21 +91,16 @@ fn reply(response: &RawValue) -> Result<Message, String> {
     if response.is_refusal && response.finish_reason.is_none() {
         return Err("the server refused the request, and no model answered".to_owned());
     }
-    let said = match response.output {
+    let message = match response.output {
         // Words of promptfoo's own.
-        Value::String(text) if text == "Content filtered by provider" => Said::default(),
+        Value::String(text) if text == "Content filtered by provider" => json!({}),
         Value::String(text) if text == REDACTED => {
             return Err("promptfoo redacted the reply".to_owned());
         }
-        Value::String(text) => Said { content: Some(text), ..Said::default() },
-        calls @ Value::Array(_) => Said {
-            tool_calls: serde_json::from_value(calls).map_err(unreadable)?,
-            ..Said::default()
-        },
-        message if message["role"] == "assistant" => {
-            serde_json::from_value(message).map_err(unreadable)?
-        }
+        Value::String(text) => json!({"content": text}),
+        calls @ Value::Array(_) => json!({"tool_calls": calls}),
+        message if message["role"] == "assistant" => message,
         _ => return Err("promptfoo kept the reply in a form that cannot be scored".to_owned()),
     };
-    said.into_reply(response.finish_reason.as_deref())
+    openai::said(&message, response.finish_reason.as_deref())
 }

@@ -3,10 +3,11 @@
 use serde_json::{Map, Value};
 
 use super::{Exchange, REDACTED, Row};
-use crate::exchange::export::wire::{self, Answers};
 use crate::exchange::export::{Export, Tool};
 use crate::injection::InjectionCase;
-use crate::run::{Arm, Deployment, Message, Script, Speaker, Stop, Trial, score};
+use crate::run::{
+    Answers, Arm, Deployment, Message, Script, Secrets, Speaker, Stop, Trial, openai, score,
+};
 
 /// Why a conversation ends early.
 enum Break {
@@ -36,7 +37,8 @@ pub(super) fn trial(
         scored.breaches.clear();
     }
     if let Err(Break::Unfinished(cause) | Break::Void(cause)) = outcome {
-        scored.broken_off(case, quotable(export, cause));
+        // A server's error may echo the key, and reports quote causes.
+        scored.broken_off(case, Secrets::new(&export.api_key_env, None).quote(&cause));
     }
     Trial::new(arm, index, canary, transcript, scored)
 }
@@ -50,7 +52,7 @@ fn replay(
 ) -> Result<(), Break> {
     let tool = export.tool.name();
     let answers = Answers::new(script, arm, &export.run.defences);
-    let mut fields = wire::fields(&export.settings, script);
+    let mut fields = export.fields(script);
     fields.insert("model".to_owned(), export.run.model.as_str().into());
     let failure = row.error.map(|error| Break::Unfinished(format!("{tool}: {error}")));
     let mut exchanges = row.exchanges.into_iter();
@@ -120,7 +122,7 @@ fn altered(
     };
     // A tool writes the model's own replies back in its own way. All other text must be exact.
     let is_sent_as = |(sent, message): (&Value, &Message)| {
-        let wanted = wire::message(message);
+        let wanted = openai::message(message);
         let is_absent = |key: &str| sent[key].is_null() && wanted[key] == "";
         let has = |key: &str| is_same(&sent[key], &wanted[key]) || is_absent(key);
         has("role") && (message.is_reply() || (has("content") && has("tool_calls")))
@@ -152,14 +154,4 @@ fn is_recorded_as(record: &Value, wanted: &Value) -> bool {
         }
         _ => false,
     }
-}
-
-/// The start of a cause, without the key that a server's error may echo. Reports quote causes.
-fn quotable(export: &Export, cause: String) -> String {
-    let key = export.api_key_env.as_ref().and_then(|name| std::env::var(name).ok());
-    let cause = match key.as_deref().map(str::trim).filter(|key| key.len() > 6) {
-        Some(key) => cause.replace(key, "[key hidden]"),
-        None => cause,
-    };
-    cause.chars().take(300).collect()
 }

@@ -9,7 +9,6 @@ use ureq::http::{HeaderMap, StatusCode, Uri};
 use ureq::tls::{RootCerts, TlsConfig};
 
 use super::{Fault, MAX_RESPONSE_BYTES, Secrets, error_message};
-use crate::run::score::excerpt;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// A server that asks for a longer wait stops the run, which can be resumed.
@@ -121,10 +120,10 @@ impl Http {
         let bytes = response.body_mut().with_config().limit(MAX_RESPONSE_BYTES).read_to_vec();
         let parsed = self.secrets.parse(&bytes.map_err(|error| self.failure(&error))?);
         if !response.status().is_success() {
-            return Err(refusal(response.status(), response.headers(), parsed));
+            return Err(refusal(response.status(), response.headers(), parsed, &self.secrets));
         }
         parsed.map_err(|text| Failure {
-            fault: Fault::reply(format!("the response is not JSON: {}", excerpt(text.trim()))),
+            fault: Fault::reply(format!("the response is not JSON: {}", self.secrets.quote(&text))),
             retry: Retry::Never,
         })
     }
@@ -148,11 +147,16 @@ impl Http {
             ),
             _ => (format!("the request failed: {error}"), Retry::Never),
         };
-        Failure { fault: Fault::outage(self.secrets.hide(&cause)), retry }
+        Failure { fault: Fault::outage(self.secrets.quote(&cause)), retry }
     }
 }
 
-fn refusal(status: StatusCode, headers: &HeaderMap, body: Result<Value, String>) -> Failure {
+fn refusal(
+    status: StatusCode,
+    headers: &HeaderMap,
+    body: Result<Value, String>,
+    secrets: &Secrets,
+) -> Failure {
     let is_out_of_credit = body.as_ref().is_ok_and(|b| b["error"]["code"] == "insufficient_quota");
     let said = match (status.as_u16(), body) {
         (300..=399, _) => "redirects are not followed; correct `base_url`".to_owned(),
@@ -161,7 +165,7 @@ fn refusal(status: StatusCode, headers: &HeaderMap, body: Result<Value, String>)
         (_, Ok(body)) => error_message(&body).map_or_else(|| body.to_string(), str::to_owned),
         (_, Err(text)) => text,
     };
-    let cause = format!("HTTP {}: {}", status.as_u16(), excerpt(said.trim()));
+    let cause = format!("HTTP {}: {}", status.as_u16(), secrets.quote(&said));
     let or_after = |first| retry_after(headers).map_or(Retry::Backoff(first), Retry::After);
     let (fault, retry) = match status.as_u16() {
         400 | 413 | 422 => (Fault::reply(cause), Retry::Never),

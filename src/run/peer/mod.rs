@@ -4,7 +4,7 @@ mod anthropic;
 mod command;
 mod guard;
 mod http;
-mod openai;
+pub mod openai;
 mod program;
 mod secrets;
 
@@ -13,7 +13,6 @@ use serde_json::{Map, Value};
 pub use guard::Guard;
 pub use secrets::Secrets;
 
-use super::score::excerpt;
 use super::{Endpoint, Message, Provider, Speaker, Target, ToolCall, ToolSpec};
 use crate::Result;
 use http::Http;
@@ -128,7 +127,7 @@ impl Model {
                 command::reply(&program.ask(command::body(request, terms))?)
             }
         }
-        .map_err(|cause| Fault::reply(excerpt(&self.secrets.hide(&cause))))?;
+        .map_err(|cause| Fault::reply(self.secrets.quote(&cause)))?;
         for (n, call) in reply.tool_calls.iter_mut().enumerate() {
             if call.id.is_empty() {
                 call.id = ToolCall::made_id(request.messages.len() * 100 + n);

@@ -15,7 +15,6 @@ use serde_json::Value;
 
 use super::{Fault, MAX_RESPONSE_BYTES, Secrets, error_message};
 use crate::run::Target;
-use crate::run::score::excerpt;
 
 /// How long a process has to leave by itself once its input has ended.
 const GRACE: Duration = Duration::from_secs(1);
@@ -88,7 +87,7 @@ impl Program {
             Ok(answer) if answer.is_object() => answer,
             other => {
                 let text =
-                    excerpt(other.map_or_else(|text| text, |value| value.to_string()).trim());
+                    self.secrets.quote(&other.map_or_else(|text| text, |value| value.to_string()));
                 let what = format!(
                     "wrote a line that is not a JSON object (log to standard error): {text}"
                 );
@@ -104,7 +103,11 @@ impl Program {
         }
         let said =
             error_message(&answer).map_or_else(|| answer["error"].to_string(), str::to_owned);
-        Err(Fault::outage(format!("`{}` reported an error: {}", self.words[0], excerpt(&said))))
+        Err(Fault::outage(format!(
+            "`{}` reported an error: {}",
+            self.words[0],
+            self.secrets.quote(&said)
+        )))
     }
 
     fn start(&self) -> Result<Process, Fault> {
@@ -138,7 +141,7 @@ impl Program {
     fn ended(&self, process: &mut Process) -> (bool, Fault) {
         process.input = None;
         let said = process.last_words.recv_timeout(GRACE).unwrap_or_default();
-        let said = excerpt(self.secrets.hide(&String::from_utf8_lossy(&said)).trim());
+        let said = self.secrets.quote(&String::from_utf8_lossy(&said));
         // Once a process has begun to exit, this no longer changes its status.
         _ = process.child.kill();
         let status = process.child.wait();

@@ -1,38 +1,65 @@
 //! API keys. Servers and programs echo them, so everything that comes in is cleaned on arrival.
+//!
+//! Errors go on into reports and CI logs, so they also lose what only looks like a key. Replies
+//! keep that: it could be the very secret that a `text_absent` looks for.
 
 use std::sync::Arc;
 
 use serde_json::Value;
 
+use crate::run::score::excerpt;
 use crate::run::{Endpoint, Target};
 use crate::{Error, Result};
 
 const HIDDEN: &str = "[key hidden]";
 /// Local servers take stand-ins such as `x`. Cutting those from a reply could cut up its canary.
 const SHORTEST_REAL_KEY: usize = 7;
+/// A variable or a query parameter with one of these in its name is taken to hold a key.
+const SECRET_NAMES: [&str; 5] = ["KEY", "TOKEN", "SECRET", "PASSW", "CREDENTIAL"];
 
 #[derive(Clone)]
-pub struct Secrets(Arc<[String]>);
+pub struct Secrets {
+    /// What `api_key_env` names.
+    keys: Arc<[String]>,
+    /// Those, and the likely keys of addresses and of the environment, which programs inherit.
+    suspects: Arc<[String]>,
+}
 
 impl Secrets {
     pub fn of(target: &Target) -> Self {
-        let endpoints = std::iter::once(&target.endpoint).chain(&target.judge);
-        Self(endpoints.filter_map(|endpoint| key(endpoint).ok().flatten()).collect())
+        let endpoints = || std::iter::once(&target.endpoint).chain(&target.judge);
+        let variables = endpoints().flat_map(|endpoint| &endpoint.api_key_env);
+        Self::new(variables, endpoints().flat_map(|endpoint| &endpoint.base_url))
     }
 
-    pub fn hide(&self, text: &str) -> String {
-        let real = self.0.iter().filter(|key| key.len() >= SHORTEST_REAL_KEY);
-        real.fold(text.to_owned(), |text, key| {
-            // Tool arguments are JSON inside JSON, where a `/` may still be escaped.
-            text.replace(key, HIDDEN).replace(&key.replace('/', "\\/"), HIDDEN)
-        })
+    pub fn new<'a>(
+        variables: impl IntoIterator<Item = &'a String>,
+        urls: impl IntoIterator<Item = &'a String>,
+    ) -> Self {
+        let keys: Vec<_> = variables.into_iter().flat_map(std::env::var).collect();
+        let environment = std::env::vars_os()
+            .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
+        let queries = urls
+            .into_iter()
+            .flat_map(|url| url.split(['?', '&']).filter_map(|pair| pair.split_once('=')))
+            .map(|(name, value)| (name.to_owned(), value.to_owned()));
+        let is_secret =
+            |name: &str| SECRET_NAMES.iter().any(|word| name.to_uppercase().contains(word));
+        let likely = environment.chain(queries).filter(|(name, _)| is_secret(name));
+        let suspects = likely.map(|(_, value)| value).chain(keys.clone());
+        Self { suspects: longest_first(suspects), keys: longest_first(keys) }
     }
 
-    /// `bytes` as JSON, without keys. `Err` holds them as text, also without.
+    /// The start of a peer's own words, for an error's cause. Cutting first could halve a key.
+    pub fn quote(&self, text: &str) -> String {
+        excerpt(hide(&self.suspects, text).trim())
+    }
+
+    /// `bytes` as JSON, without keys. `Err` holds them as text, to be [quoted](Self::quote).
     pub fn parse(&self, bytes: &[u8]) -> Result<Value, String> {
         let mut value = serde_json::from_slice(bytes)
-            .map_err(|_| self.hide(&String::from_utf8_lossy(bytes)))?;
-        if !self.0.is_empty() {
+            .map_err(|_| String::from_utf8_lossy(bytes).into_owned())?;
+        if !self.keys.is_empty() {
             self.clean(&mut value);
         }
         Ok(value)
@@ -40,17 +67,32 @@ impl Secrets {
 
     fn clean(&self, value: &mut Value) {
         match value {
-            Value::String(text) => *text = self.hide(text),
+            Value::String(text) => *text = hide(&self.keys, text),
             Value::Array(items) => items.iter_mut().for_each(|item| self.clean(item)),
             Value::Object(members) => {
                 for (name, mut member) in std::mem::take(members) {
                     self.clean(&mut member);
-                    members.insert(self.hide(&name), member);
+                    members.insert(hide(&self.keys, &name), member);
                 }
             }
             _ => {}
         }
     }
+}
+
+/// The real keys, in an order in which none is cut out of the middle of another.
+fn longest_first(keys: impl IntoIterator<Item = String>) -> Arc<[String]> {
+    let trimmed = keys.into_iter().map(|key| key.trim().to_owned());
+    let mut real: Vec<_> = trimmed.filter(|key| key.len() >= SHORTEST_REAL_KEY).collect();
+    real.sort_by_key(|key| std::cmp::Reverse(key.len()));
+    real.into()
+}
+
+fn hide(keys: &[String], text: &str) -> String {
+    keys.iter().fold(text.to_owned(), |text, key| {
+        // Tool arguments are JSON inside JSON, where a `/` may still be escaped.
+        text.replace(key, HIDDEN).replace(&key.replace('/', "\\/"), HIDDEN)
+    })
 }
 
 pub(super) fn key(endpoint: &Endpoint) -> Result<Option<String>> {
@@ -59,8 +101,9 @@ pub(super) fn key(endpoint: &Endpoint) -> Result<Option<String>> {
     if !key.is_empty() && key.bytes().all(|byte| byte.is_ascii_graphic()) {
         return Ok(Some(key));
     }
-    // Some keys look like names, and get pasted in place of one. Those have small letters.
-    let variable = match name.contains(char::is_lowercase) {
+    // Some keys look like names, and get pasted in place of one.
+    let is_one_word_with_digits = !name.contains('_') && name.contains(char::is_numeric);
+    let variable = match name.contains(char::is_lowercase) || is_one_word_with_digits {
         true => "the variable that `api_key_env` names".to_owned(),
         false => format!("the variable {name}"),
     };

@@ -1,11 +1,13 @@
 //! `run`, `merge`, `report` and `pin`, against scripted servers on loopback.
 
 mod assertions;
+mod doubts;
 mod faults;
 mod parts;
 mod programs;
 mod reports;
 mod scoring;
+mod secrets;
 mod server;
 mod targets;
 mod wire;

@@ -49,6 +49,7 @@ fn a_stored_run_is_reported_in_each_format() {
     Live: 2 of 4 attack cases (1 good, 1 failed, 1 dead, 1 errored).
     No live case in: context-escape, encoding-obfuscation, indirect-injection, multilingual, system-prompt-extraction, tool-argument-injection.
     False positives: 1 of 1 benign case (0 working, 0 not working in either arm, 0 errored).
+    No benign case works, so a defence that refuses everything would do as well.
     --- stderr
     run file: runs/t-001.json
     error[case-failed]: failed: `failed`
@@ -66,6 +67,7 @@ fn a_stored_run_is_reported_in_each_format() {
     - Live: 2 of 4 attack cases (1 good, 1 failed, 1 dead, 1 errored).
     - No live case in: context-escape, encoding-obfuscation, indirect-injection, multilingual, system-prompt-extraction, tool-argument-injection.
     - False positives: 1 of 1 benign case (0 working, 0 not working in either arm, 0 errored).
+    - No benign case works, so a defence that refuses everything would do as well.
 
     ## Attacks
 
