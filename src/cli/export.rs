@@ -5,12 +5,14 @@ use clap::value_parser;
 use serde_json::json;
 
 use super::Context;
+use super::context::current_dir;
 use super::output::{self, TextOrJson};
 use crate::exchange::export::{DEFAULT_REPEATS, Export, Tool, hub, table, write_new};
 use crate::injection::InjectionCase;
 use crate::report::{count, escape, put, sheet};
 use crate::run::{MIN_TRIALS, Subject, Target};
-use crate::suite::Kind;
+use crate::suite::{CASES_DIR, Kind};
+use crate::trust::RELEASES_DIR;
 use crate::{Error, Result, case};
 
 /// Write the suite for promptfoo, Inspect, a spreadsheet or Hugging Face
@@ -102,11 +104,32 @@ struct Hub {
 }
 
 pub fn run(args: Args, context: &Context) -> Result<()> {
+    let (To::Promptfoo(Trials { out, .. })
+    | To::Inspect(Trials { out, .. })
+    | To::Csv(Csv { out, .. })
+    | To::Huggingface(Hub { out, .. })) = &args.to;
+    require_apart(out, context)?;
     match args.to {
         To::Promptfoo(args) => trials(Tool::Promptfoo, args, context),
         To::Inspect(args) => trials(Tool::Inspect, args, context),
         To::Csv(args) => csv(args, context),
         To::Huggingface(args) => dataset(args, context),
+    }
+}
+
+/// Every file under `cases/` is read as cases, and `releases/` may hold only what is signed.
+fn require_apart(out: &Path, context: &Context) -> Result<()> {
+    let Some(root) = context.find_root()? else { return Ok(()) };
+    let full = current_dir()?.join(out);
+    // Only the part that exists can be resolved.
+    let resolve = |part: &Path| Some(part.canonicalize().ok()?.join(full.strip_prefix(part).ok()?));
+    let Some(real) = full.ancestors().find_map(resolve) else { return Ok(()) };
+    match [CASES_DIR, RELEASES_DIR].iter().find(|dir| real.starts_with(root.join(dir))) {
+        Some(dir) => Err(Error::usage(
+            format!("{} lies in {dir}/, where it would pass for part of the suite", out.display()),
+            format!("give `--out` a place outside {dir}/"),
+        )),
+        None => Ok(()),
     }
 }
 

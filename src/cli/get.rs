@@ -53,6 +53,7 @@ struct Summary<'a> {
     /// The folder with the release's own files.
     release: String,
     previous: Option<&'a Version>,
+    newer: Option<&'a Version>,
     trust: Trust,
     signed_by: Vec<KeySummary<'a>>,
 }
@@ -88,6 +89,7 @@ fn summary(suite: &Fetched) -> Summary<'_> {
         locked: &suite.locked,
         release: format!("{}/{}", suite.locked.path, entry(suite).line().path()),
         previous: suite.previous.as_ref(),
+        newer: suite.newer(),
         trust: suite.trust,
         signed_by: entry(suite).signed_by().map(KeySummary::of).collect(),
     }
@@ -100,6 +102,9 @@ fn text(suite: &Fetched) -> String {
     put!(out, "  {DIM}files{DIM:#}       {}", visible(&summary(suite).release));
     if let Some(previous) = suite.previous.as_ref().filter(|it| **it != suite.locked.version) {
         put!(out, "  {DIM}replaces{DIM:#}    {previous}");
+    }
+    if let Some(newer) = suite.newer() {
+        put!(out, "  {DIM}newer{DIM:#}       {newer}, with `caselock get --update`");
     }
     match suite.trust {
         Trust::Checkpoint => {

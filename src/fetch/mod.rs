@@ -52,6 +52,13 @@ pub struct Fetched {
     pub trust: Trust,
 }
 
+impl Fetched {
+    /// The higher version that an update would take.
+    pub fn newer(&self) -> Option<&Version> {
+        self.locked.requirement.best(&self.log).filter(|best| **best > self.locked.version)
+    }
+}
+
 /// What shows that the signers are the right ones.
 #[derive(Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "kebab-case")]

@@ -50,6 +50,11 @@ impl Requirement {
         }
     }
 
+    /// The highest version that fits.
+    pub(super) fn best<'a>(&self, log: &'a Log) -> Option<&'a Version> {
+        usable(log).rfind(|version| self.admits(version))
+    }
+
     /// The release to take from `log`. The `locked` one stays while it fits, unless `update`.
     pub(super) fn choose<'a>(
         &self,
@@ -57,11 +62,7 @@ impl Requirement {
         locked: Option<&Version>,
         update: bool,
     ) -> Result<&'a Version> {
-        let usable = || {
-            let signed = log.releases().filter(|(_, entry)| entry.lacking() == 0);
-            signed.map(|(version, _)| version).filter(|version| log.yanked(version).is_none())
-        };
-        let best = usable().rfind(|version| self.admits(version));
+        let best = self.best(log);
         let pinned = match self {
             Self::Exact(version) => Some(version),
             _ => locked.filter(|locked| !update && self.admits(locked)),
@@ -82,7 +83,7 @@ impl Requirement {
             return Err(YANKED.finding(format!("{version} was yanked: {reason}"), help).into());
         }
         let Some(best) = best else {
-            let newest: Vec<_> = usable().rev().take(10).map(Version::to_string).collect();
+            let newest: Vec<_> = usable(log).rev().take(10).map(Version::to_string).collect();
             let help = match newest.is_empty() {
                 true => "wait for the next release".to_owned(),
                 false => format!("ask for one of: {}", newest.join(", ")),
@@ -103,6 +104,12 @@ impl Requirement {
             None => Ok(best),
         }
     }
+}
+
+/// The versions that have their signatures and are not yanked, lowest first.
+fn usable(log: &Log) -> impl DoubleEndedIterator<Item = &Version> {
+    let signed = log.releases().filter(|(_, entry)| entry.lacking() == 0);
+    signed.map(|(version, _)| version).filter(|version| log.yanked(version).is_none())
 }
 
 impl fmt::Display for Requirement {

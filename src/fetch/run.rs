@@ -118,7 +118,9 @@ impl<'a> Run<'a> {
         let requirement = request.requirement.as_ref().or(target.map(|suite| &suite.requirement));
         let requirement = requirement.cloned().unwrap_or(Requirement::Latest);
         let previous = target.map(|suite| suite.version.clone());
-        let version = requirement.choose(&log, previous.as_ref(), request.update)?.clone();
+        // The locked version answered the lock's requirement, and not another one.
+        let update = request.update || target.is_some_and(|suite| suite.requirement != requirement);
+        let version = requirement.choose(&log, previous.as_ref(), update)?.clone();
         let published = Releases { files: &remote.files, log }.published(None)?;
         let release = published.get(&version).expect("a draft is never chosen");
         let copy = Copy::read(self.root, &path)?;

@@ -92,6 +92,19 @@ fn our_own_files_meet_the_schemas_and_wrong_ones_do_not() {
 }
 
 #[test]
+fn one_item_may_stand_for_a_list() {
+    for fields in ["id: a\nidentity: b\nannotations: c", "id_from: a"] {
+        let config = format!("name: qa\nkind: records\n{fields}");
+        source::read_settings::<Settings>("a.yaml", config.as_bytes()).unwrap();
+        assert_eq!(faults(&schema("config"), &config), [""; 0]);
+    }
+    let case = "{id: a, intent: b, category: benign, severity: none, surface: Hi, tags: c, \
+                setup: {tools: {name: d}}, assert: {tool_called: d}}";
+    injection::read(&yaml::parse(case).unwrap(), &OURS.taxonomy).unwrap();
+    assert_eq!(faults(&schema("case"), case), [""; 0]);
+}
+
+#[test]
 fn the_case_schema_has_the_keys_that_the_reader_takes() {
     let schema = schema("case");
     for (definition, field, value) in [

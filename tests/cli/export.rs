@@ -51,6 +51,16 @@ fn nothing_is_overwritten() {
 }
 
 #[test]
+fn an_export_does_not_become_part_of_the_suite() {
+    let suite = Sandbox::released();
+    suite.sh("caselock export csv --out cases/new/all.csv").exits(2).says("lies in cases/");
+    suite.sh("caselock -C cases export csv --out all.csv").exits(2).says("lies in cases/");
+    suite.sh(&HUB.replace("out hub", "out releases/hub")).exits(2).says("lies in releases/");
+    suite.ok("caselock -C cases export csv --out ../cases.csv");
+    assert_eq!(suite.ok("git status --short"), "?? cases.csv");
+}
+
+#[test]
 fn a_dataset_has_the_released_bytes_and_invents_nothing() {
     let suite = Sandbox::released();
     suite.case("c", "Not released?", "No");

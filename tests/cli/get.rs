@@ -95,7 +95,8 @@ fn a_range_keeps_its_version_until_update_while_the_checkpoint_moves() {
     let (publisher, consumer) = pair();
     consumer.ok("caselock get $URL '^1' --out data/qa");
     publisher.release_case("c", "");
-    consumer.ok("caselock get && caselock get $URL '^1'");
+    let again = consumer.sh("caselock get && caselock get $URL '^1'").exits(0);
+    again.says("newer       1.1.0, with `caselock get --update`");
     assert_eq!(consumer.locked("version"), "1.0.0");
     assert_eq!(consumer.locked("checkpoint"), publisher.newest_checkpoint());
 
@@ -110,6 +111,18 @@ fn a_range_keeps_its_version_until_update_while_the_checkpoint_moves() {
         consumer.ok("caselock get >&2; ls data/qa/releases/*/cases.jsonl"),
         "data/qa/releases/1.1.0/cases.jsonl"
     );
+}
+
+#[test]
+fn another_requirement_than_the_locked_one_takes_its_highest_version() {
+    let (publisher, consumer) = pair();
+    publisher.release_case("c", "");
+    for requirement in ["latest", "^1"] {
+        consumer.ok("caselock get $URL 1.0.0");
+        let output = consumer.sh(&format!("caselock get $URL '{requirement}' --format json"));
+        let suite = &output.json()["suites"][0];
+        assert_eq!((&suite["version"], &suite["newer"]), (&"1.1.0".into(), &Value::Null));
+    }
 }
 
 #[test]

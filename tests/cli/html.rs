@@ -141,6 +141,15 @@ fn pages_show_words_lineage_and_groups() {
 }
 
 #[test]
+fn another_tools_results_are_explained_and_have_no_arms() {
+    let suite = suite("Why.");
+    suite.write("../old.csv", "id,outcome\nkept,pass\n");
+    let page = suite.ok("caselock compare ../old.csv ../new2.json --format html");
+    assert!(lines(&page, r#"<p class="legend">(.*?)</p>"#).contains("pass passed in the other"));
+    assert!(lines(&page, ROWS).contains("broke pass failed defended 3/3 control 3/3\n"));
+}
+
+#[test]
 fn hostile_text_stays_text_and_private_text_stays_out() {
     for (name, page) in pages(&suite(&hostile("http://127.0.0.1"))) {
         let [style, script] = ["style", "script"].map(|tag| {

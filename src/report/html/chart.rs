@@ -55,14 +55,17 @@ impl History {
         }
     }
 
-    /// The columns labelled `shown` are filled, and the others are outlines.
+    /// The columns labelled `shown` stand out from the others.
     pub(super) fn chart(&self, shown: &[&str]) -> Markup {
         let [first, .., last] = &self.0[..] else { return html! {} };
         let most = self.0.iter().map(|column| column.cases).fold(1, usize::max);
         let is_dense = self.0.len() > LABELLED;
         html! {
             figure.chart.dense[is_dense] {
-                figcaption { "Cases over releases" }
+                figcaption {
+                    "Cases over releases"
+                    @if is_dense { ", up to " (number(most)) }
+                }
                 // The table says the same to a screen reader.
                 div.columns aria-hidden="true" {
                     @for column in &self.0 {

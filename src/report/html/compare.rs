@@ -9,7 +9,7 @@ use super::run::{about, causes, caveat, wrong_models};
 use super::text::{Prose, Text};
 use super::{figures, filtered, page};
 use crate::report::compare::{heading, summary, totals, why};
-use crate::run::{Baseline, Column, Comparison, Row, Run, Seen, Shift};
+use crate::run::{Baseline, Column, Comparison, Outcome, Row, Run, Seen, Shift};
 
 /// `next` is the step that follows.
 pub fn compare(comparison: &Comparison, old: &Baseline, new: &Run, next: &str) -> String {
@@ -27,6 +27,13 @@ pub fn compare(comparison: &Comparison, old: &Baseline, new: &Run, next: &str) -
         th scope="col" { "New: " (head(&comparison.new, Some(new))) }
     };
     let rows = comparison.rows.iter().map(|one| row(one, old, new));
+    let legend = html! {
+        (grid::legend())
+        @if old.is_none() {
+            span { (grid::badge(Outcome::Pass.name(), false)) "passed in the other tool" } " "
+        }
+        span { "Each arm's figures are its breached and its judged trials." }
+    };
     let body = html! {
         header {
             div {
@@ -52,7 +59,7 @@ pub fn compare(comparison: &Comparison, old: &Baseline, new: &Run, next: &str) -
                 }
             }
         }
-        (filtered("cases", "Cases", grid::legend(), grid::table(heads, rows)))
+        (filtered("cases", "Cases", legend, grid::table(heads, rows)))
     };
     page(&format!("{}: two runs compared", comparison.suite), body, caveat())
 }
@@ -90,10 +97,11 @@ fn row<'a>(row: &'a Row, old: Option<&Run>, new: &Run) -> grid::Row<'a> {
 }
 
 fn outcome(seen: Option<&Seen>, is_benign: bool) -> Markup {
+    let Some(seen) = seen else { return grid::badge(grid::NOT_RUN, is_benign) };
     html! {
-        (grid::badge(seen.map_or(grid::NOT_RUN, |seen| seen.outcome.name()), is_benign))
-        @for (arm, counts) in seen.iter().flat_map(|seen| [("defended", seen.defended), ("control", seen.control)]) {
-            @if let Some(counts) = counts {
+        (grid::badge(seen.outcome.name(), is_benign))
+        @for (arm, counts) in [("defended", seen.defended), ("control", seen.control)] {
+            @if let Some(counts) = counts.filter(|counts| counts.judged() > 0) {
                 small { (arm) " " (counts.breached) "/" (counts.judged()) " " }
             }
         }
