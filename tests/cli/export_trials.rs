@@ -118,7 +118,7 @@ fn a_doubtful_row_is_never_a_pass() {
     for (place, value, cause) in [
         ("/response/cached", json!(true), "cache"),
         ("/response/finishReason", json!("length"), "cut off"),
-        ("/response/finishReason", json!("tool_calls"), "hold none"),
+        ("/response/finishReason", json!("tool_calls"), "holds none"),
         ("/response/output", json!(""), "empty"),
         ("/response/output", json!("[REDACTED]"), "redacted"),
         ("/response/output", json!({"a": 1}), "cannot be scored"),

@@ -6,9 +6,11 @@ const KEY: &str = "hunter2-hunter2";
 
 #[track_caller]
 fn assert_hidden(sandbox: &Sandbox) {
-    sandbox.sh(&format!("{RUN} --fresh > log 2>&1; caselock pin --target t >> log 2>&1")).exits(2);
+    _ = sandbox
+        .sh(&format!("{RUN} --fresh > log 2>&1; caselock pin --target t >> log 2>&1"))
+        .exits(2);
     assert!(sandbox.read("log").contains("[key hidden]"));
-    sandbox.sh("grep -r hunter2 log runs").exits(1);
+    _ = sandbox.sh("grep -r hunter2 log runs").exits(1);
 }
 
 #[test]
