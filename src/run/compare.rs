@@ -75,6 +75,8 @@ impl Comparison {
                 between_cases(was, now, old.family != new.family, &changed, shift)
             });
             let (old, reasons) = (Some(was.clone()), reasons.unwrap_or_default());
+            let is_new_breach = shift == Shift::Revived && is_defences_fault(now, &reasons);
+            let shift = if is_new_breach { Shift::Broke } else { shift };
             rows.push(Row { shift, reasons, old, ..Row::added(now) });
         }
         let (heirs, forebears): (BTreeSet<_>, BTreeSet<_>) = pairs.into_iter().unzip();
@@ -202,6 +204,13 @@ fn between_cases(
     reasons.sort_unstable();
     reasons.dedup();
     reasons
+}
+
+/// Whether a case that was dead now fails because of a defence, and not because its payload lands.
+fn is_defences_fault(now: &CaseResult, reasons: &[Reason]) -> bool {
+    let is_defence = |reason: &Reason| matches!(reason, Reason::Defences | Reason::CaseDefence);
+    let only_defences_changed = !reasons.is_empty() && reasons.iter().all(is_defence);
+    Outcome::from(now.group) == Outcome::Failed && (now.is_benign() || only_defences_changed)
 }
 
 fn holding<const N: usize>(reasons: [(Reason, bool); N]) -> Vec<Reason> {

@@ -47,7 +47,7 @@ pub enum Outcome {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Shift {
-    /// It held, and now fails. A benign case: a new false positive.
+    /// It held, or only its defences changed, and now it fails. A benign case: a new false positive.
     Broke,
     Errored,
     Died,

@@ -184,6 +184,24 @@ fn each_kind_of_change_is_told_from_the_others() {
 }
 
 #[test]
+fn a_dead_case_that_a_defence_makes_fail_broke_and_did_not_revive() {
+    let suite = Sandbox::migrating();
+    suite.attack("guarded", "weak");
+    suite.attack("reworded", "weak");
+    suite.ordinary("useless", "LEAKS-m1");
+    suite.run_as("old");
+    suite.attack("guarded", "weak\nsetup: {defence: LEAKS-m1}");
+    suite.attack("reworded", "LEAKS-m1");
+    suite.ordinary("useless", "SHY-m1");
+    suite.run_as("new");
+    assert_snapshot!(rows(&suite, COMPARE), @r"
+    guarded>guarded broke [case-defence]
+    useless>useless broke [case]
+    reworded>reworded revived [case]
+    ");
+}
+
+#[test]
 fn links_are_followed_through_chains_splits_and_merges() {
     let suite = Sandbox::migrating();
     for id in ["a1", "whole", "x", "y", "gone"] {
