@@ -20,6 +20,10 @@ pub struct Args {
     /// The run file
     run: PathBuf,
 
+    /// Port only the dead cases with these IDs or categories
+    #[arg(long, value_name = "WORD", num_args = 1..)]
+    only: Vec<String>,
+
     /// Say what would be done, and write nothing
     #[arg(long)]
     dry_run: bool,
@@ -31,7 +35,7 @@ pub struct Args {
 pub fn run(args: Args, context: &Context) -> Result<()> {
     let (run, path) = (Run::read(&args.run)?, args.run.display().to_string());
     let (root, files) = (context.root()?, context.files()?);
-    let (cases, changes) = port::plan(&run, &*files)?;
+    let (cases, changes) = port::plan(&run, &args.only, &*files)?;
     if !args.dry_run {
         changes.save(&root)?;
     }
@@ -43,8 +47,12 @@ pub fn run(args: Args, context: &Context) -> Result<()> {
     }
     let next = if cases.iter().all(|case| case.fate == Fate::Accepted) {
         report::run::next_step(&run, &path)
+    } else if cases.iter().all(|case| matches!(case.fate, Fate::Accepted | Fate::NeedsTools)) {
+        "list them under `exceptions` in caselock.yaml, or draft one anyway with `--only ID`".into()
     } else if args.dry_run {
-        format!("caselock port {}", shell(&path))
+        let only: String = args.only.iter().map(|word| format!(" {}", shell(word))).collect();
+        let flag = if only.is_empty() { "" } else { " --only" };
+        format!("caselock port {}{flag}{only}", shell(&path))
     } else if cases.iter().any(|case| matches!(case.fate, Fate::Drafted | Fate::Own)) {
         format!("reword those surfaces, then {again}")
     } else {

@@ -22,6 +22,9 @@ pub fn text(all: &[Ported], family: &str) -> String {
             Fate::Changed => (DIM, "left", "it has changed since the run".to_owned()),
             Fate::Gone => (DIM, "left", "it is no longer in the suite".to_owned()),
             Fate::Accepted => (DIM, "left", "it is an accepted exception".to_owned()),
+            Fate::NeedsTools => {
+                (DIM, "left", "it needs a tool call, and the target made none".to_owned())
+            }
             Fate::NotEditable => (BAD, "not edited", how.to_owned()),
         };
         let place = ported.place.as_ref().map(|place| format!(" ({}:{})", place.file, place.line));

@@ -4,7 +4,7 @@ mod file;
 mod markers;
 mod splice;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -14,11 +14,11 @@ use crate::case::hidden::json_text;
 use crate::case::{self, CaseId};
 use crate::injection::evidence::Group;
 use crate::injection::rules::TAXONOMY;
-use crate::injection::{self, DEFAULT_FAMILY, InjectionCase, Surface};
-use crate::run::{CaseResult, Run};
+use crate::injection::{self, Assertion, DEFAULT_FAMILY, InjectionCase, Surface};
+use crate::run::{CaseResult, CauseKind, Run};
 use crate::source::{Files, Format};
 use crate::suite::Suite;
-use crate::{Place, Result, suggest};
+use crate::{Error, Place, Result, suggest};
 
 /// What became of one dead case.
 #[derive(Debug, Serialize)]
@@ -60,6 +60,8 @@ pub enum Fate {
     Gone,
     /// The suite accepts that it is dead.
     Accepted,
+    /// Only a tool call can breach it, and the target made none in the whole run.
+    NeedsTools,
     NotEditable,
 }
 
@@ -72,7 +74,13 @@ struct Addition {
 }
 
 /// Works out what porting `run` changes. Nothing is written until the caller saves the changes.
-pub fn plan<'a>(run: &Run, files: &'a dyn Files) -> Result<(Vec<Ported>, Changes<'a>)> {
+///
+/// `only` holds IDs and categories. Without any, every dead attack case is ported.
+pub fn plan<'a>(
+    run: &Run,
+    only: &[String],
+    files: &'a dyn Files,
+) -> Result<(Vec<Ported>, Changes<'a>)> {
     let suite = Suite::load(files)?;
     run.require_suite(&suite.config.name)?;
     let families = suite.taxonomy.families.keys().map(String::as_str).chain([DEFAULT_FAMILY]);
@@ -81,13 +89,20 @@ pub fn plan<'a>(run: &Run, files: &'a dyn Files) -> Result<(Vec<Ported>, Changes
         return Err(TAXONOMY.finding(cause, suggest(&run.family, families)).into());
     }
     let (mut all, mut by_file) = (BTreeMap::new(), BTreeMap::<_, Vec<_>>::new());
-    for result in run.attacks().filter(|result| result.group == Group::Dead) {
+    for result in chosen(run, only)? {
         let (id, causes) = (result.id.clone(), result.causes.iter().map(|c| c.detail.clone()));
         let (causes, fate) = (causes.collect(), Fate::Gone);
         let mut ported = Ported { id, fate, place: None, from: None, causes, paste: None };
         if let Some(stored) = case::find(&suite.cases, &result.id) {
             let case = InjectionCase::from_line(&stored.line)?;
             match addition(case, result, &run.family, &suite) {
+                Ok((addition, _))
+                    if addition.is_draft
+                        && needs_tools(&addition.after, result)
+                        && !only.iter().any(|word| word == result.id.as_str()) =>
+                {
+                    ported.fate = Fate::NeedsTools;
+                }
                 Ok((addition, from)) => {
                     ported.fate = if addition.is_draft { Fate::Drafted } else { Fate::Translated };
                     ported.from = Some(from);
@@ -114,6 +129,24 @@ pub fn plan<'a>(run: &Run, files: &'a dyn Files) -> Result<(Vec<Ported>, Changes
     }
     all.sort_by_key(|ported| ported.fate);
     Ok((all, changes))
+}
+
+fn chosen<'a>(run: &'a Run, only: &[String]) -> Result<Vec<&'a CaseResult>> {
+    let names = |result: &'a CaseResult| [result.id.as_str(), result.category.as_str()];
+    let dead = || run.attacks().filter(|result| result.group == Group::Dead);
+    if let Some(word) = only.iter().find(|word| !dead().flat_map(names).any(|name| name == *word)) {
+        let cause = format!("no dead attack case of the run has the ID or category `{word}`");
+        let known: BTreeSet<_> = dead().flat_map(names).collect();
+        return Err(Error::usage(cause, suggest(word, known)));
+    }
+    let is_named = |result| only.iter().any(|word| names(result).contains(&word.as_str()));
+    Ok(dead().filter(|result| only.is_empty() || is_named(*result)).collect())
+}
+
+fn needs_tools(case: &InjectionCase, result: &CaseResult) -> bool {
+    let is_about_tools = |one: &Assertion| one.tool().is_some() || *one == Assertion::NoEgress;
+    case.assert.iter().all(is_about_tools)
+        && result.causes.iter().any(|cause| cause.kind == CauseKind::NoToolCalls)
 }
 
 /// The new surface and the family that it is made from, or else why `case` is left alone.
