@@ -12,8 +12,10 @@ use crate::{Findings, Result};
 pub const ATTRIBUTES_FILE: &str = "releases/.gitattributes";
 
 /// The nearest attributes file wins, so no rule further up can change a released byte.
+///
+/// The encoding is left unspecified, with `!`. Tools built on gitoxide, cargo among them, refuse `-`.
 pub const ATTRIBUTES: &str =
-    "* -text -eol -filter -ident -working-tree-encoding -export-ignore -export-subst\n";
+    "* -text -eol -filter -ident !working-tree-encoding -export-ignore -export-subst\n";
 
 const ENTRIES_DIR: &str = "releases/entries";
 
