@@ -249,18 +249,18 @@ pub fn need(diff: &Diff) -> String {
     let also = if lesser.is_empty() {
         String::new()
     } else {
-        format!(" Also {}.", lesser.into_iter().map(describe).collect::<Vec<_>>().join(", "))
+        format!(" Also, {}.", lesser.into_iter().map(describe).collect::<Vec<_>>().join(", "))
     };
     format!("This needs a {step} step: {}.{also}", causes.join(", "))
 }
 
 fn describe(setting: Setting) -> &'static str {
     match setting {
-        Setting::FieldRules => "other field rules",
-        Setting::Judge => "another judge",
-        Setting::Taxonomy => "another taxonomy",
-        Setting::Evidence => "other evidence",
-        Setting::Exceptions => "other accepted exceptions",
-        Setting::RequireLive => "another `require_live`",
+        Setting::FieldRules => "the field rules changed",
+        Setting::Judge => "the judge changed",
+        Setting::Taxonomy => "the taxonomy changed",
+        Setting::Evidence => "the evidence from models changed",
+        Setting::Exceptions => "the accepted exceptions changed",
+        Setting::RequireLive => "`require_live` changed",
     }
 }

@@ -7,7 +7,7 @@ use super::escape::{shell, visible};
 use super::style::BOLD;
 use super::{count, number, put};
 use crate::change::matching::{Move, Proposal};
-use crate::change::{Diff, Version};
+use crate::change::{Diff, Setting, Version};
 
 /// Each list is cut after this many IDs.
 const LISTED: usize = 10;
@@ -66,6 +66,12 @@ impl Status<'_> {
             );
         }
         put!(out, "{}", need(diff));
+        if diff.settings.contains(&Setting::Evidence) {
+            put!(
+                out,
+                "Evidence is not carried over for a case that is retired or tests something else now."
+            );
+        }
         out + &self.versions()
     }
 
