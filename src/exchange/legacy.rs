@@ -50,7 +50,7 @@ pub fn read(path: &Path, matching: &Matching) -> Result<Baseline> {
     let name = path.display().to_string();
     let input = File::open(path).doing(format_args!("read {name}"))?;
     let rows = if Format::of(&name).is_some_and(Format::is_table) {
-        let rows = source::read_rows(&name, input, &Header::any_case(ID_COLUMNS), Ok)?.all()?;
+        let rows = source::read_rows(&name, input, &Header::trimmed(ID_COLUMNS), Ok)?.all()?;
         table(&rows).and_then(|rows| pooled(rows, matching, false))
     } else {
         let text = source::read_text(&name, input)?;

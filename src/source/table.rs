@@ -28,17 +28,24 @@ pub struct Header {
     pub columns: Vec<String>,
     /// The column names are ours, not the user's data: they are trimmed and read in lower case.
     pub fold_case: bool,
+    /// No cell's text is exact, so a space after the separator does no harm. The caller trims.
+    pub is_trimmed: bool,
 }
 
 impl Header {
     /// For a table whose columns are the user's own fields, kept as they are.
     pub fn exact(columns: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        Self { columns: columns.into_iter().map(Into::into).collect(), fold_case: false }
+        Self { columns: columns.into_iter().map(Into::into).collect(), ..Self::default() }
     }
 
     /// For a table whose columns caselock names.
     pub fn any_case(columns: impl IntoIterator<Item = impl Into<String>>) -> Self {
         Self { fold_case: true, ..Self::exact(columns) }
+    }
+
+    /// As [`Self::any_case`], for a table of words in which spaces around a cell mean nothing.
+    pub fn trimmed(columns: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self { is_trimmed: true, ..Self::any_case(columns) }
     }
 
     fn is_named_in(&self, row: &StringRecord) -> bool {
@@ -81,7 +88,7 @@ pub(super) fn read<T: Send>(
         let node = if columns.len() > 1 && row.cells == first.cells {
             let help = "remove it, or keep each table in a file of its own";
             Err(TABLE_ROW.finding("this row repeats the header", help))
-        } else if let Some(n) = padded_cell(&first, &row) {
+        } else if let Some(n) = padded_cell(&first, &row, header.is_trimmed) {
             let cause = format!("cell {} starts with a space, as its column's name does", n + 1);
             Err(TABLE_ROW.finding(cause, "remove the spaces after the separators"))
         } else {
@@ -100,9 +107,11 @@ pub(super) fn read<T: Send>(
 }
 
 /// A cell whose leading space may belong to the separator, as in `id, surface`, or to the text.
-fn padded_cell(header: &Row, row: &Row) -> Option<usize> {
+/// Before a quote it always matters: the cell then counts as unquoted, and ends at any separator.
+fn padded_cell(header: &Row, row: &Row, is_trimmed: bool) -> Option<usize> {
     let is_padded = |cell: &str| cell.starts_with(' ') && !cell.trim().is_empty();
-    row.cells.iter().zip(&header.cells).position(|(cell, name)| is_padded(cell) && is_padded(name))
+    let matters = |cell: &str| is_padded(cell) && (!is_trimmed || cell.trim().starts_with('"'));
+    row.cells.iter().zip(&header.cells).position(|(cell, name)| matters(cell) && is_padded(name))
 }
 
 fn names_too_long(line: u32) -> Finding {

@@ -288,6 +288,8 @@ fn a_table_of_outcomes_is_read_as_people_write_it() {
         "March\r\nCase;Result\r\ngood;PASSED\r\n;\r\ndead;✔️\r\nfailed;ok\r\nfailed;[FAIL]\r\n",
     )
     .exits(0);
+    _ = exact("id, outcome\ngood, pass\ndead , pass\nfailed, fail\n").exits(0);
+    exact("id, outcome\ngood, \"pass\"\n").says("remove the spaces after the separators");
     _ = exact("ID,Passed\ngood,TRUE\ndead,1\nfailed,no\n").exits(0);
     _ = exact("id,breached\ngood,no\ndead,0\nfailed,yes\n").exits(0);
     exact("id,outcome\ngood,pass\ndead,pass\nfailed,pass\n")

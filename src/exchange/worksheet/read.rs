@@ -9,7 +9,7 @@ use crate::exchange::rules::WORKSHEET;
 use crate::injection::taxonomy::Category;
 use crate::injection::{self, Assertion, Taxonomy};
 use crate::source::{self, Header, yaml};
-use crate::{Doing, Findings, Place, Result, suggest};
+use crate::{Doing, Findings, Place, Result};
 
 /// The key, the [`Answers`], and what is there to be read.
 pub const COLUMNS: [&str; 12] = [
@@ -44,14 +44,12 @@ impl Filled {
     pub fn read(path: &Path, unescape: fn(&str) -> &str) -> Result<Self> {
         let name = path.to_string_lossy();
         let input = File::open(path).doing(format_args!("read {name}"))?;
-        let rows = source::read_rows(&name, input, &Header::any_case(["key"]), Ok)?.all()?;
+        let rows = source::read_rows(&name, input, &Header::trimmed(["key"]), Ok)?.all()?;
         let (mut filled, mut findings) = (Self::default(), Findings::default());
         for row in &rows {
             let place = Place { file: (*name).into(), line: row.line };
             if let Some(column) = COLUMNS[..6].iter().find(|column| row.get(column).is_none()) {
-                let names =
-                    row.as_map().unwrap_or_default().iter().map(|member| member.key.as_str());
-                let help = format!("restore its heading ({})", suggest(column, names));
+                let help = format!("restore it; these are needed: {}", COLUMNS[..6].join(", "));
                 let finding =
                     WORKSHEET.finding(format!("the worksheet has no column `{column}`"), help);
                 return Err(finding.at(&place).into());
