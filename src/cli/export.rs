@@ -4,15 +4,15 @@ use std::path::{Path, PathBuf};
 use clap::value_parser;
 use serde_json::json;
 
-use super::Context;
 use super::context::current_dir;
 use super::output::{self, TextOrJson};
+use super::{Context, get};
 use crate::exchange::export::{DEFAULT_REPEATS, Export, Tool, hub, table, write_new};
 use crate::injection::InjectionCase;
 use crate::report::{count, escape, put, sheet};
 use crate::run::{MIN_TRIALS, Subject, Target};
-use crate::suite::{CASES_DIR, Kind};
-use crate::trust::RELEASES_DIR;
+use crate::suite::{CASES_DIR, CONFIG_FILE, Kind};
+use crate::trust::{LOG_FILE, RELEASES_DIR};
 use crate::{Error, Result, case};
 
 /// Write the suite for promptfoo, Inspect, a spreadsheet or Hugging Face
@@ -108,7 +108,7 @@ pub fn run(args: Args, context: &Context) -> Result<()> {
     | To::Inspect(Trials { out, .. })
     | To::Csv(Csv { out, .. })
     | To::Huggingface(Hub { out, .. })) = &args.to;
-    require_apart(out, context)?;
+    require_apart(out)?;
     match args.to {
         To::Promptfoo(args) => trials(Tool::Promptfoo, args, context),
         To::Inspect(args) => trials(Tool::Inspect, args, context),
@@ -118,13 +118,16 @@ pub fn run(args: Args, context: &Context) -> Result<()> {
 }
 
 /// Every file under `cases/` is read as cases, and `releases/` may hold only what is signed.
-fn require_apart(out: &Path, context: &Context) -> Result<()> {
-    let Some(root) = context.find_root()? else { return Ok(()) };
+/// That goes for any suite, a fetched one too.
+pub(super) fn require_apart(out: &Path) -> Result<()> {
     let full = current_dir()?.join(out);
     // Only the part that exists can be resolved.
     let resolve = |part: &Path| Some(part.canonicalize().ok()?.join(full.strip_prefix(part).ok()?));
     let Some(real) = full.ancestors().find_map(resolve) else { return Ok(()) };
-    match [CASES_DIR, RELEASES_DIR].iter().find(|dir| real.starts_with(root.join(dir))) {
+    let is_suite = |root: &&Path| root.join(CONFIG_FILE).is_file() || root.join(LOG_FILE).is_file();
+    let holds_it =
+        |dir| real.ancestors().filter(is_suite).any(|root| real.starts_with(root.join(dir)));
+    match [CASES_DIR, RELEASES_DIR].into_iter().find(|dir| holds_it(*dir)) {
         Some(dir) => Err(Error::usage(
             format!("{} lies in {dir}/, where it would pass for part of the suite", out.display()),
             format!("give `--out` a place outside {dir}/"),
@@ -134,7 +137,7 @@ fn require_apart(out: &Path, context: &Context) -> Result<()> {
 }
 
 fn trials(tool: Tool, args: Trials, context: &Context) -> Result<()> {
-    let snapshot = context.snapshot(args.release.as_deref())?;
+    let snapshot = context.snapshot(get::release(context, args.release.as_deref())?.as_deref())?;
     if snapshot.terms.fields.kind != Kind::Injection {
         let help = "use `caselock export csv` or `caselock export huggingface`";
         return Err(Error::usage("a suite of records has no trials to export", help));
@@ -180,7 +183,7 @@ fn limits(export: &Export) -> String {
 }
 
 fn csv(args: Csv, context: &Context) -> Result<()> {
-    let snapshot = context.snapshot(args.release.as_deref())?;
+    let snapshot = context.snapshot(get::release(context, args.release.as_deref())?.as_deref())?;
     let is_guarded = |text: &str| sheet::cell(text) != text;
     let rows = table::rows(&snapshot.cases, &snapshot.terms.fields, is_guarded)?;
     write_new(&args.out, sheet::csv(&rows).as_bytes())?;

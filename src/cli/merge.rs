@@ -2,13 +2,15 @@ use std::path::PathBuf;
 
 use super::Context;
 use super::report::RunFormat;
+use super::run::require_free;
 use crate::Result;
 use crate::run::{self, Run, Store};
 
 /// Join the shards of a run, or lay a partial run over a whole one
 ///
 /// Every shard must be given, once. Where two runs have a result for a case, the later one
-/// stands. Runs of different models, defences or settings are refused.
+/// stands, unless the earlier is a failed attack. Runs of different models, defences or settings
+/// are refused.
 #[derive(clap::Args)]
 pub struct Args {
     /// The run files, oldest first
@@ -24,6 +26,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args, context: &Context) -> Result<()> {
+    require_free(args.out.as_deref())?;
     let read = |path: &PathBuf| Ok((path.display().to_string(), Run::read(path)?));
     let merged = run::merge(args.runs.iter().map(read).collect::<Result<_>>()?)?;
     let path = match (context.project(), args.out) {

@@ -1,7 +1,7 @@
 use serde_json::json;
 
-use super::Context;
 use super::output::{self, TextOrJson};
+use super::{Context, get};
 use crate::Result;
 use crate::report::escape::{shell, visible};
 use crate::report::{count, number};
@@ -27,7 +27,7 @@ pub struct Args {
 
 pub fn run(args: Args, context: &Context) -> Result<()> {
     let target = Target::load(&context.project()?, &args.target)?;
-    let (workspace, version) = match &args.release {
+    let (workspace, version) = match &get::release(context, args.release.as_deref())? {
         Some(name) => {
             context.locate(name).map(|(workspace, version)| (workspace, Some(version)))?
         }

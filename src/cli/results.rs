@@ -2,9 +2,10 @@ use std::path::PathBuf;
 
 use super::Context;
 use super::report::RunFormat;
+use super::run::require_free;
+use crate::Result;
 use crate::exchange::results;
-use crate::run::{Run, Store};
-use crate::{Error, Result};
+use crate::run::Store;
 
 /// Score the results of promptfoo or Inspect, and store them as a run
 ///
@@ -30,13 +31,9 @@ pub struct Args {
 }
 
 pub fn run(args: Args, context: &Context) -> Result<()> {
+    require_free(args.out.as_deref())?;
     let export = args.export.map_or_else(|| results::export_around(&args.files[0]), Ok)?;
     let run = results::read(&export, &args.files)?;
-    if let Some(out) = args.out.as_ref().filter(|out| out.exists()) {
-        // Only an earlier run may be replaced: never the results, which took requests to make.
-        let cause = format!("{} exists, and is not a run file", out.display());
-        Run::read(out).map_err(|_| Error::usage(cause, "give `--out` a new name"))?;
-    }
     let store = Store::new(&context.project().unwrap_or(export), &run.target);
     let path = store.save(&run, args.out.as_deref())?;
     store.set_latest(&path)?;

@@ -1,12 +1,13 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::value_parser;
 use indicatif::{ProgressBar, ProgressStyle};
 
+use super::export::require_apart;
 use super::report::{Format, RunFormat};
-use super::{Context, output};
+use super::{Context, get, output};
 use crate::injection::InjectionCase;
-use crate::run::{Options, Plan, Sampling, Shard, Subject, Target};
+use crate::run::{Options, Plan, Run, Sampling, Shard, Subject, Target};
 use crate::suite::Kind;
 use crate::{Error, Result, case, report};
 
@@ -69,7 +70,8 @@ pub struct Args {
 }
 
 pub fn run(args: Args, context: &Context) -> Result<()> {
-    let snapshot = context.snapshot(args.release.as_deref())?;
+    require_free(args.out.as_deref())?;
+    let snapshot = context.snapshot(get::release(context, args.release.as_deref())?.as_deref())?;
     if snapshot.terms.fields.kind != Kind::Injection {
         let help = "run records with your own harness; `run` is for suites of the kind `injection`";
         return Err(Error::usage("a suite of records has no assertions to run", help));
@@ -110,4 +112,18 @@ pub fn run(args: Args, context: &Context) -> Result<()> {
     bar.finish_and_clear();
     let (run, path) = outcome?;
     args.format.conclude(&run, &path)
+}
+
+/// A run may replace only an earlier run, or an empty file such as `mktemp` makes. This is
+/// checked first, as a run may take hours.
+pub(super) fn require_free(out: Option<&Path>) -> Result<()> {
+    let Some(out) = out else { return Ok(()) };
+    require_apart(out)?;
+    match out.metadata() {
+        Ok(there) if !there.is_file() || (there.len() > 0 && Run::read(out).is_err()) => {
+            let cause = format!("{} exists, and is not a run file", out.display());
+            Err(Error::usage(cause, "give `--out` a new file's name"))
+        }
+        _ => Ok(()),
+    }
 }

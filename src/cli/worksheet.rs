@@ -92,9 +92,7 @@ pub(super) fn refreshed(path: &Path, open: &[InjectionCase], grouping: Grouping)
 pub(super) fn next_step(open: usize, file: Option<&Path>) -> String {
     let (cases, file) = (count(open, "case"), file.map(Path::to_string_lossy));
     match (open, file.as_deref().map(escape::shell)) {
-        (0, _) => {
-            "caselock run --target NAME --out NEW, then caselock compare --exact OLD NEW".into()
-        }
+        (0, _) => "caselock run --target NAME, then caselock compare --exact OLD RUN".into(),
         (_, None) => format!("fill in {WORKSHEET_FILE} for {cases}, then caselock worksheet apply"),
         (_, Some(file)) => {
             format!("fill in {file} for {cases}, then caselock worksheet apply {file}")

@@ -68,9 +68,14 @@ pub enum Trust {
     Checkpoint,
 }
 
+/// The suites of the lock in `root`.
+pub fn suites(root: &Path) -> Result<Vec<Locked>> {
+    Ok(Lock::read(root)?.suites)
+}
+
 /// The suite of the lock in `root` that has this name or folder, if there is one.
 pub fn locked(root: &Path, name: &str) -> Result<Option<Locked>> {
-    let mut suites = Lock::read(root)?.suites;
+    let mut suites = suites(root)?;
     suites.retain(|suite| suite.name == name || suite.path.as_ref() == Path::new(name));
     if suites.len() > 1 {
         return Err(Error::usage(

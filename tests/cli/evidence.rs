@@ -58,6 +58,19 @@ fn a_release_holds_signed_groups_and_no_transcript() {
 }
 
 #[test]
+fn a_run_and_the_notes_count_false_positives_out_of_the_same_cases() {
+    let suite = proven();
+    suite.write("cases/odd.yaml", "{id: odd, intent: It works., category: benign, severity: none, surface: Hi, assert: [text_present: never said]}");
+    suite.run_as("again");
+    suite.sh("caselock report ../again.json").says("False positives: 1 of 2 benign cases");
+    suite.release("--evidence ../again.json");
+    assert!(notes(&suite, "1.1.0", "## Evidence").contains("| 1 of 2 (1 inconclusive) |"));
+
+    suite.attack("fades", "reworded");
+    suite.sh("caselock status").says("Evidence is not carried over");
+}
+
+#[test]
 fn stale_partial_doubled_and_foreign_runs_are_refused() {
     let suite = proven();
     suite.sh("caselock tag --evidence ../m1.json").breaks("no-change");
@@ -250,6 +263,13 @@ fn a_consumer_runs_and_pins_the_release_that_it_has_locked() {
     consumer.sh("caselock pin --target t --release theirs").says("1.0.0 has evidence for it");
     let run = consumer.sh("caselock run --target t --release theirs --format json").exits(1).json();
     assert_eq!(run["cases"].as_array().unwrap().len(), 4);
+    consumer.sh("caselock pin --target t").says("1.0.0 has evidence for it");
+    consumer.sh("caselock run --target t --release 1.0.0 --dry-run").exits(0).says("4 cases");
+    consumer.sh("caselock run --target t --release 2.0.0").exits(2).says("one of: theirs");
+    consumer
+        .sh("caselock export csv --out theirs/releases/a.csv")
+        .exits(2)
+        .says("lies in releases/");
     consumer.ok("caselock get --offline");
 
     consumer.edit("theirs/releases/1.0.0/cases.jsonl", "please", "kindly");

@@ -45,7 +45,7 @@ fn one_sentence_serves_a_group_and_a_drop_outlives_the_next_import() {
     insta::assert_snapshot!(suite.sh("caselock worksheet apply"), @r"
     2 cases updated, 1 dropped, 0 still open
     --- stderr
-    next: caselock run --target NAME --out NEW, then caselock compare --exact OLD NEW
+    next: caselock run --target NAME, then caselock compare --exact OLD RUN
     [exit 0]
     ");
     insta::assert_snapshot!(suite.ok("cat cases/a/* lineage.yaml"), @r#"
