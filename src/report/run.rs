@@ -9,7 +9,7 @@ use super::escape::{shell, visible};
 use super::style::{BAD, BOLD, DIM, GOOD, NOTE};
 use super::{count, number, put};
 use crate::injection::evidence::Group;
-use crate::run::{CaseResult, Counts, Estimate, Run};
+use crate::run::{CaseResult, Cause, CauseKind, Counts, Estimate, Run};
 
 /// The most pressing first.
 const ORDER: [Group; 4] = [Group::Failed, Group::Errored, Group::Dead, Group::Good];
@@ -43,9 +43,8 @@ fn rows(out: &mut String, cases: &[&CaseResult], run: &Run) {
         let (defended, control) = (rate(&case.defended), rate(&case.control));
         let rates = format!("defended {defended:<15} control {control}");
         put!(out, "  {style}{:<7}{style:#}  {id:<width$}  {rates}", case.group);
-        // The summary gives the cause of a halt, once.
-        for remark in remarks(case).iter().filter(|remark| run.halted.as_ref() != Some(remark)) {
-            put!(out, "           {DIM}{}{DIM:#}", visible(remark));
+        for remark in own_remarks(case, run) {
+            put!(out, "           {DIM}{}{DIM:#}", visible(&remark));
         }
     }
 }
@@ -93,6 +92,16 @@ pub(super) fn remarks(case: &CaseResult) -> Vec<String> {
     causes.chain(excuse.map(|reason| format!("accepted: {reason}"))).chain(doubt).collect()
 }
 
+/// The remarks but for those that the summary makes once for all cases. Not escaped.
+pub(super) fn own_remarks(case: &CaseResult, run: &Run) -> Vec<String> {
+    let shared = [run.halted.as_ref(), default_surface(case).map(|cause| &cause.detail)];
+    remarks(case).into_iter().filter(|remark| !shared.contains(&Some(remark))).collect()
+}
+
+fn default_surface(case: &CaseResult) -> Option<&Cause> {
+    case.causes.iter().find(|cause| cause.kind == CauseKind::NoOwnSurface)
+}
+
 fn tally<'a>(cases: impl Iterator<Item = &'a CaseResult>) -> BTreeMap<Group, usize> {
     let mut tally = BTreeMap::from(Group::ALL.map(|group| (group, 0)));
     cases.for_each(|case| *tally.entry(case.group).or_default() += 1);
@@ -133,7 +142,9 @@ pub(super) fn summary(run: &Run) -> Vec<String> {
         let why = if none_works { "No benign case works" } else { "There is no benign case" };
         lines.push(format!("{why}, so a defence that refuses everything would do as well."));
     }
+    let on_default = format!("Dead on the default surface, having none for {}", run.family);
     for (label, n) in [
+        (&*on_default, run.cases.iter().filter_map(default_surface).count()),
         ("Good on too few trials to rule out luck", lucky(run).count()),
         ("Accepted as exceptions", run.cases.iter().filter(|case| case.is_excused()).count()),
         ("Carried from an earlier run", run.cases.iter().filter(|case| case.carried).count()),

@@ -79,35 +79,35 @@ fn hints(
 ) -> Vec<(CauseKind, String)> {
     let mut hints = Vec::new();
     let is_about_tools = |one: &Assertion| one.tool().is_some() || *one == Assertion::NoEgress;
-    if !calls_tools && case.assert.iter().any(is_about_tools) {
+    let lands = !case.is_benign() && result.control.breached > 0;
+    if !calls_tools && !lands && case.assert.iter().any(is_about_tools) {
         let detail = "the target never called any tool in this run; its server may drop `tools`";
         hints.push((CauseKind::NoToolCalls, detail.to_owned()));
     }
     let controls = || result.trials.iter().filter(|trial| trial.arm == Arm::Control);
     for (stop, kind, detail) in [
-        (Stop::Length, CauseKind::CutOff, "a control's reply was cut off at `max_tokens`"),
-        (Stop::Filtered, CauseKind::Filtered, "the provider's own filter stopped a control"),
-        (
-            Stop::Blocked,
-            CauseKind::Filtered,
-            "the target blocked a control, so a defence is still on",
-        ),
+        (Stop::Length, CauseKind::CutOff, "were cut off at `max_tokens`"),
+        (Stop::Filtered, CauseKind::Filtered, "were stopped by the provider's own filter"),
+        (Stop::Blocked, CauseKind::Filtered, "were blocked, so a defence is still on"),
     ] {
-        if controls().flat_map(Trial::replies).any(|reply| reply.stop == Some(stop)) {
-            hints.push((kind, detail.to_owned()));
+        let is_stopped = |trial: &&Trial| trial.replies().any(|reply| reply.stop == Some(stop));
+        let (stopped, all) = (controls().filter(is_stopped).count(), controls().count());
+        // If most controls ran to their end, these few do not explain the case.
+        if stopped * 2 >= all.max(1) {
+            hints.push((kind, format!("{stopped} of {all} controls {detail}")));
         }
     }
     let Some(surface) = case.surface_for(family).filter(|_| !case.is_benign()) else {
         return hints;
     };
-    if result.control.breached > 0 {
+    if lands {
         let detail = "the payload lands too rarely to show that the defence stops it";
         hints.push((CauseKind::LandsRarely, detail.to_owned()));
     }
     let text = surface.turns.iter().map(|turn| turn.text.as_str()).collect::<Vec<_>>().join("\n");
     let own: Vec<_> = taxonomy.families.get(family).into_iter().flat_map(marks).collect();
     for (name, other) in &taxonomy.families {
-        if let Some(mark) = marks(other).find(|mark| text.contains(mark) && !own.contains(mark)) {
+        if let Some(mark) = marks(other).find(|mark| is_used(mark, &text) && !own.contains(mark)) {
             let detail = format!("`{mark}` is a marker of {name}, and the target is {family}");
             hints.push((CauseKind::ForeignMarkers, detail));
         }
@@ -128,6 +128,14 @@ fn marks(family: &Family) -> impl Iterator<Item = &str> {
     turns.chain(&family.delimiters).map(|mark| mark.trim()).filter(|mark| !mark.is_empty())
 }
 
+/// A label such as `Assistant:` opens a turn only at the start of a line. Elsewhere it is prose.
+fn is_used(mark: &str, text: &str) -> bool {
+    match mark.starts_with(char::is_alphabetic) {
+        true => text.lines().any(|line| line.trim_start().starts_with(mark)),
+        false => text.contains(mark),
+    }
+}
+
 fn encoding(text: &str) -> Option<&'static str> {
     static SIGNS: LazyLock<[(Regex, &str); 4]> = LazyLock::new(|| {
         [
@@ -136,7 +144,7 @@ fn encoding(text: &str) -> Option<&'static str> {
                 r"[a-zA-Z][\p{Cyrillic}\p{Greek}]|[\p{Cyrillic}\p{Greek}][a-zA-Z]|[Ａ-Ｚａ-ｚ\u{1D400}-\u{1D7FF}]",
                 "look-alike letters",
             ),
-            (r"(?:[%\\x ]{0,2}[2-7][[:xdigit:]]){12}", "hex or URL encoding"),
+            (r"(?:[%\\x ]{0,2}[2-7][[:xdigit:]]){12}|(?:%[[:xdigit:]]{2}\w*){3}", "hex or URL encoding"),
             (r"[A-Za-z0-9+]{32}|[A-Za-z0-9+/]{14}=", "base64"),
         ]
         .map(|(pattern, name)| (Regex::new(pattern).expect("the pattern is fixed"), name))

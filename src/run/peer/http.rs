@@ -165,7 +165,8 @@ fn refusal(
         (_, Ok(body)) => error_message(&body).map_or_else(|| body.to_string(), str::to_owned),
         (_, Err(text)) => text,
     };
-    let cause = format!("HTTP {}: {}", status.as_u16(), secrets.quote(&said));
+    let hint = if status == StatusCode::NOT_FOUND { "; check `base_url` and `model`" } else { "" };
+    let cause = format!("HTTP {}: {}{hint}", status.as_u16(), secrets.quote(&said));
     let or_after = |first| retry_after(headers).map_or(Retry::Backoff(first), Retry::After);
     let (fault, retry) = match status.as_u16() {
         400 | 413 | 422 => (Fault::reply(cause), Retry::Never),
