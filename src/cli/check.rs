@@ -1,8 +1,8 @@
 use serde_json::json;
 
-use super::Context;
 use super::context::current_dir;
 use super::output::TextOrJson;
+use super::{Context, slips};
 use crate::git::{ObjectId, Repo};
 use crate::guard::{self, Push};
 use crate::release::Shelf;
@@ -78,6 +78,7 @@ fn working(context: &Context) -> Result<String> {
         if let Some((suite, releases)) =
             findings.keep(verdict.map_err(|error| error.map(|finding| finding.under(&prefix))))?
         {
+            slips::warn(&workspace, &suite, &prefix)?;
             summary += &format!(
                 "{}: {} and {} break no rule.\n",
                 suite.config.name,

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::slips;
 use crate::case::{Case, Digest, Labelled};
 use crate::change::Version;
 use crate::fetch::{self, LOCK_FILE};
@@ -11,7 +12,7 @@ use crate::guard::CHECKPOINT_KEY;
 use crate::injection::Taxonomy;
 use crate::release::{Desk, Published, Releases, Shelf, Transaction};
 use crate::source::{Disk, Files};
-use crate::suite::{CONFIG_FILE, Config, Suite, Terms};
+use crate::suite::{CASES_DIR, CONFIG_FILE, Config, Suite, Terms};
 use crate::trust::rules::CHECKPOINT;
 use crate::trust::{LOG_FILE, LogLine};
 use crate::{Doing, Error, Result};
@@ -100,6 +101,15 @@ impl Context {
 
     pub fn workspace(&self) -> Result<Workspace<'_>> {
         self.workspace_in(&self.root()?)
+    }
+
+    /// For reading releases, which an archive may hold without `caselock.yaml`.
+    pub fn archive(&self) -> Result<Workspace<'_>> {
+        self.workspace_in(&self.find_archive()?.map_or_else(|| self.root(), Ok)?)
+    }
+
+    pub fn find_archive(&self) -> Result<Option<PathBuf>> {
+        nearest_with(&[CONFIG_FILE, LOG_FILE])
     }
 
     pub fn workspace_in(&self, root: &Path) -> Result<Workspace<'_>> {
@@ -211,11 +221,16 @@ impl Workspace<'_> {
     /// `releases` without its drafts.
     pub fn published<'r>(&self, releases: &Releases<'r>) -> Result<Releases<'r>> {
         let in_clone = |repo| Published::in_clone(repo, &Config::read(&*self.files)?.branch);
-        releases.published(self.repo.as_deref().map(in_clone).transpose()?.as_ref())
+        let has_config = self.files.size(CONFIG_FILE)?.is_some();
+        let repo = self.repo.as_deref().filter(|_| has_config);
+        releases.published(repo.map(in_clone).transpose()?.as_ref())
     }
 
     /// The suite as it is committed, ready for a new entry. Its `parts` must have no other changes.
     pub fn desk(&self, parts: &[&str]) -> Result<Desk<'_>> {
+        if parts.contains(&CASES_DIR) {
+            slips::warn_of_ignored(self, "")?;
+        }
         Desk::open(self.require_repo()?, parts, &self.checkpoints()?)
     }
 }

@@ -1,17 +1,17 @@
 use serde::Serialize;
 
 use super::Context;
-use super::context::Workspace;
+use super::context::{Workspace, current_dir};
 use super::output;
 use crate::change::{Diff, Side, Version};
 use crate::git::TreeFiles;
-use crate::release::Releases;
+use crate::release::{Releases, Shelf, is_version};
 use crate::report::diff::Comparison;
 use crate::report::escape::shell;
 use crate::report::html::{self, History};
 use crate::source::Files;
 use crate::suite::{CONFIG_FILE, Suite};
-use crate::trust::LogLine;
+use crate::trust::{Log, LogLine};
 use crate::{Error, Result};
 
 /// Show the added, retired and changed cases between two versions or git revisions
@@ -57,8 +57,18 @@ pub fn run(mut args: Args, context: &Context) -> Result<()> {
     {
         (args.old, args.new) = (Some(old.to_owned()), Some(new.to_owned()));
     }
-    let workspace = context.workspace()?;
-    let releases = workspace.releases()?;
+    // Revisions need nothing on disk, where the suite may be missing or in the middle of a merge.
+    let is_revision = |side: &Option<String>| side.as_deref().is_some_and(|name| !is_version(name));
+    let are_revisions = is_revision(&args.old) && is_revision(&args.new);
+    let workspace = match context.find_archive()? {
+        _ if args.new.is_none() => context.workspace()?,
+        None if are_revisions => context.workspace_in(&current_dir()?)?,
+        _ => context.archive()?,
+    };
+    let releases = match workspace.releases() {
+        Err(_) if are_revisions => Releases { files: &*workspace.files, log: Log::default() },
+        read => read?,
+    };
     let old = match &args.old {
         Some(name) => Source::named(name, &workspace, &releases)?,
         None => workspace
@@ -122,10 +132,13 @@ impl<'a> Source<'a> {
                 "`caselock log` lists the releases",
             )
         };
-        let files = workspace
-            .require_repo()
-            .map_err(|_| unknown())?
-            .files_at(commit.ok_or_else(unknown)?)?;
+        let (repo, commit) = workspace.repo.as_deref().zip(commit).ok_or_else(unknown)?;
+        // The suite may have stood in another folder then.
+        let (tree, lines) = (repo.commit(commit)?.tree, releases.log.lines());
+        let files = match Shelf::find(repo, tree, &repo.prefix, &lines)? {
+            Some(shelf) => shelf.files,
+            None => repo.files_at(commit)?,
+        };
         if files.size(CONFIG_FILE)?.is_none() {
             return Ok(Self::Nothing);
         }

@@ -105,7 +105,7 @@ pub fn run(args: Args) -> Result<()> {
         {
             return Err(Error::usage(
                 "caselock.yaml is here already, with other settings",
-                "edit that file",
+                "edit that file; before the first release, you may delete it and run this again",
             ));
         }
     }
@@ -128,8 +128,9 @@ pub fn run(args: Args) -> Result<()> {
     let json = json!({ "written": written, "hooks_installed": chained.is_ok() });
     args.output.print(&json, || match is_new {
         true => format!(
-            "Set up `{}`, publishing on `{}`: wrote {}.\n",
+            "Set up `{}` for {}, publishing on `{}`: wrote {}.\n",
             settings.name,
+            if settings.kind == Kind::Records { "records" } else { "prompt-injection cases" },
             settings.branch,
             count(written.len(), "file")
         ),

@@ -2,7 +2,7 @@ use serde_json::json;
 
 use super::Context;
 use super::output::{self, TextOrJson};
-use crate::case::CaseId;
+use crate::case::{self, CaseId};
 use crate::change::matching::{self, Move};
 use crate::change::{Diff, Side};
 use crate::exchange::Changes;
@@ -10,7 +10,7 @@ use crate::release::Releases;
 use crate::report::escape::visible;
 use crate::report::{count, put};
 use crate::suite::{LINEAGE_FILE, Lineage, Link, Suite};
-use crate::{Finding, Findings, Place, Result};
+use crate::{Error, Finding, Findings, Place, Result};
 
 /// Record in lineage.yaml that a case supersedes a published one
 #[derive(clap::Args)]
@@ -78,6 +78,13 @@ fn checked(
     suite: &Suite,
     releases: &Releases,
 ) -> Result<Vec<(CaseId, CaseId)>> {
+    let is_working = |id| case::find(&suite.cases, id).is_some();
+    if !is_working(new) && olds.iter().all(is_working) {
+        return Err(Error::usage(
+            format!("no working case has the ID `{new}`"),
+            "name the working case first, and then the published one that it replaces",
+        ));
+    }
     let link = |old: &CaseId| Link {
         new: new.clone(),
         old: old.clone(),

@@ -17,7 +17,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args, context: &Context) -> Result<()> {
-    let workspace = context.workspace()?;
+    let workspace = context.archive()?;
     let releases = workspace.releases()?;
     if let Some(id) = &args.id {
         let events = life(&releases, id)?;

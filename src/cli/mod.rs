@@ -28,6 +28,7 @@ mod schema;
 mod show;
 mod sign;
 mod signing;
+mod slips;
 mod status;
 mod tag;
 mod verify;

@@ -29,7 +29,7 @@ enum Format {
 }
 
 pub fn run(args: Args, context: &Context) -> Result<()> {
-    let workspace = context.workspace()?;
+    let workspace = context.archive()?;
     let releases = workspace.releases()?;
     let release = releases.named(&args.release)?;
     let (notes, yanked) = (release.notes()?, releases.log.yanked(release.version()));

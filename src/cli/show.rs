@@ -5,11 +5,11 @@ use super::Context;
 use super::output::TextOrJson;
 use crate::case::{self, CaseId, Digest, Labelled};
 use crate::change::Version;
-use crate::release::{Release, Releases};
+use crate::release::{Release, Releases, is_version};
 use crate::report::escape::visible;
 use crate::report::style::{BOLD, DIM};
 use crate::report::{put, words};
-use crate::suite::{FieldRules, Suite};
+use crate::suite::{CONFIG_FILE, FieldRules, Suite};
 use crate::{Doing, Error, Place, Result};
 
 /// Show one case
@@ -59,8 +59,10 @@ impl Shown {
     }
 
     fn anywhere(releases: &Releases, id: &CaseId) -> Result<Option<Self>> {
-        let suite = Suite::load(releases.files)?;
-        if let Some(case) = case::find(&suite.cases, id) {
+        let suite = releases.files.size(CONFIG_FILE)?.map(|_| Suite::load(releases.files));
+        if let Some(suite) = suite.transpose()?
+            && let Some(case) = case::find(&suite.cases, id)
+        {
             return Ok(Some(Self {
                 place: Some(case.place.clone()),
                 ..Self::new(id, case.line.to_string(), suite.config.terms.fields.clone())?
@@ -89,12 +91,9 @@ impl Shown {
 }
 
 pub fn run(args: Args, context: &Context) -> Result<()> {
-    let workspace = context.workspace()?;
+    let workspace = context.archive()?;
     let releases = workspace.releases()?;
     // An ID may hold `@` itself.
-    let is_version = |text: &str| {
-        text == "latest" || Version::parse(text.strip_prefix('v').unwrap_or(text)).is_ok()
-    };
     let shown = match args.case.rsplit_once('@').filter(|(_, version)| is_version(version)) {
         Some((id, version)) => {
             let release = releases.named(version)?;

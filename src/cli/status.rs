@@ -1,11 +1,12 @@
-use super::Context;
 use super::context::Workspace;
 use super::output::{self, TextOrJson};
+use super::{Context, slips};
 use crate::change::Diff;
 use crate::change::matching::{self, Move};
 use crate::release::{Releases, Review, SUITE_PARTS, tags};
 use crate::report::status::Status;
 use crate::suite::Suite;
+use crate::trust::RELEASES_DIR;
 use crate::{Error, Result};
 
 /// Show what changed since the last release, the version that needs, and the next step
@@ -37,6 +38,7 @@ pub fn run(args: Args, context: &Context) -> Result<()> {
         next_step,
     };
     args.output.print(&status, || status.text())?;
+    slips::warn(&workspace, &suite, "")?;
     if !review.obstacles.is_empty() {
         return Err(Error::Broken(review.obstacles.clone()));
     }
@@ -59,19 +61,21 @@ fn next_step(
     let is_stale =
         |side| Result::<bool>::Ok(Diff::between(&side, &review.new)?.required_bump.is_some());
     let has_changes = review.version(None).is_ok();
+    let uncommitted = repo.map_or(Ok(Vec::new()), |repo| repo.uncommitted(&SUITE_PARTS))?;
+    let may_publish = repo.map_or(Ok(true), |repo| repo.may_publish_on(&config.branch))?;
+    let tag = if may_publish { "caselock tag" } else { "caselock tag --no-tag" };
     Ok(if !review.obstacles.is_empty() {
         "mend what `caselock check` finds".to_owned()
     } else if review.suite.cases.is_empty() {
         "put cases in `cases/`".to_owned()
     } else if drafts.is_empty() && moved.iter().any(|found| found.link().is_some()) {
         "run `caselock link --moved`, or the release will retire those cases".to_owned()
-    } else if repo
-        .map_or(Ok(false), |repo| repo.uncommitted(&SUITE_PARTS).map(|paths| !paths.is_empty()))?
-    {
-        format!(
-            "commit the changes{}",
-            if has_changes && drafts.is_empty() { ", then run `caselock tag`" } else { "" }
-        )
+    } else if uncommitted.iter().any(|path| path.starts_with(RELEASES_DIR)) {
+        "`releases/` is not as it was committed: run `caselock check`".to_owned()
+    } else if !uncommitted.is_empty() && has_changes && drafts.is_empty() {
+        format!("commit the changes, then run `{tag}`")
+    } else if !uncommitted.is_empty() {
+        "commit the changes".to_owned()
     } else if draft_release.map_or(Ok(false), |draft| is_stale(draft.side()?))? {
         "the draft is behind the cases: run `caselock tag --redo --no-tag`".to_owned()
     } else if drafts.last().is_some_and(|draft| draft.lacking() > 0) {
@@ -83,7 +87,7 @@ fn next_step(
     {
         format!("{0} has no git tag here: fetch it, or run `caselock tag {0}`", last.version())
     } else if has_changes {
-        "caselock tag".to_owned()
+        tag.to_owned()
     } else {
         "there is nothing to release".to_owned()
     })

@@ -1,7 +1,6 @@
 use serde_json::json;
 
 use super::Context;
-use super::context::current_dir;
 use super::output::TextOrJson;
 use crate::release::{check_layout, verify_entry};
 use crate::report::history::EntrySummary;
@@ -25,13 +24,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args, context: &Context) -> Result<()> {
-    // An archive of the releases alone has no caselock.yaml.
-    let here = current_dir()?;
-    let workspace = context.workspace_in(&if here.join(LOG_FILE).exists() {
-        here
-    } else {
-        context.root()?
-    })?;
+    let workspace = context.archive()?;
     let (releases, mut findings) = (workspace.releases()?, Findings::default());
     let (log, only) =
         (&releases.log, args.release.as_deref().map(|name| releases.named(name)).transpose()?);

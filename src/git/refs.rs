@@ -33,6 +33,12 @@ impl Repo {
         Ok(name.and_then(|name| name.strip_prefix("refs/heads/").map(str::to_owned)))
     }
 
+    /// Whether HEAD is on the publishing `branch`, or on any branch where that cannot be seen.
+    pub fn may_publish_on(&self, branch: &str) -> Result<bool> {
+        let Some(current) = self.current_branch()? else { return Ok(false) };
+        Ok(current == branch || self.branch_tips(branch)?.is_empty())
+    }
+
     /// The branch that a new suite should publish on: origin's default, a `main` or `master`
     /// that exists, or else the current one.
     pub fn default_branch(&self) -> Result<String> {

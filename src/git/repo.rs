@@ -44,13 +44,17 @@ impl Repo {
                 String::from_utf8_lossy(&output.stderr).contains("not a git repository (or any");
             return if is_outside { Ok(None) } else { Err(git.failure(&output)) };
         }
-        let text = String::from_utf8_lossy(&output.stdout);
+        // Git echoes a flag that it does not know.
+        if output.stdout.starts_with(b"--") {
+            return Err(GIT.finding("this git is too old", "use git 2.36 or later").unable());
+        }
+        let text = str::from_utf8(&output.stdout).unwrap_or_default();
         let [format, git_dir, common_dir, objects, inside, prefix] =
-            text.lines().collect::<Vec<_>>()[..]
+            text.split_terminator('\n').collect::<Vec<_>>()[..]
         else {
-            return Err(GIT
-                .finding("git's account of this repository cannot be read", "use git 2.36 or later")
-                .unable());
+            let cause =
+                "the path of this folder, or of its repository, has a line break or is not UTF-8";
+            return Err(GIT.finding(cause, "rename the folder").unable());
         };
         // In a pre-receive hook these two differ: the pushed objects are still in quarantine.
         let mut stores = vec![PathBuf::from(objects), Path::new(common_dir).join("objects")];

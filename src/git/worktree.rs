@@ -35,7 +35,7 @@ impl Worktree {
         Ok(Self { repo, disk, sparse, ignored: OnceLock::new() })
     }
 
-    fn ignored(&self) -> Result<&BTreeSet<String>> {
+    fn ignored_set(&self) -> Result<&BTreeSet<String>> {
         if let Some(ignored) = self.ignored.get() {
             return Ok(ignored);
         }
@@ -48,7 +48,7 @@ impl Worktree {
             "--",
             CASES_DIR,
         ]);
-        let ignored = git.text()?.split('\0').map(str::to_owned).collect();
+        let ignored = git.text()?.split_terminator('\0').map(str::to_owned).collect();
         Ok(self.ignored.get_or_init(|| ignored))
     }
 
@@ -83,7 +83,7 @@ impl Files for Worktree {
     }
 
     fn walk(&self, dir: &str) -> Result<Vec<Entry>> {
-        let ignored = || (dir == CASES_DIR).then(|| self.ignored()).transpose();
+        let ignored = || (dir == CASES_DIR).then(|| self.ignored_set()).transpose();
         let (entries, ignored) = rayon::join(|| self.disk.walk(dir), ignored);
         let (mut entries, ignored) = (entries?, ignored?);
         entries.retain(|entry| !ignored.is_some_and(|ignored| ignored.contains(&entry.path)));
@@ -92,6 +92,10 @@ impl Files for Worktree {
             self.absent_below(dir)
                 .map(|rest| Entry { path: join(dir, rest), kind: EntryKind::File }),
         ))
+    }
+
+    fn ignored(&self) -> Result<Vec<&str>> {
+        Ok(self.ignored_set()?.iter().map(String::as_str).collect())
     }
 
     fn size(&self, path: &str) -> Result<Option<u64>> {

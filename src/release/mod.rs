@@ -33,6 +33,11 @@ use crate::source::Files;
 use crate::trust::{Log, VerifiedEntry};
 use crate::{Error, Findings, Result};
 
+/// Whether `name` has the form that [`Releases::named`] takes.
+pub fn is_version(name: &str) -> bool {
+    name == "latest" || Version::parse(name.strip_prefix('v').unwrap_or(name)).is_ok()
+}
+
 /// A suite's `releases/`, with its log verified.
 #[derive(Clone)]
 pub struct Releases<'a> {

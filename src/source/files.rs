@@ -43,6 +43,11 @@ pub trait Files: Sync {
     /// A file's bytes, or `None` if there is no such file. Refuses one past [`MAX_FILE_BYTES`].
     fn open(&self, path: &str) -> Result<Option<Reader<'_>>>;
 
+    /// The paths under `cases/` that [`Files::walk`] leaves out, since git ignores them.
+    fn ignored(&self) -> Result<Vec<&str>> {
+        Ok(Vec::new())
+    }
+
     /// The whole of a file that may have up to `limit` bytes.
     fn read(&self, path: &str, limit: u64) -> Result<Option<Vec<u8>>> {
         let Some(size) = self.size(path)? else { return Ok(None) };

@@ -79,9 +79,12 @@ impl<'a> Reader<'a> {
                 if error.info().contains("recursion limit") {
                     return too_deep(error.marker().line() as u32);
                 }
-                let help = match error.info().starts_with("unexpected character") {
-                    true => r#"put the text in double quotes, with a control character as an escape: "\e", "\x7F""#,
-                    false => "mend the YAML; text with `: `, ` #` or a leading `{` needs quotes",
+                let help = match error.info() {
+                    info if info.split(|c: char| !c.is_alphabetic()).any(|word| matches!(word, "tab" | "tabs")) => {
+                        "indent this line and the next with spaces, not tabs"
+                    }
+                    info if info.starts_with("unexpected character") => r#"put the text in double quotes, with a control character as an escape: "\e", "\x7F""#,
+                    _ => "mend the YAML; text with `: `, ` #` or a leading `{` needs quotes",
                 };
                 let finding = SYNTAX.finding(format!("invalid YAML: {}", error.info()), help);
                 finding.on_line(error.marker().line() as u32)

@@ -5,6 +5,8 @@ use std::io::{ErrorKind, Write};
 use std::path::Path;
 
 use include_dir::{Dir, include_dir};
+use unicode_normalization::UnicodeNormalization;
+use unicode_normalization::char::is_combining_mark;
 
 use super::{CASES_DIR, CONFIG_FILE, Kind, Settings};
 use crate::injection::taxonomy::BUILT_IN;
@@ -49,6 +51,7 @@ pub fn write(root: &Path, settings: &Settings, starter: bool) -> Result<Vec<Stri
 /// A suite's name, made from that of its folder.
 pub fn name_for(root: &Path) -> String {
     let folder = root.file_name().unwrap_or_default().to_string_lossy();
+    let folder: String = folder.nfd().filter(|&c| !is_combining_mark(c)).collect();
     let words: Vec<_> = folder
         .split(|c: char| !c.is_ascii_alphanumeric() && c != '_')
         .filter(|word| !word.is_empty())

@@ -153,13 +153,16 @@ impl VerifiedEntry {
         let Some(keys) = self.judges.iter().find(|keys| keys.lacking(&self.signed) > 0) else {
             return Ok(());
         };
-        let (dir, needed) = (&self.line.dir, keys.threshold);
+        let lacking = keys.lacking(&self.signed);
         let cause = format!(
-            "{dir} has {} of the {needed} signature(s) that it needs",
-            needed - keys.lacking(&self.signed)
+            "{} needs {lacking} more signature{}",
+            self.line.dir,
+            if lacking == 1 { "" } else { "s" }
         );
-        let finding =
-            THRESHOLD.finding(cause, "have a signer who has not yet signed run `caselock sign`");
+        let absent = keys.signers.iter().filter(|signer| !self.signed.contains(&signer.key));
+        let absent: Vec<_> = absent.take(10).map(Signer::label).collect();
+        let help = format!("have {lacking} of these run `caselock sign`: {}", absent.join(", "));
+        let finding = THRESHOLD.finding(cause, help);
         Err(finding.in_file(format!("{}/{SIGNATURES_DIR}", self.line.path())))
     }
 }

@@ -26,6 +26,11 @@ impl Signer {
         };
         Ok(Self { key, name })
     }
+
+    /// Its name, or its fingerprint if it has none.
+    pub(super) fn label(&self) -> String {
+        if self.name.is_empty() { self.key.fingerprint() } else { self.name.clone() }
+    }
 }
 
 /// The keys in force, and how many of them must sign.
@@ -64,12 +69,11 @@ impl Signers {
         };
         let meant = self.signers.iter().filter(|signer| is_meant(signer)).count();
         if meant != 1 {
-            return Err(KEY
-                .finding(
-                    format!("`{name}` names {meant} signers"),
-                    "give a fingerprint from `caselock keys list`",
-                )
-                .into());
+            let cause = format!(
+                "`{name}` names {} signer",
+                if meant == 0 { "no" } else { "more than one" }
+            );
+            return Err(KEY.finding(cause, "give a fingerprint from `caselock keys list`").into());
         }
         self.signers.retain(|signer| !is_meant(signer));
         Ok(())

@@ -35,6 +35,7 @@ mod releases;
 mod run;
 mod schema;
 mod settings;
+mod slips;
 mod story;
 mod tables;
 mod trust;

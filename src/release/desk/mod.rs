@@ -110,8 +110,8 @@ impl<'a> Desk<'a> {
 
     /// Refuses off the publishing branch, where that can be seen, and on a detached HEAD.
     pub fn require_publishing_branch(&self) -> Result<()> {
-        let (branch, is_unseen) = (&self.config.branch, self.published.tips().is_empty());
-        if self.repo.current_branch()?.is_some_and(|current| is_unseen || current == *branch) {
+        let branch = &self.config.branch;
+        if self.repo.may_publish_on(branch)? {
             return Ok(());
         }
         let help =

@@ -13,8 +13,11 @@ impl Desk<'_> {
         if self.repo.find_ref(&tags::full_name(&self.config.name, version))?.is_none() {
             return Ok(());
         }
-        let cause = format!("the tag `{}` exists already", tags::name(&self.config.name, version));
-        Err(PUBLISHED.finding(cause, "pull the publishing branch, which may have that release; or choose another version").into())
+        let name = tags::name(&self.config.name, version);
+        let help = format!(
+            "pull the publishing branch, which may have that release; if you undid it before any push, run `git tag -d {name}`"
+        );
+        Err(PUBLISHED.finding(format!("the tag `{name}` exists already"), help).into())
     }
 
     /// The release `version`, if it is published and has no tag. Refuses a tag that was left behind.
