@@ -143,7 +143,14 @@ impl Cli {
 }
 
 pub fn main() -> ExitCode {
-    let matches = Cli::command().get_matches();
+    let matches = Cli::command().try_get_matches().unwrap_or_else(|error| {
+        // A key's text starts with `--`, so clap would repeat it as an unknown flag.
+        if !error.to_string().contains("PRIVATE KEY") {
+            error.exit()
+        }
+        let text = "a private key stands on the command line: give the path of its file instead\n";
+        clap::Error::raw(error.kind(), text).exit()
+    });
     let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     if std::io::stderr().is_terminal() {
         crate::progress::enable();

@@ -8,7 +8,7 @@ use crate::release::Desk;
 use crate::report::escape::visible;
 use crate::report::history::EntrySummary;
 use crate::trust::rules::KEY;
-use crate::trust::{SecretKey, VerifiedEntry, default_key_path};
+use crate::trust::{SecretKey, VerifiedEntry, default_key_path, require_path};
 use crate::{Doing, Error, Result};
 
 /// The parts of a suite that must be committed before an entry that is not a release.
@@ -63,6 +63,7 @@ fn passphrase(path: &Path) -> Result<String> {
 
 /// Makes a key at `path`, labelled `name` or else with git's `user.email`.
 pub fn create(path: &Path, name: Option<&str>) -> Result<SecretKey> {
+    require_path(path)?;
     let path = std::path::absolute(path).doing("find the key's folder")?;
     let folder = path.ancestors().skip(1).find(|folder| folder.exists()).unwrap_or(&path);
     if Repo::discover(folder)?.is_some_and(|repo| repo.has_work_tree) {

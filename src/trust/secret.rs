@@ -31,16 +31,30 @@ pub fn default_key_path() -> Result<PathBuf> {
     Ok(config.join("caselock").join("key"))
 }
 
+/// Refuses a key's text, plain or encoded, where its path is wanted, so that no message repeats it.
+pub fn require_path(path: &Path) -> Result<()> {
+    const LONGEST_NAME: usize = 255;
+    let text = path.to_string_lossy();
+    if path.exists() || (text.len() <= LONGEST_NAME && !text.contains("PRIVATE KEY")) {
+        return Ok(());
+    }
+    Err(Error::usage(
+        "a key's text seems to stand where the path of its file is wanted",
+        "write the key to a file, and give that file's path",
+    ))
+}
+
 impl SecretKey {
     /// Reads a private key, or a public one. `passphrase` is asked only for a key that is locked.
     pub fn read(path: &Path, passphrase: impl FnOnce() -> Result<String>) -> Result<Self> {
+        require_path(path)?;
         let name = path.display().to_string();
         let text =
             source::read_text(&name, File::open(path).doing(format_args!("read the key {name}"))?)?;
         let refuse = |cause: String, help: &str| KEY.finding(cause, help).in_file(&*name);
         if !text.contains("PRIVATE KEY") {
-            let (key, name) = PublicKey::parse(&text).map_err(|finding| finding.in_file(&*name))?;
-            return Ok(Self { signer: Signer { key, name }, path: path.into(), private: None });
+            let signer = Signer::parse(&text).map_err(|finding| finding.in_file(&*name))?;
+            return Ok(Self { signer, path: path.into(), private: None });
         }
         let mut private = PrivateKey::from_openssh(text.trim()).map_err(|error| {
             refuse(

@@ -2,9 +2,9 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use super::PublicKey;
 use super::rules::KEY;
-use crate::{Doing, Result, source};
+use super::{PublicKey, require_path};
+use crate::{Doing, Finding, Result, source};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Signer {
@@ -16,15 +16,22 @@ pub struct Signer {
 impl Signer {
     /// Reads the line of a `.pub` file, or the file at that path.
     pub fn read(line_or_path: &str) -> Result<Self> {
-        let (key, name) = if line_or_path.starts_with("ssh-") && line_or_path.contains(' ') {
-            PublicKey::parse(line_or_path)?
-        } else {
-            let file =
-                std::fs::File::open(line_or_path).doing(format_args!("read {line_or_path}"))?;
-            PublicKey::parse(&source::read_text(line_or_path, file)?)
-                .map_err(|finding| finding.in_file(line_or_path))?
-        };
-        Ok(Self { key, name })
+        if line_or_path.starts_with("ssh-") && line_or_path.contains(' ') {
+            return Ok(Self::parse(line_or_path)?);
+        }
+        require_path(line_or_path.as_ref())?;
+        let file = std::fs::File::open(line_or_path).doing(format_args!("read {line_or_path}"))?;
+        let text = source::read_text(line_or_path, file)?;
+        Ok(Self::parse(&text).map_err(|finding| finding.in_file(line_or_path))?)
+    }
+
+    /// Takes one line only: any others would be signed and published as part of the label.
+    pub(super) fn parse(text: &str) -> Result<Self, Finding> {
+        if text.trim().contains(['\n', '\r']) {
+            let cause = "this has several lines, and a public key has one";
+            return Err(KEY.finding(cause, "give each key's `.pub` file, or its line, by itself"));
+        }
+        PublicKey::parse(text).map(|(key, name)| Self { key, name })
     }
 
     /// Its name, or its fingerprint if it has none.
@@ -69,6 +76,7 @@ impl Signers {
         };
         let meant = self.signers.iter().filter(|signer| is_meant(signer)).count();
         if meant != 1 {
+            require_path(name.as_ref())?;
             let cause = format!(
                 "`{name}` names {} signer",
                 if meant == 0 { "no" } else { "more than one" }

@@ -122,3 +122,38 @@ fn a_fork_takes_a_new_name_with_a_reset() {
     suite.ok("caselock keys reset --key ~/fay; caselock tag --key ~/fay; caselock verify");
     assert_eq!(suite.ok("git tag"), "fork-v1.1.0\nqa-v1.0.0");
 }
+
+#[test]
+fn a_key_given_in_place_of_its_path_is_not_repeated() {
+    let suite = Sandbox::released();
+    suite.case("c", "C?", "3");
+    suite.commit();
+    let key = suite.ok("cat ~/.config/caselock/key");
+    let body: String = key.lines().filter(|line| !line.starts_with('-')).collect();
+    for text in [&key, &body] {
+        for command in [
+            r#"CASELOCK_KEY="$K" caselock tag"#,
+            r#"CASELOCK_KEY="$K" caselock keys new"#,
+            r#"caselock tag --key "$K""#,
+            r#"caselock tag --key="$K" --format json"#,
+            r#"caselock keys add "$K""#,
+            r#"caselock keys remove "$K""#,
+        ] {
+            let output = suite.with_env("K", text).sh(command).exits(2);
+            assert!(!output.says("path").to_string().contains(&body[80..130]), "{command}");
+        }
+    }
+}
+
+#[test]
+fn lines_after_a_public_key_never_become_its_label() {
+    let suite = Sandbox::released();
+    suite.ok("caselock keys new ~/bob --name bob && caselock keys new ~/eve");
+    for second in ["~/eve.pub", "~/bob"] {
+        suite.ok(&format!("cat ~/bob.pub {second} > ~/both"));
+        suite.sh("caselock keys add ~/both").breaks("key").says("several lines");
+        suite.sh(r#"caselock keys add "$(cat ~/both)""#).breaks("key").says("several lines");
+    }
+    suite.ok(r#"printf '%s\r\n\r\n' "$(cat ~/bob.pub)" > ~/dos && caselock keys add ~/dos"#);
+    assert_eq!(suite.sh("caselock keys list --format json").json()["signers"][1]["name"], "bob");
+}
