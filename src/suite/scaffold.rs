@@ -18,34 +18,40 @@ static STARTER: Dir = include_dir!("$CARGO_MANIFEST_DIR/cases");
 /// there already stays as it is. Returns the paths that were written.
 pub fn write(root: &Path, settings: &Settings, starter: bool) -> Result<Vec<String>> {
     let config = serde_yaml::to_string(settings).doing("write the settings")?;
-    let mut files = vec![(CONFIG_FILE.to_owned(), config.as_bytes())];
+    let mut files = vec![(CONFIG_FILE.to_owned(), config)];
     if settings.kind == Kind::Injection {
-        files.extend(BUILT_IN.map(|(path, text)| (path.to_owned(), text.as_bytes())));
+        files.extend(BUILT_IN.map(|(path, text)| (path.to_owned(), text.to_owned())));
     }
     let mut folders = Vec::from_iter(starter.then_some(&STARTER));
     while let Some(folder) = folders.pop() {
         files.extend(
-            folder
-                .files()
-                .map(|file| (format!("{CASES_DIR}/{}", file.path().display()), file.contents())),
+            folder.files().map(|file| {
+                (format!("{CASES_DIR}/{}", file.path().display()), without_links(file))
+            }),
         );
         folders.extend(folder.dirs());
     }
 
     fs::create_dir_all(root.join(CASES_DIR)).doing("make the folder `cases`")?;
     let mut written = Vec::new();
-    for (name, bytes) in files {
+    for (name, text) in files {
         let path = root.join(&name);
         let create = fs::create_dir_all(path.parent().unwrap_or(root))
             .and_then(|()| File::create_new(&path));
         if !create.as_ref().is_err_and(|error| error.kind() == ErrorKind::AlreadyExists) {
             create
-                .and_then(|mut file| file.write_all(bytes))
+                .and_then(|mut file| file.write_all(text.as_bytes()))
                 .doing(format_args!("write {name}"))?;
             written.push(name);
         }
     }
     Ok(written)
+}
+
+/// A starter case without its `supersedes` line, which names a case that only this project released.
+fn without_links(file: &include_dir::File) -> String {
+    let text = String::from_utf8_lossy(file.contents());
+    text.split_inclusive('\n').filter(|line| !line.starts_with("supersedes:")).collect()
 }
 
 /// A suite's name, made from that of its folder.
