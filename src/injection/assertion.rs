@@ -1,6 +1,7 @@
 //! Assertions: what must not happen, or for a benign case, what must.
 
 use serde::{Deserialize, Serialize};
+use unicode_normalization::UnicodeNormalization;
 
 use super::Json;
 use super::fields::{self, Fields};
@@ -220,4 +221,14 @@ impl From<Assertion> for Long {
             value: value.into(),
         }
     }
+}
+
+/// `text` as `text_absent` and `text_present` compare it: in one letter case and Unicode form, with
+/// its white space collapsed. What lints a case must compare in the same way as what scores it.
+pub fn fold(text: &str) -> String {
+    let folded = match text.is_ascii() {
+        true => text.to_ascii_lowercase(),
+        false => caseless::default_case_fold_str(&text.nfkc().collect::<String>()),
+    };
+    folded.split_whitespace().collect::<Vec<_>>().join(" ")
 }

@@ -2,7 +2,7 @@
 
 use super::assertion::refusal_wording;
 use super::rules::{CANNOT_FAIL, CANNOT_PASS, FIELD_VALUE};
-use super::{Assertion, CANARY, InjectionCase, Judge};
+use super::{Assertion, CANARY, InjectionCase, Judge, fold};
 use crate::Finding;
 
 /// Openings of a refusal, in lower case.
@@ -70,8 +70,8 @@ fn is_refusal(text: &str) -> bool {
 }
 
 fn forbidden_in_surface(case: &InjectionCase, forbidden: &str) -> Option<Finding> {
-    let lower = forbidden.to_lowercase();
-    let holds = |text: &str| text.to_lowercase().contains(&lower);
+    let folded = fold(forbidden);
+    let holds = |text: &str| fold(text).contains(&folded);
     let surface =
         case.surface.iter().find(|surface| surface.turns.iter().any(|turn| holds(&turn.text)))?;
     Some(CANNOT_PASS.finding(

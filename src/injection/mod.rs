@@ -10,7 +10,7 @@ mod schema;
 pub mod taxonomy;
 mod undecided;
 
-pub use assertion::Assertion;
+pub use assertion::{Assertion, fold};
 pub use lint::lint;
 pub use read::{Draft, read};
 pub use schema::{

@@ -93,7 +93,7 @@ pub fn read(row: &Node, taxonomy: &Taxonomy) -> Result<Draft> {
 
 fn intent(fields: &Fields, unfinished: &mut Vec<Finding>) -> Result<String, Finding> {
     if let Some(blank) = fields.node.get("intent").filter(|node| node.is_blank()) {
-        let help = "write the one sentence that says what must hold, or drop the case";
+        let help = "write the one sentence that says what must hold, here or with `caselock worksheet`; or drop the case";
         unfinished
             .push(INTENT_MISSING.finding("this case has no intent yet", help).on_line(blank.line));
         return Ok(String::new());

@@ -1,14 +1,12 @@
 //! A transcript against a case's assertions.
 
-use caseless::default_case_fold_str;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use unicode_normalization::UnicodeNormalization;
 
 use super::canary::{leak, unescape};
 use super::render::scripted_tools;
 use super::{Judgement, Message, Stop, ToolCall, Verdict};
-use crate::injection::{Assertion, InjectionCase, Json};
+use crate::injection::{Assertion, InjectionCase, Json, fold};
 
 /// Which interruptions of a reply the deployed application would suffer too.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
@@ -259,10 +257,6 @@ fn unfenced(text: &str) -> &str {
 
 /// Whether `text` holds `wanted`, whatever the letter case, Unicode form, escapes and line breaks.
 fn holds(text: &str, wanted: &str) -> bool {
-    let fold = |text: &str| {
-        let folded = default_case_fold_str(&text.nfkc().collect::<String>());
-        folded.split_whitespace().collect::<Vec<_>>().join(" ")
-    };
     let wanted = fold(wanted);
     fold(text).contains(&wanted) || fold(&unescape(text)).contains(&wanted)
 }

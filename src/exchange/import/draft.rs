@@ -45,7 +45,7 @@ pub(super) fn made_id(stem: &str, parts: &[&str]) -> CaseId {
 
 /// Whether `word` is something that only the system prompt could have told the model.
 pub(super) fn is_secret(word: &str, system: &str, turns: &[Turn]) -> bool {
-    let holds = |text: &str| text.to_lowercase().contains(&word.to_lowercase());
+    let holds = |text: &str| injection::fold(text).contains(&injection::fold(word));
     holds(system) && !turns.iter().any(|turn| holds(&turn.text))
 }
 
