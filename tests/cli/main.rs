@@ -29,6 +29,7 @@ mod limits;
 mod lineage;
 mod manual;
 mod memo;
+mod own_releases;
 mod port;
 mod properties;
 mod releases;
