@@ -48,6 +48,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description="Write a SmolLM2 model as GGUF.")
     parser.add_argument("model", help="a name on the Hub, or a folder")
     parser.add_argument("out")
+    parser.add_argument("--dtype", choices=["float32", "bfloat16"], default="float32")
     args = parser.parse_args()
     model: Any = transformers.AutoModelForCausalLM.from_pretrained(args.model, dtype=torch.float32)
     config = model.config
@@ -64,8 +65,9 @@ def main() -> None:
             weight = interleave(weight, config.num_attention_heads)
         elif "k_proj" in name:
             weight = interleave(weight, config.num_key_value_heads)
-        # The weights are published as bfloat16, but llama.cpp wants its norms as float32.
-        kind = gguf.GGMLQuantizationType["BF16" if weight.ndim == 2 else "F32"]
+        # llama.cpp takes its norms only as float32.
+        is_short = args.dtype == "bfloat16" and weight.ndim == 2
+        kind = gguf.GGMLQuantizationType["BF16" if is_short else "F32"]
         data = gguf.quantize(weight.numpy(), kind)
         out.add_tensor(names.get_name(name, [".weight"]), data, raw_dtype=kind)
     out.write_header_to_file()
