@@ -3,7 +3,6 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::slips;
 use crate::case::{Case, Digest, Labelled};
 use crate::change::Version;
 use crate::fetch::{self, LOCK_FILE};
@@ -12,7 +11,7 @@ use crate::guard::CHECKPOINT_KEY;
 use crate::injection::Taxonomy;
 use crate::release::{Desk, Published, Releases, Shelf, Transaction};
 use crate::source::{Disk, Files};
-use crate::suite::{CASES_DIR, CONFIG_FILE, Config, Suite, Terms};
+use crate::suite::{CONFIG_FILE, Config, Suite, Terms};
 use crate::trust::rules::CHECKPOINT;
 use crate::trust::{LOG_FILE, LogLine};
 use crate::{Doing, Error, Result};
@@ -228,9 +227,6 @@ impl Workspace<'_> {
 
     /// The suite as it is committed, ready for a new entry. Its `parts` must have no other changes.
     pub fn desk(&self, parts: &[&str]) -> Result<Desk<'_>> {
-        if parts.contains(&CASES_DIR) {
-            slips::warn_of_ignored(self, "")?;
-        }
         Desk::open(self.require_repo()?, parts, &self.checkpoints()?)
     }
 }

@@ -24,7 +24,7 @@ pub fn warn(workspace: &Workspace, suite: &Suite, prefix: &str) -> Result<()> {
 }
 
 /// Many projects ignore `*.csv` or `*.jsonl`. Hidden files, such as a notebook's copies, are no loss.
-pub fn warn_of_ignored(workspace: &Workspace, prefix: &str) -> Result<()> {
+fn warn_of_ignored(workspace: &Workspace, prefix: &str) -> Result<()> {
     let mut paths = workspace.files.ignored()?;
     paths.retain(|path| Format::of(path).is_some() && !path.contains("/."));
     if let Some((first, rest)) = paths.split_first() {

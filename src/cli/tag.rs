@@ -2,9 +2,9 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
-use super::Context;
 use super::output::{self, TextOrJson};
 use super::signing::{self, KeyArgs};
+use super::{Context, slips};
 use crate::change::Version;
 use crate::change::evidence::carry_forward;
 use crate::injection::evidence::Evidence;
@@ -60,6 +60,7 @@ pub fn run(args: Args, context: &Context) -> Result<()> {
     desk.require_no_draft()?;
 
     let (suite, history) = (Suite::load(&desk.files)?, desk.releases());
+    slips::warn(&workspace, &suite, "")?;
     let evidence = match desk.replaced() {
         Some(draft) => carry_forward(&suite, draft.evidence()?, &fresh)?,
         None => history.evidence_for(&suite, &fresh)?,
@@ -84,7 +85,11 @@ pub fn run(args: Args, context: &Context) -> Result<()> {
     if !args.no_tag {
         desk.require_publishing_branch()?;
     }
-    let entry = desk.release(&plan, &notes, &args.keys.load(&desk)?)?;
+    let keys = args.keys.load(&desk)?;
+    let staged = desk.stage(plan, &notes, &keys)?;
+    // The commit's hook reads all the cases again, and needs the memory.
+    drop(suite);
+    let entry = desk.release(staged, &keys)?;
     if args.no_tag && entry.lacking() == 0 && desk.require_publishing_branch().is_ok() {
         output::warn("a signed release on the publishing branch is no draft, and cannot be redone");
     }

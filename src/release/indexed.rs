@@ -92,6 +92,8 @@ impl<'a> Release<'a> {
     /// This release for a diff. Only the index is read, and then only the lines that are asked for.
     pub fn side(self) -> Result<Side<'a>> {
         let (mut held, mut ancestry, mut end) = (Vec::new(), Ancestry::default(), 0);
+        // Growing would copy it. A count that is too large to be true does no harm.
+        _ = held.try_reserve_exact(self.info.cases);
         let parse = |record: &str| Brief::of_usual(record).map_or_else(|| self.parse(record), Ok);
         self.each_line(INDEX, parse, |brief, _| {
             ancestry.note(&brief.id, &brief.supersedes, brief.reason.as_deref());

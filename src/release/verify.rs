@@ -11,6 +11,7 @@ use super::rules::{FILE_CHANGED, FILE_EXTRA, FILE_TYPE};
 use super::shards::{MAX_FILE_BYTES, is_shard};
 use crate::case::{Digest, Hasher, line};
 use crate::source::{EntryKind, Files};
+use crate::suite::LFS_POINTER;
 use crate::trust::{MANIFEST_FILE, SIGNATURES_DIR, VerifiedEntry};
 use crate::{Doing, Error, Finding, Findings, Result, progress};
 
@@ -106,7 +107,7 @@ impl Release<'_> {
         let path = self.path(name);
         let bytes = self.files.read(&path, MAX_FILE_BYTES).ok().flatten().unwrap_or_default();
         let text = String::from_utf8_lossy(&bytes);
-        let finding = if text.starts_with("version https://git-lfs") {
+        let finding = if text.starts_with(LFS_POINTER) {
             FILE_TYPE.finding(
                 "this is an LFS pointer, and a release holds the bytes themselves",
                 "restore it from git",

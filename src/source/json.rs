@@ -11,6 +11,9 @@ use crate::case::rules::{LIMIT, SYNTAX};
 use crate::case::{MAX_CASE_BYTES, Node};
 use crate::{Finding, Result};
 
+const OTHER_LAYOUT: &str = "JSONL has one whole case a line, ended by LF or CRLF: \
+                            for any other layout, name the file `.json`";
+
 pub(crate) fn case_too_large(line: u32) -> Finding {
     let cause = format!("the case is larger than {} MB", MAX_CASE_BYTES / 1_000_000);
     LIMIT
@@ -54,7 +57,12 @@ pub(super) fn read_lines<T: Send>(mut input: Blocks, sink: &mut Sink<T>) -> Resu
         })
         .collect();
     parts.sort_unstable_by_key(|(first, _)| *first);
+    sink.rows.items.reserve_exact(parts.iter().map(|(_, rows)| rows.items.len()).sum());
     parts.into_iter().for_each(|(_, rows)| sink.rows.append(rows));
+    // Each line of a pretty-printed file is wrong, and all for one reason.
+    if sink.rows.findings.first().is_some_and(|first| first.help == OTHER_LAYOUT) {
+        sink.rows.findings.truncate(1);
+    }
     failure.and_then(|()| sink.go_on())
 }
 
@@ -75,9 +83,7 @@ fn parse_line(text: &str, line: u32) -> Result<Node, Finding> {
     parse(text, line).map_err(|mut finding| {
         let text = text.trim();
         if finding.rule == SYNTAX.id && (matches!(text, "[" | "{") || text.contains('\r')) {
-            finding.help = "JSONL has one whole case a line, ended by LF or CRLF: \
-                            for any other layout, name the file `.json`"
-                .to_owned();
+            finding.help = OTHER_LAYOUT.to_owned();
         }
         finding
     })

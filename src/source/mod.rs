@@ -73,12 +73,8 @@ impl<T> Rows<T> {
         if self.findings.is_empty() { Ok(self.items) } else { Err(Error::Broken(self.findings)) }
     }
 
-    pub fn append(&mut self, mut more: Self) {
-        if self.items.is_empty() {
-            self.items = more.items;
-        } else {
-            self.items.append(&mut more.items);
-        }
+    fn append(&mut self, mut more: Self) {
+        self.items.append(&mut more.items);
         self.findings.append(&mut more.findings);
     }
 
@@ -117,7 +113,8 @@ pub fn read_rows<T: Send>(
             Format::Csv | Format::Tsv => table::read(input.whole()?, format, header, &mut sink),
         }),
         None => {
-            let help = "name it `.yaml`, `.json`, `.jsonl`, `.csv` or `.tsv`, or move it elsewhere";
+            let help = "save its cases as `.yaml`, `.json`, `.jsonl`, `.csv` or `.tsv`; \
+                        if it has none, move it elsewhere or have git ignore it";
             Err(rules::UNKNOWN_FILE.finding("this is not a case file", help).into())
         }
     };

@@ -24,6 +24,10 @@ use crate::{Finding, Findings, Result};
 
 pub const CASES_DIR: &str = "cases";
 
+/// How a Git LFS pointer starts.
+pub(crate) const LFS_POINTER: &str = "version https://git-lfs";
+const MAX_LFS_POINTER_BYTES: u64 = 1024;
+
 #[derive(Debug)]
 pub struct Suite {
     pub config: Config,
@@ -137,22 +141,35 @@ fn is_aside(path: &str) -> bool {
 }
 
 fn read_file(files: &dyn Files, entry: &Entry, reader: &RowReader) -> Result<Rows<Row>> {
-    let input = if entry.kind == EntryKind::Other { None } else { files.open(&entry.path)? };
+    use source::rules::{NOT_A_CASE, UNKNOWN_FILE};
+    let path = entry.path.as_str();
+    let refuse = |finding: Finding| Err(finding.in_file(path).into());
+    // Git's trees and the disk each have their own stand-in for such a byte.
+    if path.contains(['\0', char::REPLACEMENT_CHARACTER]) {
+        return refuse(UNKNOWN_FILE.finding("the file's name is not UTF-8", "rename it"));
+    }
+    let input = if entry.kind == EntryKind::Other { None } else { files.open(path)? };
     let Some(input) = input else {
         let help = "put the file itself here: a release must not depend on what a link points to";
-        return Err(source::rules::UNKNOWN_FILE
-            .finding("this is not a regular file", help)
-            .in_file(&*entry.path)
-            .into());
+        return refuse(UNKNOWN_FILE.finding("this is not a regular file", help));
     };
-    if files.size(&entry.path)? == Some(0) {
-        // What a failed export leaves. Read as no cases, it would retire all that it held.
-        let finding = source::rules::NOT_A_CASE
-            .finding("the file is empty", "export it again, or remove it to retire its cases");
-        return Err(finding.in_file(&*entry.path).into());
+    let file: Arc<str> = path.into();
+    let rows = source::read_rows(path, input, &reader.header(), |row| reader.read(row, &file))?;
+    if !rows.items.is_empty() {
+        return Ok(rows);
     }
-    let file: Arc<str> = entry.path.as_str().into();
-    source::read_rows(&entry.path, input, &reader.header(), |row| reader.read(row, &file))
+    match files.read(path, MAX_LFS_POINTER_BYTES).ok().flatten().as_deref() {
+        // What a failed export leaves. Read as no cases, it would retire all that it held.
+        Some([]) => refuse(
+            NOT_A_CASE
+                .finding("the file is empty", "export it again, or remove it to retire its cases"),
+        ),
+        Some(bytes) if bytes.starts_with(LFS_POINTER.as_bytes()) => refuse(NOT_A_CASE.finding(
+            "this is a Git LFS pointer, and a release is made from what git itself holds",
+            "`git lfs untrack` the file, and `git add --renormalize` it",
+        )),
+        _ => Ok(rows),
+    }
 }
 
 /// The first ID rule: one case an ID, and no two IDs that a person would take for one.

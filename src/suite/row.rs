@@ -52,7 +52,8 @@ impl<'a> RowReader<'a> {
             return Err(case_too_large(row.line).into());
         }
         let links = supersedes.map_or(Ok(Vec::new()), |olds| links(&id, &olds, file))?;
-        Ok(Row { case: Case { id, line: line.into(), place }, links, unfinished })
+        // A copy, since shrinking in place would keep the buffer's spare room.
+        Ok(Row { case: Case { id, line: line.as_str().into(), place }, links, unfinished })
     }
 
     fn injection(&self, row: &Node, file: &Arc<str>) -> Result<(CaseId, String, Vec<Finding>)> {

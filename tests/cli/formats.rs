@@ -115,6 +115,30 @@ fn links_are_not_followed() {
 }
 
 #[test]
+fn a_file_that_is_wrong_as_a_whole_gets_one_finding() {
+    let pointer =
+        format!("version https://git-lfs.github.com/spec/v1\noid sha256:{:064}\nsize 9\n", 0);
+    for ending in ["json", "jsonl", "yaml", "csv", "jsonl.gz", "parquet"] {
+        let refused = load(RECORDS, &format!("cases/a.{ending}"), &pointer).unwrap_err();
+        assert!(
+            matches!(refused.findings(), [only] if only.cause.contains("Git LFS")),
+            "{refused}"
+        );
+    }
+    assert_eq!(records("jsonl", "[\n {\n  \"id\": 1\n }\n]\n"), "syntax cases/a.jsonl:1");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_name_that_is_not_utf8_is_refused_on_disk_and_in_git() {
+    let suite = Sandbox::released();
+    suite.ok("echo '{id: z, question: Why}' > \"$(printf 'cases/caf\\351.yaml')\"; git add cases");
+    for command in ["caselock check", "git commit -m work"] {
+        suite.sh(command).breaks("unknown-file").says("name is not UTF-8");
+    }
+}
+
+#[test]
 fn an_empty_file_does_not_pass_for_one_without_cases() {
     for ending in ["json", "jsonl", "yaml", "csv", "csv.gz"] {
         assert_eq!(records(ending, ""), format!("not-a-case cases/a.{ending}"));

@@ -13,7 +13,8 @@ use crate::git::{ObjectId, Repo, TreeFiles};
 use crate::suite::{CONFIG_FILE, Config};
 use crate::trust::rules::KEY;
 use crate::trust::{
-    Body, LOG_FILE, Log, MANIFEST_FILE, SecretKey, Signers, VerifiedEntry, signature_path,
+    Body, LOG_FILE, Log, MANIFEST_FILE, ReleaseInfo, SecretKey, Signers, VerifiedEntry,
+    signature_path,
 };
 use crate::{Error, Finding, Findings, Result};
 
@@ -32,6 +33,9 @@ pub struct Desk<'a> {
     /// A draft that the next entry replaces.
     replaced: Option<VerifiedEntry>,
 }
+
+/// A release whose files are written, and not yet signed.
+pub struct Staged(ReleaseInfo);
 
 impl<'a> Desk<'a> {
     /// Opens the suite in the folder of `repo`, whose `parts` must have no uncommitted changes.
@@ -121,15 +125,19 @@ impl<'a> Desk<'a> {
             .into())
     }
 
-    /// Writes, signs and commits a release. The first entry makes `keys` the signers.
-    pub fn release(&self, plan: &Plan, notes: &str, keys: &[SecretKey]) -> Result<VerifiedEntry> {
+    /// Writes the files of a release, which [`Desk::release`] then commits.
+    pub fn stage(&self, plan: Plan, notes: &str, keys: &[SecretKey]) -> Result<Staged> {
         // A release may be large, so what does not depend on its files is refused before any is written.
         self.require_same_name()?;
         self.log.next(&self.config.name, Body::Keys, self.signers(keys), keys)?;
         let (dir, transaction) = (format!("releases/{}", plan.version), &self.transaction);
-        let info =
-            plan.render(notes, |name, bytes| transaction.write(&format!("{dir}/{name}"), bytes))?;
-        let subject = format!("Release {} {}", self.config.name, plan.version);
+        let store = |name: &str, bytes: &[u8]| transaction.write(&format!("{dir}/{name}"), bytes);
+        plan.render(notes, store).map(Staged)
+    }
+
+    /// Signs and commits a release. The first entry makes `keys` the signers.
+    pub fn release(&self, Staged(info): Staged, keys: &[SecretKey]) -> Result<VerifiedEntry> {
+        let subject = format!("Release {} {}", self.config.name, info.version);
         self.append(Body::Release(info), self.signers(keys), keys, &subject)
     }
 

@@ -164,7 +164,10 @@ fn nothing_above_a_release_changes_its_checked_out_bytes() {
     let team = Team::new();
     team.refuses("echo '* text eol=crlf' >releases/.gitattributes", "attributes");
     team.refuses("rm releases/.gitattributes", "attributes");
-    team.write(".gitattributes", "* text eol=crlf ident\n*.jsonl filter=shout\n");
+    team.write(
+        ".gitattributes",
+        "* text eol=crlf ident\n*.jsonl filter=shout working-tree-encoding=UTF-16\n",
+    );
     team.commit();
     team.accepts_head();
 
