@@ -5,6 +5,8 @@
 
 use std::fmt::Write;
 
+use wide::u8x16;
+
 use super::{Node, ScalarKind, Value, number};
 use crate::Finding;
 
@@ -84,21 +86,22 @@ pub fn write_text(mut text: &str, out: &mut String) {
 
 /// How many leading bytes stand for themselves in a JSON string.
 ///
-/// Nearly all of a dataset's bytes pass through here twice, so it tests eight at a time.
+/// Nearly all of a dataset's bytes pass through here twice, so it tests sixteen at a time.
 pub(super) fn plain_len(bytes: &[u8]) -> usize {
-    const ONES: u64 = u64::from_le_bytes([1; 8]);
-    // Sets the high bit of the first byte below `limit`. Later bytes may be marked wrongly.
-    let below = |word: u64, limit: u64| word.wrapping_sub(ONES * limit) & !word & (ONES * 0x80);
-    let equal = |word: u64, byte: u8| below(word ^ (ONES * u64::from(byte)), 1);
-
-    let (words, tail) = bytes.as_chunks::<8>();
-    for (n, word) in words.iter().enumerate() {
-        let word = u64::from_le_bytes(*word);
-        let special = below(word, 0x20) | equal(word, b'"') | equal(word, b'\\');
-        if special != 0 {
-            return n * 8 + special.trailing_zeros() as usize / 8;
+    let first_special = |chunk: [u8; 16]| {
+        let (chunk, all) = (u8x16::from_array(chunk), u8x16::splat);
+        let is_control = chunk.min(all(0x1f)).simd_eq(chunk);
+        let mask = (is_control | chunk.simd_eq(all(b'"')) | chunk.simd_eq(all(b'\\'))).to_bitmask();
+        (mask != 0).then(|| mask.trailing_zeros() as usize)
+    };
+    let Some(last) = bytes.last_chunk() else {
+        return bytes.iter().take_while(|byte| !matches!(byte, ..0x20 | b'"' | b'\\')).count();
+    };
+    for (n, chunk) in bytes.as_chunks().0.iter().enumerate() {
+        if let Some(at) = first_special(*chunk) {
+            return n * 16 + at;
         }
     }
-    let plain = |byte: &&u8| !matches!(byte, ..0x20 | b'"' | b'\\');
-    words.len() * 8 + tail.iter().take_while(plain).count()
+    // The last sixteen overlap those that were found plain.
+    first_special(*last).map_or(bytes.len(), |at| bytes.len() - 16 + at)
 }

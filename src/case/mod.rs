@@ -41,10 +41,22 @@ impl Case {
 
 /// The digest of a release that holds `cases`, which are sorted by ID: `cat cases*.jsonl | sha256sum`.
 pub fn set_digest(cases: &[Case]) -> Digest {
-    let mut hasher = Hasher::default();
-    for case in cases {
-        hasher.update(case.line.as_bytes());
-        hasher.update(b"\n");
+    // The lines lie all over memory. One core gathers the next megabyte while the other hashes.
+    let mut rest = cases.iter();
+    let mut gather = |bytes: &mut Vec<u8>| {
+        bytes.clear();
+        while bytes.len() < 1_000_000
+            && let Some(case) = rest.next()
+        {
+            bytes.extend_from_slice(case.line.as_bytes());
+            bytes.push(b'\n');
+        }
+    };
+    let (mut hasher, mut ready, mut next) = (Hasher::default(), Vec::new(), Vec::new());
+    gather(&mut ready);
+    while !ready.is_empty() {
+        rayon::join(|| hasher.update(&ready), || gather(&mut next));
+        std::mem::swap(&mut ready, &mut next);
     }
     hasher.finish()
 }

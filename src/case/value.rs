@@ -142,7 +142,9 @@ fn position(members: &[Member], key: &str) -> Result<usize, usize> {
     members.binary_search_by(|member| key_order(&member.key, key))
 }
 
-/// RFC 8785 sorts keys by UTF-16 code units. Against ASCII, that is the order of the bytes.
+/// RFC 8785 sorts keys by UTF-16 code units. That is the order of the bytes, except that U+E000
+/// to U+FFFF, which start with 0xEE or 0xEF, come after the characters that need a surrogate pair.
 fn key_order(a: &str, b: &str) -> Ordering {
-    if a.is_ascii() || b.is_ascii() { a.cmp(b) } else { a.encode_utf16().cmp(b.encode_utf16()) }
+    let rank = |byte: u8| if matches!(byte, 0xEE | 0xEF) { byte + 0x10 } else { byte };
+    a.bytes().map(rank).cmp(b.bytes().map(rank))
 }

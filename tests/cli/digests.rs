@@ -1,6 +1,6 @@
 //! Equal values give one digest, and different values two.
 
-use caselock::case::{json, set_digest};
+use caselock::case::{Digest, json, set_digest};
 
 use crate::reading::{FULL_CASE, INJECTION, RECORDS, lines_of, load, outcome, records};
 use crate::sandbox::Sandbox;
@@ -144,4 +144,34 @@ fn rfc_8785_vectors() {
         // Our exception: the `56.0` of structures.json stays a float.
         assert_eq!(ours, read("output").unwrap().replace(":56,", ":56.0,"), "{name}");
     }
+}
+
+#[test]
+fn keys_sort_by_their_utf16_code_units() {
+    let letters = ["", "a", "é", "\u{d7ff}", "\u{e000}", "\u{ffff}", "\u{10000}", "\u{10ffff}"];
+    let mut keys = Vec::from_iter(letters.iter().flat_map(|a| letters.map(|b| format!("{a}-{b}"))));
+    let object = |keys: &[String]| format!("{{\"{}\":0}}", keys.join("\":0,\""));
+    let canonical = json::parse(&object(&keys), 1).unwrap().to_json().unwrap();
+    keys.sort_by_key(|key| Vec::from_iter(key.encode_utf16()));
+    assert_eq!(canonical, object(&keys));
+}
+
+#[test]
+fn an_escape_is_found_at_any_place_in_text_of_any_length() {
+    for special in ["\"", "\\", "\0", "\u{1f}", " ", "\u{7f}", "é"] {
+        for (before, after) in (0..35).flat_map(|a| (0..35).map(move |b| (a, b))) {
+            let text = format!("{}{special}{}", "x".repeat(before), "x".repeat(after));
+            let written = serde_json::to_string(&text).unwrap();
+            assert_eq!(json::parse(&written, 1).unwrap().to_json().unwrap(), written);
+        }
+    }
+}
+
+#[test]
+fn the_digest_of_many_megabytes_covers_each_line_once() {
+    let text = "x".repeat(70_000);
+    let lines =
+        String::from_iter((10..50).map(|id| format!("{{\"id\":{id},\"text\":\"{text}\"}}\n")));
+    let suite = load(RECORDS, "cases/a.jsonl", &lines).unwrap();
+    assert_eq!(set_digest(&suite.cases), Digest::of(lines));
 }
