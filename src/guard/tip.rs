@@ -66,7 +66,7 @@ impl Tip<'_> {
         // Damaged releases cannot say which IDs are taken.
         let verdict = match if is_damaged { None } else { findings.keep(last())? } {
             Some(last) => self.check_cases_after(shelf, last.as_ref()),
-            None => check_cases(&shelf.files, None).map(drop),
+            None => check_cases(&shelf.files, || Ok(None)).map(drop),
         };
         findings.keep(verdict)?;
         findings.finish()
@@ -78,12 +78,9 @@ impl Tip<'_> {
             return Ok(());
         }
         let release = last.and_then(|entry| Release::of(&shelf.files, entry));
-        let mut findings = Findings::default();
-        let index =
-            findings.keep(release.map_or(Ok(Index::default()), |release| release.index()))?;
-        let suite = findings.keep(check_cases(&shelf.files, index.as_ref()))?;
-        findings.finish()?;
-        memo.zip(suite).inspect(|(memo, suite)| memo.keep(suite));
+        let index = || release.map_or(Ok(Index::default()), |release| release.index()).map(Some);
+        let suite = check_cases(&shelf.files, index)?;
+        memo.inspect(|memo| memo.keep(&suite));
         Ok(())
     }
 
@@ -204,11 +201,17 @@ pub(super) fn suite_name(shelf: &Shelf) -> Result<Option<String>> {
 }
 
 /// Reads the working cases, and judges them against `index` if there is one to trust.
-pub fn check_cases(files: &dyn Files, index: Option<&Index>) -> Result<Suite> {
+/// It is read second, into the memory that reading the cases has freed.
+pub fn check_cases(
+    files: &dyn Files,
+    index: impl FnOnce() -> Result<Option<Index>>,
+) -> Result<Suite> {
     let mut findings = Findings::default();
     let suite = Suite::read(files, &mut findings)?;
     let is_whole = findings.is_empty();
-    findings.extend(index.into_iter().flat_map(|index| against_index(&suite, index, is_whole)));
+    if let Some(index) = findings.keep(index())?.flatten() {
+        findings.extend(against_index(&suite, &index, is_whole));
+    }
     findings.finish().map(|()| suite)
 }
 

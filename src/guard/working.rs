@@ -34,7 +34,7 @@ pub fn check_working(
         Ok((settled.index()?, releases.all().count()))
     };
     let (index, entries) = findings.keep(check_releases())?.unzip();
-    let suite = findings.keep(check_cases(files, index.as_ref()))?;
+    let suite = findings.keep(check_cases(files, || Ok(index)))?;
     findings.extend(suite.iter().flat_map(|suite| suite.unfinished.clone()));
     match suite.zip(entries) {
         Some(sound) if findings.is_empty() => Ok(sound),

@@ -17,12 +17,14 @@ use crate::{Result, progress};
 impl Plan<'_> {
     /// Hands each file to `store`, on all cores, and returns what the manifest says of them.
     pub(super) fn render(
-        &self,
+        self,
         notes: &str,
         store: impl Fn(&str, &[u8]) -> Result<()> + Sync,
     ) -> Result<ReleaseInfo> {
         let _task = progress::begin("Building the release");
         let (suite, records) = (self.review.suite, &self.index.0);
+        // The shards need the memory.
+        drop((self.review.old, self.review.new.held, self.review.diff));
         let file = |name: String, bytes: Vec<u8>| -> Result<(String, Digest)> {
             if bytes.len() as u64 > MAX_FILE_BYTES {
                 let cause = format!("the release's `{name}` would be larger than 50 MB");
@@ -60,16 +62,17 @@ impl Plan<'_> {
             .into_par_iter()
             .with_max_len(1)
             .map(|(name, range)| file(name, records[range].iter().fold(Vec::new(), with_line)));
+        // The index comes first, since it may be one file that takes as long as many shards.
         let files =
-            cases.chain(index).chain(small.into_par_iter().map(|(name, bytes)| file(name, bytes)));
+            index.chain(cases).chain(small.into_par_iter().map(|(name, bytes)| file(name, bytes)));
 
         let (digest, files) = rayon::join(
             || case::set_digest(&suite.cases),
             || files.collect::<Result<BTreeMap<_, _>>>(),
         );
         Ok(ReleaseInfo {
-            version: self.version.clone(),
-            base: self.review.base.clone(),
+            version: self.version,
+            base: self.review.base,
             cases: suite.cases.len(),
             digest: digest.labelled(),
             files: files?,

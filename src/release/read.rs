@@ -1,4 +1,4 @@
-//! One release's files. Every byte that is read is checked against the manifest first.
+//! One release's files. Nothing is handed on before it is checked against the manifest.
 
 use std::sync::Arc;
 
@@ -53,6 +53,15 @@ impl<'a> Release<'a> {
 
     /// The bytes of a file that the manifest lists.
     pub fn file(&self, name: &str) -> Result<Vec<u8>> {
+        self.checked(name, |_| Ok(())).map(|(bytes, ())| bytes)
+    }
+
+    /// A listed file, and what `parse` made of it while it was being hashed.
+    fn checked<T: Send>(
+        &self,
+        name: &str,
+        parse: impl FnOnce(&[u8]) -> Result<T> + Send,
+    ) -> Result<(Vec<u8>, T)> {
         let digest = self
             .info
             .files
@@ -61,7 +70,8 @@ impl<'a> Release<'a> {
         let bytes =
             self.files.read(&self.path(name), MAX_FILE_BYTES)?.ok_or_else(|| self.missing(name))?;
         progress::advance(bytes.len());
-        if Digest::of(&bytes) == *digest { Ok(bytes) } else { Err(self.changed(name)) }
+        let (found, parsed) = rayon::join(|| Digest::of(&bytes), || parse(&bytes));
+        if found == *digest { Ok((bytes, parsed?)) } else { Err(self.changed(name)) }
     }
 
     pub(super) fn missing(&self, name: &str) -> Finding {
@@ -117,9 +127,8 @@ impl<'a> Release<'a> {
         mut take: impl FnMut(T, Place) -> Result<()>,
     ) -> Result<()> {
         let _task = progress::begin("Reading a release");
-        let read = |name: &&str| -> Result<(Arc<str>, Vec<Vec<T>>)> {
-            let (bytes, file) = (self.file(name)?, Arc::<str>::from(self.path(name)));
-            let text = self.text(name, &bytes)?;
+        let parse = |name: &str, bytes: &[u8]| -> Result<(Arc<str>, Vec<Vec<T>>)> {
+            let (text, file) = (self.text(name, bytes)?, Arc::<str>::from(self.path(name)));
             let mut start = 0;
             let line_ends = memchr::memchr_iter(b'\n', text.as_bytes())
                 .chain((!text.ends_with('\n')).then_some(text.len()));
@@ -138,6 +147,8 @@ impl<'a> Release<'a> {
             let batches: Vec<_> = lines.par_chunks(BATCH).enumerate().map(batch).collect();
             Ok((file, batches.into_iter().collect::<Result<_>>()?))
         };
+        let read =
+            |name: &&str| self.checked(name, |bytes| parse(name, bytes)).map(|(_, items)| items);
         // A few shards at a time, so that memory does not grow with the release.
         for names in self.shards(stem).chunks(rayon::current_num_threads().min(4)) {
             for shard in names.par_iter().map(read).collect::<Vec<_>>() {

@@ -7,7 +7,9 @@ use super::{Release, Releases, Review};
 use crate::case::{Case, json};
 use crate::change::evidence::carry_forward;
 use crate::change::{Index, State};
-use crate::suite::{Config, FieldRules, Kind, Lineage, Link, RowReader, Suite, drop_repeated_ids};
+use crate::suite::{
+    Config, FieldRules, Kind, Lineage, Link, Row, RowReader, Suite, drop_repeated_ids,
+};
 use crate::trust::MANIFEST_FILE;
 use crate::{Finding, Findings, Place, Result};
 
@@ -45,7 +47,7 @@ impl Release<'_> {
         let read = |line: &str| reader.read(json::parse(line, 1)?, &file);
         let (mut cases, mut unfinished, mut findings) =
             (Vec::new(), Vec::new(), Findings::default());
-        self.each_line(CASES, read, |row, place| {
+        let take = |row: Row, place| {
             unfinished.extend(
                 row.unfinished
                     .into_iter()
@@ -53,12 +55,15 @@ impl Release<'_> {
             );
             cases.push(Case { place, ..row.case });
             Ok(())
-        })?;
+        };
+        let ancestry = || self.side().map(|side| side.ancestry);
+        let (outcome, ancestry) = rayon::join(|| self.each_line(CASES, read, take), ancestry);
+        outcome?;
         cases.sort_by(|a, b| a.id.cmp(&b.id));
         drop_repeated_ids(&mut cases, &mut findings);
         findings.finish()?;
 
-        let ancestry = self.side()?.ancestry;
+        let ancestry = ancestry?;
         let place = Place { file: Arc::from(self.path(MANIFEST_FILE)), line: 1 };
         let pairs =
             ancestry.links.iter().flat_map(|(new, olds)| olds.iter().map(move |old| (new, old)));

@@ -1,6 +1,6 @@
 //! A file's bytes into text, in blocks.
 
-use std::io::{Cursor, ErrorKind, Read};
+use std::io::{BufReader, Cursor, ErrorKind, Read};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::bufread::MultiGzDecoder;
@@ -46,7 +46,7 @@ fn gunzip(mut input: impl Read) -> Result<impl Read + Send> {
     input.read_to_end(&mut packed).doing("read the file")?;
     if packed.len() as u64 * DEFLATE_BEST_RATIO > MAX_FILE_BYTES {
         let unpacked = MultiGzDecoder::new(&packed[..]).take(MAX_FILE_BYTES + 1);
-        let mut unpacked = std::io::BufReader::with_capacity(Blocks::SIZE, unpacked);
+        let mut unpacked = BufReader::with_capacity(Blocks::SIZE, unpacked);
         if blame(std::io::copy(&mut unpacked, &mut std::io::sink()))? > MAX_FILE_BYTES {
             return Err(file_too_large().into());
         }
@@ -77,7 +77,8 @@ impl<'a> Blocks<'a> {
 
     pub fn new(name: &str, input: impl Read + Send + 'a) -> Result<Self> {
         let gzip = name.to_ascii_lowercase().ends_with(".gz");
-        let input: Reader = if gzip { Box::new(gunzip(input)?) } else { Box::new(input) };
+        let input: Reader =
+            if gzip { Box::new(gunzip(input)?) } else { Box::new(BufReader::new(input)) };
         let input =
             DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(input);
         Ok(Self { input: Box::new(input), total: 0 })
