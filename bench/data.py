@@ -127,5 +127,8 @@ class Fixtures:
         return root
 
     def stage_one_edit(self, root: Path) -> None:
-        """Leaves one case staged, with content that no earlier run has seen."""
-        sh(f"git add {write_yaml(root, 77, random.getrandbits(32))}", root)
+        """Leaves one case staged, with content that no earlier run has seen.
+
+        `git commit` writes the trees before it calls the hook, so that is done here too.
+        """
+        sh(f"git add {write_yaml(root, 77, random.getrandbits(32))} && git write-tree", root)

@@ -2,6 +2,8 @@
 
 use std::collections::HashSet;
 
+use rayon::prelude::*;
+
 use super::rules::{BRANCH_DELETED, BRANCH_REWOUND, BRANCH_UNGUARDED, NAME_TWIN};
 use super::tip::{Role, Tip};
 use super::{history, mending, names, release_tags};
@@ -31,6 +33,33 @@ pub struct Push<'a> {
     pub(super) checkpoints: &'a [Digest],
     /// On the server a checkpoint only admits a key reset, which may be yet to come.
     pub(super) is_server: bool,
+}
+
+/// The trees of this many commits are compared at a time, on all cores.
+const BATCH: usize = 128;
+
+/// A new commit against each of its parents.
+struct Step<'a> {
+    id: ObjectId,
+    /// Each parent, with the suites that differ from it.
+    changes: Vec<(ObjectId, Vec<Pair<'a>>)>,
+    /// What is wrong with the names in its trees.
+    findings: Findings,
+}
+
+impl<'a> Step<'a> {
+    fn read(repo: &'a Repo, id: ObjectId) -> Result<Self> {
+        let (commit, mut changes, mut findings) =
+            (repo.commit(id)?, Vec::new(), Findings::default());
+        if commit.parents.is_empty() {
+            names::compare(repo, repo.empty_tree(), commit.tree, &mut findings)?;
+        }
+        for parent in commit.parents {
+            let before = repo.commit(parent)?.tree;
+            changes.push((parent, names::compare(repo, before, commit.tree, &mut findings)?));
+        }
+        Ok(Self { id, changes, findings })
+    }
 }
 
 impl Push<'_> {
@@ -67,8 +96,11 @@ impl Push<'_> {
         let known: Vec<_> = self.old_tip.iter().chain(&self.known).copied().collect();
         let commits =
             repo.new_commits(&Vec::from_iter(tips.iter().map(|(_, tip)| *tip)), &known)?;
-        for &commit in &commits {
-            findings.extend(self.check_commit(commit, &published)?);
+        for batch in commits.chunks(BATCH) {
+            let steps: Vec<_> = batch.par_iter().map(|&id| Step::read(repo, id)).collect();
+            for step in steps {
+                findings.extend(self.check_commit(step?, &published)?);
+            }
         }
 
         let is_damaged = !findings.is_empty();
@@ -100,7 +132,7 @@ impl Push<'_> {
         }))
     }
 
-    fn check_commit(&self, id: ObjectId, published: &Published) -> Result<Vec<Finding>> {
+    fn check_commit(&self, step: Step, published: &Published) -> Result<Vec<Finding>> {
         let repo = self.repo;
         // What this very push publishes could be redone or dropped on the way, but not edited.
         let is_protected = |was: &Shelf, at: usize, now: Option<&Shelf>| {
@@ -115,14 +147,9 @@ impl Push<'_> {
                 .map_or(Ok(false), |tip| was.shares_entry(&tip, at))?;
             Ok(is_incoming || published.holds(was, at)?)
         };
-        let (commit, mut findings) = (repo.commit(id)?, Findings::default());
-        if commit.parents.is_empty() {
-            names::compare(repo, repo.empty_tree(), commit.tree, &mut findings)?;
-        }
-        for &parent in &commit.parents {
-            let pairs =
-                names::compare(repo, repo.commit(parent)?.tree, commit.tree, &mut findings)?;
-            findings.extend(history::check(repo, parent, &pairs, published, &is_protected)?);
+        let Step { id, changes, mut findings } = step;
+        for (parent, pairs) in &changes {
+            findings.extend(history::check(repo, *parent, pairs, published, &is_protected)?);
         }
         let mut findings =
             findings.finish().err().map_or(Vec::new(), |error| error.findings().to_vec());
