@@ -1,22 +1,38 @@
-"""Runs the jobs and prints the table as Markdown. `scripts/bench` sets up for this."""
+"""Runs the jobs and prints the tables as Markdown. `scripts/bench` sets up for this."""
 
 import argparse
 from pathlib import Path
 
 import jobs
+import limits
 from data import Fixtures
+from timing import Result
 
+names = [*jobs.ALL, "limits"]
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("folder", type=Path, help="where the data is made and kept")
-parser.add_argument("jobs", nargs="*", help=f"any of {', '.join(jobs.ALL)}; by default all")
+parser.add_argument("jobs", nargs="*", help=f"any of {', '.join(names)}; by default all")
 arguments = parser.parse_args()
-if unknown := set(arguments.jobs) - set(jobs.ALL):
+if unknown := set(arguments.jobs) - set(names):
     parser.error(f"there is no job {', '.join(unknown)}")
+fixtures, chosen = Fixtures(arguments.folder), arguments.jobs or names
 
-print("| Job | caselock | Peak memory | Against | Measured | Target | Met |")
-print("|---|--:|--:|---|--:|---|---|")
-for name in arguments.jobs or jobs.ALL:
-    for row in jobs.ALL[name](Fixtures(arguments.folder)):
-        time, memory = jobs.span(row.ours.seconds), f"{row.ours.megabytes:,.0f} MB"
-        cells = [row.job, time, memory, row.against, row.measured, row.target]
-        print("|", " | ".join(cells), "| yes |" if row.is_met else "| **no** |", flush=True)
+
+def show(*cells: str) -> None:
+    print("|", " | ".join(cells), "|", flush=True)
+
+
+def cost(result: Result) -> tuple[str, str]:
+    return jobs.span(result.seconds), f"{result.megabytes:,.0f} MB"
+
+
+if races := [jobs.ALL[name] for name in chosen if name in jobs.ALL]:
+    show("Job", "caselock", "Peak memory", "Against", "Measured", "Target", "Met")
+    print("|---|--:|--:|---|--:|---|---|")
+    for row in (row for job in races for row in job(fixtures)):
+        met = "yes" if row.is_met else "**no**"
+        show(row.job, *cost(row.ours), row.against, row.measured, row.target, met)
+if "limits" in chosen:
+    print("\n| Input past the limit on | Refused in | Peak memory |\n|---|--:|--:|")
+    for limit, result in limits.refusals(fixtures):
+        show(limit, *cost(result))

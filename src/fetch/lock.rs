@@ -13,7 +13,7 @@ use super::rules::{LOCK_INVALID, REPLACED};
 use super::{Requirement, Url};
 use crate::case::Labelled;
 use crate::change::Version;
-use crate::source::read_text;
+use crate::source::settings_text;
 use crate::trust::Log;
 use crate::trust::rules::FORMAT_NEWER;
 use crate::{Doing, Result};
@@ -58,7 +58,7 @@ impl Lock {
             Err(error) if error.kind() == ErrorKind::NotFound => {
                 return Ok(Self { format: FORMAT, suites: Vec::new() });
             }
-            file => read_text(LOCK_FILE, file.doing(format_args!("read {LOCK_FILE}"))?)?,
+            file => settings_text(LOCK_FILE, file.doing(format_args!("read {LOCK_FILE}"))?)?,
         };
         let invalid = |cause: &str| LOCK_INVALID.finding(cause, RESTORE).in_file(LOCK_FILE);
         let garbled = |error: serde_json::Error| {

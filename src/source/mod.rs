@@ -21,7 +21,7 @@ pub use text::{MAX_FILE_BYTES, read_text};
 
 use self::text::Blocks;
 use crate::case::{MAX_CASE_BYTES, Node};
-use crate::{Error, Finding, Result};
+use crate::{Doing, Error, Finding, Result};
 
 /// A file's findings stop after this many. One that is wrong throughout needs no more.
 pub(crate) const MAX_FINDINGS: usize = 1000;
@@ -130,14 +130,20 @@ pub fn read_rows<T: Send>(
     Ok(rows)
 }
 
-/// Reads a YAML file of settings, such as `caselock.yaml`.
-pub fn read_settings<T: DeserializeOwned>(name: &str, input: impl Read + Send) -> Result<T> {
-    let text = read_text(name, input)?;
-    if text.len() > MAX_CASE_BYTES {
+/// The text of a YAML file of settings, whose values will all be in memory at once.
+pub fn settings_text(name: &str, input: impl Read) -> Result<String> {
+    let (mut input, mut bytes) = (input.take(MAX_CASE_BYTES as u64 + 1), Vec::new());
+    if input.read_to_end(&mut bytes).doing(format_args!("read {name}"))? > MAX_CASE_BYTES {
         let cause = format!("the file is larger than {} MB", MAX_CASE_BYTES / 1_000_000);
         let finding = crate::case::rules::LIMIT.finding(cause, "restore or shorten it");
         return Err(finding.in_file(name).into());
     }
+    read_text(name, &bytes[..])
+}
+
+/// Reads a YAML file of settings, such as `caselock.yaml`.
+pub fn read_settings<T: DeserializeOwned>(name: &str, input: impl Read) -> Result<T> {
+    let text = settings_text(name, input)?;
     // serde_yaml has no budget for aliases and lets some duplicate keys pass. Our reader goes first.
     yaml::parse(&text).map_err(|finding| finding.in_file(name))?;
     serde_yaml::from_str(&text).map_err(|error| {

@@ -132,7 +132,7 @@ impl Config {
                 .finding("the suite has no settings file", "restore it, or run `caselock init`");
             return Err(finding.in_file(CONFIG_FILE).into());
         };
-        let text = source::read_text(CONFIG_FILE, input)?;
+        let text = source::settings_text(CONFIG_FILE, input)?;
         let settings: Settings = source::read_settings(CONFIG_FILE, text.as_bytes())?;
         settings.checked().map_err(|(key, cause, help)| {
             let line = source::yaml::parse(&text).ok().and_then(|file| Some(file.get(key)?.line));

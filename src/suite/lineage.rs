@@ -55,7 +55,7 @@ impl Lineage {
     /// The file's text. Empty if there is no file.
     pub fn text(files: &dyn Files) -> Result<String> {
         super::open_optional(files, LINEAGE_FILE)?
-            .map_or(Ok(String::new()), |input| source::read_text(LINEAGE_FILE, input))
+            .map_or(Ok(String::new()), |input| source::settings_text(LINEAGE_FILE, input))
     }
 
     /// Reads the file's `text`, and reports every entry that is wrong.

@@ -34,6 +34,14 @@ fn aliases_in_any_yaml_file() {
 }
 
 #[test]
+fn the_size_of_any_settings_file() {
+    let comment = "#".repeat(MAX_CASE_BYTES + 1);
+    for file in ["caselock.yaml", "lineage.yaml", "taxonomy/families.yaml"] {
+        assert_eq!(outcome(load(INJECTION, file, &comment)), format!("limit {file}"));
+    }
+}
+
+#[test]
 fn the_size_of_a_case() {
     let case = |bytes: usize| format!(r#"{{"id":1,"t":"{}"}}"#, "x".repeat(bytes - 15));
     assert_eq!(records("jsonl", case(MAX_CASE_BYTES)).len(), MAX_CASE_BYTES);

@@ -187,7 +187,7 @@ fn settle_judge(
         )),
         (None, Some(model), _) => {
             let text =
-                changes.open(CONFIG_FILE)?.map(|input| source::read_text(CONFIG_FILE, input));
+                changes.open(CONFIG_FILE)?.map(|input| source::settings_text(CONFIG_FILE, input));
             let text = text.transpose()?.unwrap_or_default();
             let (model, prompt) = (case_yaml::scalar(model), case_yaml::scalar(JUDGE_PROMPT));
             let gap = if text.ends_with('\n') { "" } else { "\n" };
