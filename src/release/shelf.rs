@@ -6,7 +6,7 @@ use std::collections::{BTreeSet, HashSet};
 use crate::case::rules::LIMIT;
 use crate::git::{ObjectId, Repo, Tree, TreeEntry, TreeFiles, join};
 use crate::source::EntryKind;
-use crate::suite::{CASES_DIR, CONFIG_FILE, Config, LINEAGE_FILE};
+use crate::suite::{CASES_DIR, CONFIG_FILE, Config, LINEAGE_FILE, is_meant_as};
 use crate::trust::{LogLine, RELEASES_DIR};
 use crate::{Findings, Result};
 
@@ -118,6 +118,13 @@ pub fn changed_suites<'a>(
     Ok(walk.pairs)
 }
 
+/// A near name such as `lineage.yml` counts too, since the suite is refused for it.
+fn parts_differ(old: &Tree, new: &Tree) -> bool {
+    let names = old.entries.iter().chain(&new.entries).map(|entry| entry.name.as_str());
+    let near = names.filter(|name| is_meant_as(name, LINEAGE_FILE));
+    SUITE_PARTS.into_iter().chain(near).any(|part| old.get(part) != new.get(part))
+}
+
 struct Walk<'a, 'v> {
     repo: &'a Repo,
     visit: &'v mut dyn FnMut(Visit) -> Result<()>,
@@ -150,7 +157,7 @@ impl Walk<'_, '_> {
 
         let is_suite = old.get(CONFIG_FILE).or(new.get(CONFIG_FILE)).is_some();
         self.suites += usize::from(is_suite);
-        if is_suite && SUITE_PARTS.iter().any(|part| old.get(part) != new.get(part)) {
+        if is_suite && parts_differ(&old, &new) {
             let shelf = |id| Shelf::of(repo.files(id, "")?, dir);
             self.pairs.push(Pair { old: shelf(old_id)?, new: shelf(new_id)? });
         }

@@ -116,10 +116,15 @@ fn open_optional<'a>(files: &'a dyn Files, path: &str) -> Result<Option<Reader<'
         return Ok(Some(input));
     }
     let dir = path.rsplit_once('/').map_or("", |(dir, _)| dir);
-    let is_meant = |entry: &Entry| entry.path.to_ascii_lowercase().replace(".yml", ".yaml") == path;
+    let is_meant = |entry: &Entry| is_meant_as(&entry.path, path);
     let Some(meant) = files.children(dir)?.into_iter().find(is_meant) else { return Ok(None) };
     let help = format!("make it a regular file named {path}");
     Err(source::rules::SETTING.finding("this is not read", help).in_file(meant.path).into())
+}
+
+/// Whether `name` is `proper`, or differs only in letter case or by `.yml`.
+pub(crate) fn is_meant_as(name: &str, proper: &str) -> bool {
+    name.to_ascii_lowercase().replace(".yml", ".yaml") == proper
 }
 
 /// Whether a file under `cases/` is a README, a licence or one of git's own.

@@ -4,6 +4,7 @@ use caselock::case::CaseId;
 use caselock::suite::Lineage;
 
 use crate::reading::{INJECTION, RECORDS, load, outcome};
+use crate::sandbox::Sandbox;
 
 #[test]
 fn a_wrong_setting_is_found_on_its_line() {
@@ -38,6 +39,14 @@ fn a_file_under_a_near_name_is_not_passed_over() {
     for file in ["lineage.yml", "Lineage.yaml", "taxonomy/families.yml"] {
         assert_eq!(outcome(load(INJECTION, file, "")), format!("setting {file}"));
     }
+}
+
+#[test]
+fn the_hook_refuses_a_near_name_that_is_committed_alone() {
+    let suite = Sandbox::released();
+    suite.write("lineage.yml", "retired: {a: Too easy.}\n");
+    suite.sh("git add lineage.yml && git commit -m why").breaks("setting").says("lineage.yml");
+    suite.ok("git commit -qnm why && git rm -q lineage.yml && git commit -qm mend");
 }
 
 #[test]
