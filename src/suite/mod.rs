@@ -26,7 +26,8 @@ pub const CASES_DIR: &str = "cases";
 
 /// How a Git LFS pointer starts.
 pub(crate) const LFS_POINTER: &str = "version https://git-lfs";
-const MAX_LFS_POINTER_BYTES: u64 = 1024;
+/// The most that an LFS pointer or a failed export leaves in the place of the cases.
+const MAX_STUB_BYTES: u64 = 1024;
 
 #[derive(Debug)]
 pub struct Suite {
@@ -163,18 +164,20 @@ fn read_file(files: &dyn Files, entry: &Entry, reader: &RowReader) -> Result<Row
     if !rows.items.is_empty() {
         return Ok(rows);
     }
-    match files.read(path, MAX_LFS_POINTER_BYTES).ok().flatten().as_deref() {
-        // What a failed export leaves. Read as no cases, it would retire all that it held.
-        Some([]) => refuse(
-            NOT_A_CASE
-                .finding("the file is empty", "export it again, or remove it to retire its cases"),
-        ),
-        Some(bytes) if bytes.starts_with(LFS_POINTER.as_bytes()) => refuse(NOT_A_CASE.finding(
+    let Some(bytes) = files.read(path, MAX_STUB_BYTES).ok().flatten() else { return Ok(rows) };
+    // What a failed export leaves. Read as no cases, it would retire all that it held.
+    if bytes.is_empty() || source::read_text(path, &*bytes).is_ok_and(|text| text.trim().is_empty())
+    {
+        let help = "export it again, or remove it to retire its cases";
+        return refuse(NOT_A_CASE.finding("the file is empty", help));
+    }
+    if bytes.starts_with(LFS_POINTER.as_bytes()) {
+        return refuse(NOT_A_CASE.finding(
             "this is a Git LFS pointer, and a release is made from what git itself holds",
             "`git lfs untrack` the file, and `git add --renormalize` it",
-        )),
-        _ => Ok(rows),
+        ));
     }
+    Ok(rows)
 }
 
 /// The first ID rule: one case an ID, and no two IDs that a person would take for one.

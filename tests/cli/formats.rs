@@ -143,6 +143,10 @@ fn an_empty_file_does_not_pass_for_one_without_cases() {
     for ending in ["json", "jsonl", "yaml", "csv", "csv.gz"] {
         assert_eq!(records(ending, ""), format!("not-a-case cases/a.{ending}"));
     }
+    for ending in ["json", "jsonl", "yaml", "csv"] {
+        assert_eq!(records(ending, "\u{FEFF}\r\n"), format!("not-a-case cases/a.{ending}"));
+    }
+    assert_eq!(records("jsonl.gz", gzip("")), "not-a-case cases/a.jsonl.gz");
     assert_eq!([records("json", "[]"), records("csv", "id,q\n")], ["", ""]);
 }
 
