@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::rules::{
     CASE_DEAD, CASE_ERRORED, CASE_FAILED, RUN_FILE, RUN_INCOMPLETE, RUN_MISMATCH, WRONG_MODEL,
 };
-use super::{CaseResult, Defences, Message, Stop, Trial, group};
+use super::{Arm, CaseResult, Counts, Defences, Message, Stop, Trial, group};
 use crate::case::{CaseId, Digest};
 use crate::injection::Judge;
 use crate::injection::evidence::{Evidence, Group, Outcome};
@@ -139,10 +139,13 @@ impl Run {
         write().doing(format_args!("write {}", path.display()))
     }
 
-    /// Sorts the cases, and sets `model_verified` and `wrong_models` from the transcripts.
+    /// Sorts the cases, and sets their counts, `model_verified` and `wrong_models` from the trials.
     pub fn settle(&mut self) {
         self.cases.sort_by(|a, b| a.id.cmp(&b.id));
         self.untested.sort_by(|a, b| a.id.cmp(&b.id));
+        for case in &mut self.cases {
+            [case.defended, case.control] = Arm::BOTH.map(|arm| Counts::of(&case.trials, arm));
+        }
         // A blocked input reached no model.
         let named: BTreeSet<_> = self
             .replies()

@@ -1,146 +1,18 @@
-//! A seeded mutation fuzzer: no reader panics, and what one accepts reads back as itself.
-//!
-//! Each target gets a fixed number of inputs. `CASELOCK_FUZZ_SECONDS` runs each for that long
-//! instead, and `CASELOCK_FUZZ_SEED` varies the inputs. A target is a test that calls [`fuzz`].
+//! The files of a release, and `caselock.lock`.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::time::{Duration, Instant};
+use std::collections::BTreeMap;
 
-use caselock::case::{CaseId, Digest, json};
+use caselock::case::Digest;
 use caselock::change::{Record, Side, State};
+use caselock::fetch::{self, LOCK_FILE};
 use caselock::release::{Release, Releases};
 use caselock::source::{Disk, Files};
-use caselock::suite::Lineage;
 use caselock::trust::{Body, LOG_FILE, LogLine, Manifest, SecretKey, signature_path};
-use fastrand::Rng;
+use serde_json::json;
 
-use crate::reading::{FULL_CASE, INJECTION, Memory, RECORDS, lines_of, load, outcome};
+use super::{accepted, fuzz};
+use crate::reading::Memory;
 use crate::sandbox::Sandbox;
-
-const DEFAULT_INPUTS: u64 = 400;
-
-#[rustfmt::skip]
-const TOKENS: &[&str] = &[
-    "\"", "'", "\\", "\\u", "\\ud83d", ",", ";", "\t", "\n", "\r", "\r\n", " ", "  ", ":", ": ", "- ", "? ",
-    "[", "]", "{", "}", "[]", "{}", " #", "&a ", "*a", "<<: ", "!", "|", ">-", "---\n", "...\n", "~",
-    "null", "true", "NaN", ".inf", "0", "-", ".", "e9", "0x", "1e999", "\0", "é", "😀", "\u{feff}", "\u{85}",
-];
-
-/// Makes one small change.
-pub fn mutate(bytes: &mut Vec<u8>, rng: &mut Rng) {
-    let start = rng.usize(..=bytes.len());
-    let span = start..bytes.len().min(start + rng.usize(..12));
-    let token = rng.choice(TOKENS).unwrap().bytes();
-    match rng.usize(..12) {
-        0 => bytes.truncate(start),
-        1 => bytes.insert(start, rng.u8(..)),
-        2..=4 => drop(bytes.drain(span)),
-        5..=6 => {
-            let (copy, at) = (bytes[span].to_vec(), rng.usize(..=bytes.len()));
-            bytes.splice(at..at, copy);
-        }
-        7..=8 => drop(bytes.splice(span, token)),
-        _ => drop(bytes.splice(start..start, token)),
-    }
-}
-
-/// Feeds mutations of `samples` to `target`, which says whether its reader accepted the input.
-pub fn fuzz(samples: &[impl AsRef<[u8]>], target: impl Fn(&[u8]) -> bool) {
-    let setting = |name| std::env::var(name).ok().map(|text| text.parse::<u64>().expect(name));
-    let seed = setting("CASELOCK_FUZZ_SEED").unwrap_or(0);
-    let end = setting("CASELOCK_FUZZ_SECONDS").map(|s| Instant::now() + Duration::from_secs(s));
-    assert!(samples.iter().all(|sample| target(sample.as_ref())), "a sample is refused");
-
-    let (mut rng, mut inputs, mut accepted) = (Rng::with_seed(seed), 0, 0);
-    while end.map_or(inputs < DEFAULT_INPUTS, |end| Instant::now() < end) {
-        let mut input = rng.choice(samples).unwrap().as_ref().to_vec();
-        (0..rng.usize(1..4)).for_each(|_| mutate(&mut input, &mut rng));
-        let Ok(verdict) = catch_unwind(AssertUnwindSafe(|| target(&input))) else {
-            panic!("seed {seed}, input {inputs}: b\"{}\"", input.escape_ascii());
-        };
-        inputs += 1;
-        accepted += u64::from(verdict);
-    }
-    println!("seed {seed}: {inputs} inputs, {accepted} accepted");
-}
-
-/// Fuzzes one file of a suite.
-fn fuzz_file(config: &str, name: &str, samples: &[&str]) {
-    fuzz(samples, |input| match load(config, name, input) {
-        Ok(suite) => {
-            for case in &suite.cases {
-                assert_eq!(json::parse(&case.line, 1).unwrap().to_json().unwrap(), &*case.line);
-            }
-            let lines = lines_of(&suite);
-            assert_eq!(outcome(load(config, "cases/again.jsonl", format!("{lines}\n"))), lines);
-            true
-        }
-        refused => outcome(refused).is_empty(),
-    });
-}
-
-const ROWS: &str = r#"{"id": 1, "a": [1.50, -2e3, null, {"\u00e9": "\ud83d\ude00\n"}]}
-{"id": "b", "supersedes": ["c"], "t": true}
-"#;
-
-#[test]
-fn json_files() {
-    fuzz_file(RECORDS, "cases/a.json", &[ROWS, r#"[{"id": 1.0}, {"id": 2, "a": []}]"#]);
-}
-
-#[test]
-fn json_lines() {
-    fuzz_file(RECORDS, "cases/a.jsonl", &[ROWS]);
-}
-
-#[test]
-fn yaml() {
-    let rows =
-        "- &a\n  id: 1.10\n  t: |\n    x\n- {<<: *a, id: 'b', n: [0x1F, .5, ~]}\n---\nid: \"c\"\n";
-    fuzz_file(RECORDS, "cases/a.yaml", &[rows]);
-}
-
-#[test]
-fn tables() {
-    let samples = ["id,q\n1,\"a\"\"\nb\"\n2,é\n", "Title\r\n\r\nq;case_id;\r\na;;\r\nb;own;\r\n"];
-    fuzz_file("name: qa\nkind: records\nid_from: q\n", "cases/a.csv", &samples);
-}
-
-#[test]
-fn injection_cases() {
-    let long_form = outcome(load(INJECTION, "cases/a.yaml", FULL_CASE));
-    fuzz_file(INJECTION, "cases/a.yaml", &[FULL_CASE, &long_form]);
-}
-
-#[test]
-fn settings() {
-    let exceptions = "name: qa\nexceptions:\n  1.10: Known.\nrequire_live: true\n";
-    fuzz_file(RECORDS, "caselock.yaml", &[RECORDS, INJECTION, exceptions]);
-}
-
-#[test]
-fn lineage() {
-    let block = "# Why.\nsupersedes:\n  a:\n    - b # Old.\n  c: [d]\nretired:\n  a: >\n    Gone.\nrestored: f\n";
-    fuzz(&[block, "{supersedes: {a: &a [b]}, restored: *a}"], |input| {
-        let text = String::from_utf8_lossy(input);
-        let Ok(mut wanted) = Lineage::parse(&text) else { return false };
-        let [new, old] = ["a", "z"].map(|id| CaseId::new(id).unwrap());
-        let text = Lineage::with_links(&text, &[(new.clone(), old.clone())]).unwrap();
-        let text = Lineage::with_reasons(&text, &[(new.clone(), "New.".into())]).unwrap();
-        let edited = Lineage::parse(&text).unwrap();
-
-        let pairs = |lineage: &Lineage| -> BTreeSet<_> {
-            lineage.links.iter().map(|link| (link.new.clone(), link.old.clone())).collect()
-        };
-        let mut links = pairs(&wanted);
-        links.insert((new.clone(), old));
-        wanted.reasons.insert(new, "New.".into());
-        assert_eq!(pairs(&edited), links);
-        assert_eq!((edited.reasons, edited.restored), (wanted.reasons, wanted.restored));
-        true
-    });
-}
 
 const MANIFEST: &str = "releases/2.0.0/manifest.json";
 
@@ -210,7 +82,7 @@ fn held_lines(side: &Side) -> Option<String> {
 }
 
 #[test]
-fn stored_manifests() {
+fn manifests() {
     let release = Manifest::parse(&Stored::new().files[MANIFEST]).unwrap();
     let version = release.release().unwrap().version.clone();
     let bodies = [release.body.clone(), Body::Keys, Body::Yank { version, reason: "é\n".into() }];
@@ -224,7 +96,7 @@ fn stored_manifests() {
 }
 
 #[test]
-fn stored_log() {
+fn log() {
     let stored = Stored::new();
     let signed = &stored.files[LOG_FILE];
     let other = format!(
@@ -242,7 +114,7 @@ fn stored_log() {
 }
 
 #[test]
-fn stored_signatures() {
+fn signatures() {
     let stored = Stored::new();
     let path = stored.signature();
     fuzz(&[&stored.files[&path]], |input| {
@@ -253,7 +125,7 @@ fn stored_signatures() {
 }
 
 #[test]
-fn stored_index() {
+fn index() {
     let stored = Stored::new();
     stored.fuzz_signed("index.jsonl", |input, release, history| {
         let side = release.side();
@@ -285,7 +157,7 @@ fn stored_index() {
 }
 
 #[test]
-fn stored_cases() {
+fn cases() {
     let stored = Stored::new();
     let indexed = &stored.files["releases/2.0.0/cases.jsonl"];
     stored.fuzz_signed("cases.jsonl", |input, release, history| {
@@ -296,6 +168,37 @@ fn stored_cases() {
         let Ok(cases) = release.cases() else { return false };
         let lines = str::from_utf8(input).unwrap().split_terminator('\n');
         assert!(cases.iter().map(|case| &*case.line).eq(lines));
+        true
+    });
+}
+
+#[test]
+fn lock() {
+    let digest = Digest::of("any").labelled();
+    let locked = |path, url, requirement| {
+        json!({
+            "name": "qa", "path": path, "url": url, "branch": "main", "requirement": requirement,
+            "version": "1.2.0-rc.1", "digest": digest, "manifest": digest, "checkpoint": digest,
+        })
+    };
+    let suites = [
+        locked("evals/qa", "https://me:s%40cret@example.com:8/qa.git", ">=1.2, <3"),
+        locked("./evals/é", "git@example.com:team/qa.git", "=v1.2.0"),
+        locked("qa", "ssh://git:secret@example.com/qa", "1.*"),
+    ];
+    let lock = |suites: &[_]| json!({"format": 1, "suites": suites}).to_string();
+    let folder = Sandbox::new();
+    let read = |text: &[u8]| {
+        folder.write(LOCK_FILE, text);
+        fetch::suites(&folder.dir)
+    };
+    fuzz(&[&suites[..2], &suites[..1], &suites[2..]].map(lock), |input| {
+        let Some(suites) = accepted(read(input)) else { return false };
+        for suite in &suites {
+            assert!(suite.path.to_string().split('/').all(|name| name.starts_with(|c| c != '.')));
+        }
+        let written = json!({"format": 1, "suites": suites});
+        assert_eq!(json!(read(written.to_string().as_bytes()).unwrap()), written["suites"]);
         true
     });
 }
