@@ -84,9 +84,12 @@ class Fixtures:
         return self.root / name
 
     def copy(self, source: Path, name: str) -> Path:
-        """A copy by hard links, which is safe since git and caselock replace what they change."""
+        """A copy by hard links, without the files that git and caselock write in place.
+
+        A shared memo would hand one run's verdict to the next run's hook.
+        """
         target = self.empty(name)
-        sh(f"cp -al . '{target}'; rm -rf '{target}/.git/logs'", source)
+        sh(f"cp -al . '{target}'; cd '{target}'; rm -rf .git/logs .git/*.memo", source)
         return target
 
     def committed(self, count: int) -> Path:

@@ -9,8 +9,9 @@ from data import Fixtures
 from timing import Result
 
 names = [*jobs.ALL, "limits"]
-parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("folder", type=Path, help="where the data is made and kept")
+parser = argparse.ArgumentParser("scripts/bench", description="Times caselock beside its peers.")
+# Where the data is made and kept. The script passes it.
+parser.add_argument("folder", type=Path, help=argparse.SUPPRESS)
 parser.add_argument("jobs", nargs="*", help=f"any of {', '.join(names)}; by default all")
 arguments = parser.parse_args()
 if unknown := set(arguments.jobs) - set(names):
