@@ -1,7 +1,5 @@
 //! One release's files. Nothing is handed on before it is checked against the manifest.
 
-use std::sync::Arc;
-
 use rayon::prelude::*;
 use serde::de::DeserializeOwned;
 
@@ -22,8 +20,8 @@ pub(super) const TAXONOMY_FILE: &str = "taxonomy.json";
 pub(super) const CASES: &str = "cases";
 pub(super) const INDEX: &str = "index";
 
-/// One core takes this many lines at a time.
-const BATCH: usize = 1024;
+/// One core takes about this much of a file at a time.
+const BATCH_BYTES: usize = 256 * 1024;
 
 #[derive(Clone, Copy)]
 pub struct Release<'a> {
@@ -127,35 +125,35 @@ impl<'a> Release<'a> {
         mut take: impl FnMut(T, Place) -> Result<()>,
     ) -> Result<()> {
         let _task = progress::begin("Reading a release");
-        let parse = |name: &str, bytes: &[u8]| -> Result<(Arc<str>, Vec<Vec<T>>)> {
-            let (text, file) = (self.text(name, bytes)?, Arc::<str>::from(self.path(name)));
-            let mut start = 0;
-            let line_ends = memchr::memchr_iter(b'\n', text.as_bytes())
-                .chain((!text.ends_with('\n')).then_some(text.len()));
-            let lines: Vec<_> =
-                line_ends.map(|end| &text[std::mem::replace(&mut start, end + 1)..end]).collect();
-            let batch = |(batch, lines): (usize, &[&str])| -> Result<Vec<T>> {
-                let place =
-                    |n: usize| Place { file: file.clone(), line: (batch * BATCH + n + 1) as u32 };
-                let make = |(n, line): (usize, &&str)| {
-                    make(line).map_err(|error| {
-                        error.map(|finding| Finding { file: None, ..finding }.at(&place(n)))
-                    })
-                };
-                lines.iter().enumerate().map(make).collect()
-            };
-            let batches: Vec<_> = lines.par_chunks(BATCH).enumerate().map(batch).collect();
-            Ok((file, batches.into_iter().collect::<Result<_>>()?))
+        // The items up to the first line that is wrong, and what is wrong with it.
+        let batch = |text: &str| {
+            let (mut items, mut start) = (Vec::new(), 0);
+            let mut ends = memchr::memchr_iter(b'\n', text.as_bytes()).chain([text.len()]);
+            let outcome = ends.try_for_each(|end| {
+                let line = &text[std::mem::replace(&mut start, end + 1)..end];
+                make(line).map(|item| items.push(item))
+            });
+            (items, outcome)
         };
-        let read =
-            |name: &&str| self.checked(name, |bytes| parse(name, bytes)).map(|(_, items)| items);
+        let read = |name: &&str| -> Result<Vec<_>> {
+            let parse = |bytes: &[u8]| {
+                Ok(batches(self.text(name, bytes)?).into_par_iter().map(batch).collect())
+            };
+            self.checked(name, parse).map(|(_, batches)| batches)
+        };
         // A few shards at a time, so that memory does not grow with the release.
         for names in self.shards(stem).chunks(rayon::current_num_threads().min(4)) {
-            for shard in names.par_iter().map(read).collect::<Vec<_>>() {
-                let (file, batches) = shard?;
-                let mut items = (1..).zip(batches.into_iter().flatten());
-                items
-                    .try_for_each(|(line, item)| take(item, Place { file: file.clone(), line }))?;
+            for (name, shard) in names.iter().zip(names.par_iter().map(read).collect::<Vec<_>>()) {
+                let mut place = Place { file: self.path(name).into(), line: 1 };
+                for (items, outcome) in shard? {
+                    for item in items {
+                        take(item, place.clone())?;
+                        place.line += 1;
+                    }
+                    outcome.map_err(|error| {
+                        error.map(|finding| Finding { file: None, ..finding }.at(&place))
+                    })?;
+                }
             }
         }
         Ok(())
@@ -173,4 +171,18 @@ impl<'a> Release<'a> {
         })?;
         Ok(cases)
     }
+}
+
+/// `text` in runs of whole lines, each without its last line end. It may be anything, since it is
+/// not yet checked, so nothing is kept for each line.
+fn batches(text: &str) -> Vec<&str> {
+    let (mut rest, mut batches) = (text.strip_suffix('\n').unwrap_or(text), Vec::new());
+    while let Some(after) = rest.as_bytes().get(BATCH_BYTES..)
+        && let Some(at) = memchr::memchr(b'\n', after)
+    {
+        batches.push(&rest[..BATCH_BYTES + at]);
+        rest = &rest[BATCH_BYTES + at + 1..];
+    }
+    batches.push(rest);
+    batches
 }
