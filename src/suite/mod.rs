@@ -113,13 +113,11 @@ pub fn case_files(files: &dyn Files) -> Result<Vec<Entry>> {
 /// Opens a file that a suite may do without. One that is there as a link or under a near name,
 /// such as `lineage.yml`, is refused: it would be passed over in silence.
 fn open_optional<'a>(files: &'a dyn Files, path: &str) -> Result<Option<Reader<'a>>> {
-    if let Some(input) = files.open(path)? {
-        return Ok(Some(input));
-    }
-    let dir = path.rsplit_once('/').map_or("", |(dir, _)| dir);
-    let is_meant = |entry: &Entry| is_meant_as(&entry.path, path);
-    let Some(meant) = files.children(dir)?.into_iter().find(is_meant) else { return Ok(None) };
-    let help = format!("make it a regular file named {path}");
+    let (input, dir) = (files.open(path)?, path.rsplit_once('/').map_or("", |(dir, _)| dir));
+    let is_unread =
+        |entry: &Entry| is_meant_as(&entry.path, path) && (entry.path != path || input.is_none());
+    let Some(meant) = files.children(dir)?.into_iter().find(is_unread) else { return Ok(input) };
+    let help = format!("move what it holds into a regular file named {path}");
     Err(source::rules::SETTING.finding("this is not read", help).in_file(meant.path).into())
 }
 

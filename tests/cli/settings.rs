@@ -1,9 +1,9 @@
 //! `caselock.yaml`, `lineage.yaml` and `taxonomy/`.
 
 use caselock::case::CaseId;
-use caselock::suite::Lineage;
+use caselock::suite::{Lineage, Suite};
 
-use crate::reading::{INJECTION, RECORDS, load, outcome};
+use crate::reading::{INJECTION, Memory, RECORDS, load, outcome};
 use crate::sandbox::Sandbox;
 
 #[test]
@@ -39,6 +39,8 @@ fn a_file_under_a_near_name_is_not_passed_over() {
     for file in ["lineage.yml", "Lineage.yaml", "taxonomy/families.yml"] {
         assert_eq!(outcome(load(INJECTION, file, "")), format!("setting {file}"));
     }
+    let both = Memory::new(INJECTION, &[("lineage.yaml", ""), ("lineage.yml", "")]);
+    assert_eq!(outcome(Suite::load(&both)), "setting lineage.yml");
 }
 
 #[test]
