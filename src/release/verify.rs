@@ -137,6 +137,7 @@ impl Release<'_> {
             side.held.iter().enumerate().map(|(at, stamp)| (stamp.digest, at)).collect();
         let lines: Vec<_> = text
             .split_terminator('\n')
+            .take(side.held.len() + MAX_NAMED)
             .map(|line| (line, known.get(&Digest::of(line)).copied()))
             .collect();
         let finding = |id: &str, fault: &str, n: usize| {

@@ -116,11 +116,15 @@ fn repeated_ids_are_counted_after_the_first_thousand() {
 #[cfg(target_os = "linux")]
 fn a_released_file_of_nothing_but_line_ends_is_refused_in_bounded_memory() {
     let suite = Sandbox::released();
-    suite.ok("rm -f releases/1.0.0/index.jsonl");
-    suite.write("releases/1.0.0/index.jsonl", "\n".repeat(49_000_000));
-    let script = "import resource, subprocess; subprocess.run(['caselock', 'diff', '1.0.0']); \
-                  print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)";
-    let output = suite.sh(&format!("python3 -c \"{script}\""));
-    let kilobytes: u32 = output.says("error[file-changed]").stdout.trim().parse().unwrap();
-    assert!(kilobytes < 512_000, "{kilobytes}");
+    for (stem, command) in [("cases", "verify"), ("index", "diff 1.0.0")] {
+        let path = format!("releases/1.0.0/{stem}.jsonl");
+        suite.ok(&format!("git checkout -q . && rm -f {path}"));
+        suite.write(&path, "\n".repeat(49_000_000));
+        let output = suite.sh(&format!(
+            "python3 -c \"import os, resource; os.system('caselock {command} >&2'); \
+             print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)\""
+        ));
+        let kilobytes: u32 = output.says("error[file-changed]").stdout.trim().parse().unwrap();
+        assert!(kilobytes < 512_000, "{command}: {kilobytes}");
+    }
 }
