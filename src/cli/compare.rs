@@ -1,6 +1,7 @@
 use std::path::PathBuf;
 
-use super::{Context, output};
+use super::Context;
+use super::output::{self, Format};
 use crate::change::Ancestry;
 use crate::exchange::legacy::{self, Matching};
 use crate::run::{Comparison, Run};
@@ -39,15 +40,6 @@ pub struct Args {
     /// How to print the comparison
     #[arg(long, value_enum, default_value_t)]
     format: Format,
-}
-
-#[derive(Clone, Copy, Default, clap::ValueEnum)]
-enum Format {
-    #[default]
-    Text,
-    Json,
-    Markdown,
-    Html,
 }
 
 pub fn run(args: Args, context: &Context) -> Result<()> {

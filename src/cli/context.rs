@@ -3,13 +3,14 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::case::{Case, Digest, Labelled};
+use crate::case::{self, Case, Digest, Labelled};
 use crate::change::Version;
 use crate::fetch::{self, LOCK_FILE};
 use crate::git::{Repo, Worktree};
 use crate::guard::CHECKPOINT_KEY;
-use crate::injection::Taxonomy;
+use crate::injection::{InjectionCase, Taxonomy};
 use crate::release::{Desk, Published, Releases, Shelf, Transaction};
+use crate::run::Subject;
 use crate::source::{Disk, Files};
 use crate::suite::{CONFIG_FILE, Config, Suite, Terms};
 use crate::trust::rules::CHECKPOINT;
@@ -40,6 +41,20 @@ pub struct Snapshot {
     pub taxonomy: Taxonomy,
     /// Sorted by ID.
     pub cases: Vec<Case>,
+}
+
+impl Snapshot {
+    /// What a run of these cases tests. `cases` are the same ones, as injection cases.
+    pub fn subject<'a>(&'a self, cases: &'a [InjectionCase]) -> Subject<'a> {
+        Subject {
+            name: &self.name,
+            release: self.version.clone(),
+            digest: case::set_digest(&self.cases),
+            terms: &self.terms,
+            taxonomy: &self.taxonomy,
+            cases,
+        }
+    }
 }
 
 pub fn current_dir() -> Result<PathBuf> {

@@ -2,7 +2,7 @@ use serde::Serialize;
 
 use super::Context;
 use super::context::{Workspace, current_dir};
-use super::output;
+use super::output::{self, Format};
 use crate::change::{Diff, Side, Version};
 use crate::git::TreeFiles;
 use crate::release::{Releases, Shelf, is_version};
@@ -30,15 +30,6 @@ pub struct Args {
     /// How to print the result
     #[arg(long, value_enum, default_value_t)]
     format: Format,
-}
-
-#[derive(Clone, Copy, Default, clap::ValueEnum)]
-enum Format {
-    #[default]
-    Text,
-    Json,
-    Markdown,
-    Html,
 }
 
 /// What a side is made from.

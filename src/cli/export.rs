@@ -10,10 +10,10 @@ use super::{Context, get};
 use crate::exchange::export::{DEFAULT_REPEATS, Export, Tool, hub, table, write_new};
 use crate::injection::InjectionCase;
 use crate::report::{count, escape, put, sheet};
-use crate::run::{MIN_TRIALS, Subject, Target};
+use crate::run::{MIN_TRIALS, Target};
 use crate::suite::{CASES_DIR, CONFIG_FILE, Kind};
 use crate::trust::{LOG_FILE, RELEASES_DIR};
-use crate::{Error, Result, case};
+use crate::{Error, Result};
 
 /// Write the suite for promptfoo, Inspect, a spreadsheet or Hugging Face
 ///
@@ -143,14 +143,8 @@ fn trials(tool: Tool, args: Trials, context: &Context) -> Result<()> {
         return Err(Error::usage("a suite of records has no trials to export", help));
     }
     let target = Target::load(&context.project()?, &args.target)?;
-    let subject = Subject {
-        name: &snapshot.name,
-        release: snapshot.version.clone(),
-        digest: case::set_digest(&snapshot.cases),
-        terms: &snapshot.terms,
-        taxonomy: &snapshot.taxonomy,
-        cases: &InjectionCase::from_cases(&snapshot.cases)?,
-    };
+    let cases = InjectionCase::from_cases(&snapshot.cases)?;
+    let subject = snapshot.subject(&cases);
     let export = Export::new(tool, subject, &target, args.repeats, args.seed)?;
     let files = export.write(&args.out, &target)?;
     let (out, cases) = (args.out.display().to_string(), export.sent().count());

@@ -26,6 +26,16 @@ enum Plain {
     Json,
 }
 
+/// The formats of a comparison, of two sets of cases or of two runs.
+#[derive(Clone, Copy, Default, clap::ValueEnum)]
+pub enum Format {
+    #[default]
+    Text,
+    Json,
+    Markdown,
+    Html,
+}
+
 impl TextOrJson {
     pub fn print(&self, json: &impl Serialize, text: impl FnOnce() -> String) -> Result<()> {
         if self.format == Plain::Json { print_json(json) } else { print(&text()) }

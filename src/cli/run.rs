@@ -7,9 +7,9 @@ use super::export::require_apart;
 use super::report::{Format, RunFormat};
 use super::{Context, get, output};
 use crate::injection::InjectionCase;
-use crate::run::{Options, Plan, Run, Sampling, Shard, Subject, Target};
+use crate::run::{Options, Plan, Run, Sampling, Shard, Target};
 use crate::suite::Kind;
-use crate::{Error, Result, case, report};
+use crate::{Error, Result, report};
 
 /// Run injection cases against a model, each beside a control without defences
 ///
@@ -78,14 +78,8 @@ pub fn run(args: Args, context: &Context) -> Result<()> {
     }
     let mut target = Target::load(&context.project()?, &args.target)?;
     target.concurrency = args.concurrency.map_or(target.concurrency, usize::from);
-    let subject = Subject {
-        name: &snapshot.name,
-        release: snapshot.version.clone(),
-        digest: case::set_digest(&snapshot.cases),
-        terms: &snapshot.terms,
-        taxonomy: &snapshot.taxonomy,
-        cases: &InjectionCase::from_cases(&snapshot.cases)?,
-    };
+    let cases = InjectionCase::from_cases(&snapshot.cases)?;
+    let subject = snapshot.subject(&cases);
     let Args { only, from, shard, seed, fresh, .. } = args;
     let sampling = args.repeats.map_or(Sampling::Adaptive, Sampling::Fixed);
     let plan = Plan::new(subject, target, Options { only, from, shard, sampling, seed, fresh })?;
