@@ -79,10 +79,11 @@ impl Lock {
             }
         }
         let lock: Self = serde_json::from_str(&text).map_err(garbled)?;
-        for (at, suite) in lock.suites.iter().enumerate() {
-            if lock.suites[..at].iter().any(|other| other.path.overlaps(&suite.path)) {
-                return Err(invalid(&format!("two suites share the folder {}", suite.path)).into());
-            }
+        let mut folders = Vec::from_iter(lock.suites.iter().map(|suite| &suite.path));
+        // Sorted, a folder comes just before one that lies in it.
+        folders.sort_by_cached_key(|folder| folder.names());
+        if let Some([_, inner]) = folders.array_windows().find(|[a, b]| a.overlaps(b)) {
+            return Err(invalid(&format!("two suites share the folder {inner}")).into());
         }
         Ok(lock)
     }
@@ -135,12 +136,14 @@ impl Folder {
         )
     }
 
-    /// Whether one is, or lies in, the other. Some file systems do not tell capitals apart.
+    /// Whether one is, or lies in, the other.
     pub(super) fn overlaps(&self, other: &Self) -> bool {
-        self.0
-            .split('/')
-            .zip(other.0.split('/'))
-            .all(|(a, b)| caseless::canonical_caseless_match_str(a, b))
+        self.names().iter().zip(other.names()).all(|(a, b)| *a == b)
+    }
+
+    /// The names on the way to it, as a file system that does not tell capitals apart has them.
+    fn names(&self) -> Vec<String> {
+        self.0.split('/').map(|name| crate::case::fold(name).into_owned()).collect()
     }
 }
 

@@ -150,3 +150,13 @@ fn urls_show_without_credentials() {
         assert_eq!(shown(text).as_deref(), expected, "{text}");
     }
 }
+
+#[test]
+fn a_lock_may_not_put_one_suite_inside_another() {
+    let (_publisher, consumer) = pair();
+    consumer.ok("caselock get $URL 1.0.0");
+    // As plain text, `qa-2` sorts between the other two.
+    let more = r#".suites += [.suites[0] | .path = ("suites/qa-2", "Suites/QA/inner")]"#;
+    consumer.write("caselock.lock", consumer.ok(&format!("jq '{more}' caselock.lock")));
+    consumer.get_refused("", "lock-invalid").says("share the folder Suites/QA/inner");
+}
