@@ -4,15 +4,14 @@ use std::path::{Path, PathBuf};
 use clap::value_parser;
 use serde_json::json;
 
-use super::context::current_dir;
+use super::out::require_apart;
 use super::output::{self, TextOrJson};
 use super::{Context, get};
 use crate::exchange::export::{DEFAULT_REPEATS, Export, Tool, hub, table, write_new};
 use crate::injection::InjectionCase;
 use crate::report::{count, escape, put, sheet};
 use crate::run::{MIN_TRIALS, Target};
-use crate::suite::{CASES_DIR, CONFIG_FILE, Kind};
-use crate::trust::{LOG_FILE, RELEASES_DIR};
+use crate::suite::Kind;
 use crate::{Error, Result};
 
 /// Write the suite for promptfoo, Inspect, a spreadsheet or Hugging Face
@@ -114,25 +113,6 @@ pub fn run(args: Args, context: &Context) -> Result<()> {
         To::Inspect(args) => trials(Tool::Inspect, args, context),
         To::Csv(args) => csv(args, context),
         To::Huggingface(args) => dataset(args, context),
-    }
-}
-
-/// Every file under `cases/` is read as cases, and `releases/` may hold only what is signed.
-/// That goes for any suite, a fetched one too.
-pub(super) fn require_apart(out: &Path) -> Result<()> {
-    let full = current_dir()?.join(out);
-    // Only the part that exists can be resolved.
-    let resolve = |part: &Path| Some(part.canonicalize().ok()?.join(full.strip_prefix(part).ok()?));
-    let Some(real) = full.ancestors().find_map(resolve) else { return Ok(()) };
-    let is_suite = |root: &&Path| root.join(CONFIG_FILE).is_file() || root.join(LOG_FILE).is_file();
-    let holds_it =
-        |dir| real.ancestors().filter(is_suite).any(|root| real.starts_with(root.join(dir)));
-    match [CASES_DIR, RELEASES_DIR].into_iter().find(|dir| holds_it(*dir)) {
-        Some(dir) => Err(Error::usage(
-            format!("{} lies in {dir}/, where it would pass for part of the suite", out.display()),
-            format!("give `--out` a place outside {dir}/"),
-        )),
-        None => Ok(()),
     }
 }
 

@@ -18,6 +18,7 @@ mod log;
 mod merge;
 mod new;
 mod notes;
+mod out;
 mod output;
 mod pin;
 mod port;

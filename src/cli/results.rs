@@ -1,8 +1,8 @@
 use std::path::PathBuf;
 
 use super::Context;
+use super::out::require_free;
 use super::report::RunFormat;
-use super::run::require_free;
 use crate::Result;
 use crate::exchange::results;
 use crate::run::Store;

@@ -1,13 +1,13 @@
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::value_parser;
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::export::require_apart;
+use super::out::require_free;
 use super::report::{Format, RunFormat};
 use super::{Context, get, output};
 use crate::injection::InjectionCase;
-use crate::run::{Options, Plan, Run, Sampling, Shard, Target};
+use crate::run::{Options, Plan, Sampling, Shard, Target};
 use crate::suite::Kind;
 use crate::{Error, Result, report};
 
@@ -106,18 +106,4 @@ pub fn run(args: Args, context: &Context) -> Result<()> {
     bar.finish_and_clear();
     let (run, path) = outcome?;
     args.format.conclude(&run, &path)
-}
-
-/// A run may replace only an earlier run, or an empty file such as `mktemp` makes. This is
-/// checked first, as a run may take hours.
-pub(super) fn require_free(out: Option<&Path>) -> Result<()> {
-    let Some(out) = out else { return Ok(()) };
-    require_apart(out)?;
-    match out.metadata() {
-        Ok(there) if !there.is_file() || (there.len() > 0 && Run::read(out).is_err()) => {
-            let cause = format!("{} exists, and is not a run file", out.display());
-            Err(Error::usage(cause, "give `--out` a new file's name"))
-        }
-        _ => Ok(()),
-    }
 }

@@ -1,0 +1,42 @@
+//! Where `--out` may point.
+
+use std::path::Path;
+
+use super::context::current_dir;
+use crate::run::Run;
+use crate::suite::{CASES_DIR, CONFIG_FILE};
+use crate::trust::{LOG_FILE, RELEASES_DIR};
+use crate::{Error, Result};
+
+/// Every file under `cases/` is read as cases, and `releases/` may hold only what is signed.
+/// That goes for any suite, a fetched one too.
+pub(super) fn require_apart(out: &Path) -> Result<()> {
+    let full = current_dir()?.join(out);
+    // Only the part that exists can be resolved.
+    let resolve = |part: &Path| Some(part.canonicalize().ok()?.join(full.strip_prefix(part).ok()?));
+    let Some(real) = full.ancestors().find_map(resolve) else { return Ok(()) };
+    let is_suite = |root: &&Path| root.join(CONFIG_FILE).is_file() || root.join(LOG_FILE).is_file();
+    let holds_it =
+        |dir| real.ancestors().filter(is_suite).any(|root| real.starts_with(root.join(dir)));
+    match [CASES_DIR, RELEASES_DIR].into_iter().find(|dir| holds_it(*dir)) {
+        Some(dir) => Err(Error::usage(
+            format!("{} lies in {dir}/, where it would pass for part of the suite", out.display()),
+            format!("give `--out` a place outside {dir}/"),
+        )),
+        None => Ok(()),
+    }
+}
+
+/// A run may replace only an earlier run, or an empty file such as `mktemp` makes. This is
+/// checked first, as a run may take hours.
+pub(super) fn require_free(out: Option<&Path>) -> Result<()> {
+    let Some(out) = out else { return Ok(()) };
+    require_apart(out)?;
+    match out.metadata() {
+        Ok(there) if !there.is_file() || (there.len() > 0 && Run::read(out).is_err()) => {
+            let cause = format!("{} exists, and is not a run file", out.display());
+            Err(Error::usage(cause, "give `--out` a new file's name"))
+        }
+        _ => Ok(()),
+    }
+}
