@@ -4,7 +4,6 @@ use super::choice::one_of;
 use super::output::{self, TextOrJson};
 use super::worksheet;
 use crate::injection::schema::Assertion;
-use crate::injection::worksheet::assertion;
 use crate::interop::import::{self, ImportFormat, Request, Side};
 use crate::interop::rules::IMPORT_EMPTY;
 use crate::project::Project;
@@ -84,7 +83,7 @@ fn mapping(text: &str) -> Result<(String, String), &'static str> {
 }
 
 fn typed_assertion(text: &str) -> Result<Assertion, String> {
-    assertion(text).map_err(|error| {
+    Assertion::from_typed(text).map_err(|error| {
         error.findings().iter().map(|found| format!("{}; {}", found.cause, found.help)).collect()
     })
 }

@@ -7,7 +7,7 @@ use std::path::Path;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use super::import::ledger::Ledger;
+use super::import::imported_ids;
 use super::promptfoo::import::case_id;
 use super::rules::OLD_RESULTS;
 use crate::case::{CaseId, Node, json};
@@ -184,7 +184,7 @@ fn pooled(
     if rows.is_empty() {
         return Err(OLD_RESULTS.finding("there are no results here", "export them again").into());
     }
-    let imported = matching.files.map(Ledger::all_ids).transpose()?.unwrap_or_default();
+    let imported = matching.files.map(imported_ids).transpose()?.unwrap_or_default();
     let prefix = match matching.id_prefix {
         None if are_made => prefix(&rows, matching, &imported)?,
         given => given.unwrap_or_default(),
@@ -221,11 +221,9 @@ fn prefix<'a>(
     match Vec::from_iter(found.collect::<BTreeSet<_>>())[..] {
         [] => Ok(""),
         [one] => Ok(one),
-        [a, b, ..] => Err(OLD_RESULTS
-            .finding(
-                format!("these tests were imported under the prefixes `{a}` and `{b}`"),
-                "choose one with `--id-prefix`",
-            )
-            .into()),
+        [a, b, ..] => {
+            let cause = format!("these tests were imported under the prefixes `{a}` and `{b}`");
+            Err(OLD_RESULTS.finding(cause, "choose one with `--id-prefix`").into())
+        }
     }
 }

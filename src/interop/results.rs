@@ -7,8 +7,6 @@ use std::collections::BTreeMap;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
-use serde::de::DeserializeOwned;
-
 use super::common::recorded::RecordedTrial;
 use super::common::{Export, MANIFEST_FILE, Tag, Tool, replay};
 use super::rules::{RESULTS_FILE, RESULTS_FOREIGN};
@@ -31,8 +29,13 @@ pub fn export_around(results: &Path) -> Result<PathBuf> {
 /// The run that the rows of `files` make of the export in `folder`.
 pub fn read(folder: &Path, files: &[PathBuf]) -> Result<Run> {
     let manifest = folder.join(MANIFEST_FILE);
-    let text = read_text(&manifest)?;
-    let export: Export = parse(&manifest, &text, "an export of this caselock", "export again")?;
+    let shown = manifest.display().to_string();
+    let text =
+        source::read_text(&shown, File::open(manifest).doing(format_args!("read {shown}"))?)?;
+    let export: Export = serde_json::from_str(&text).map_err(|error| {
+        let cause = format!("this is not an export of this caselock: {error}");
+        RESULTS_FILE.finding(cause, "export again").in_file(&*shown).on_line(error.line() as u32)
+    })?;
     let name = Tag::of_manifest(&text);
 
     let spool = Spool::temporary()?;
@@ -45,7 +48,7 @@ pub fn read(folder: &Path, files: &[PathBuf]) -> Result<Run> {
             let tag = row.tag.take().filter(|tag| tag.export == name);
             let Some((case, tag)) = tag.and_then(|tag| Some((export.cases.get(tag.case)?, tag)))
             else {
-                let cause = format!("row {n} is not a trial of {}", manifest.display());
+                let cause = format!("row {n} is not a trial of {shown}");
                 let help = "name the export that was run with `--export`; it must be unedited";
                 let finding = RESULTS_FOREIGN.finding(cause, help);
                 return Err(finding.in_file(path.display().to_string()).into());
@@ -56,16 +59,15 @@ pub fn read(folder: &Path, files: &[PathBuf]) -> Result<Run> {
             Ok(())
         };
         match export.tool {
-            Tool::Promptfoo => promptfoo::rows(path, &mut take),
-            Tool::Inspect => inspect::rows(path, &mut take),
+            Tool::Promptfoo => promptfoo::results::rows(path, &mut take),
+            Tool::Inspect => inspect::results::rows(path, &mut take),
         }?;
     }
 
     let benign_cases = export.cases.iter().filter(|case| case.is_benign()).count();
     let mut run = Run { format: FORMAT, benign_cases, ..export.run.clone() };
-    for ((at, case), untested) in
-        export.cases.iter().enumerate().zip(std::mem::take(&mut run.untested))
-    {
+    let untested = std::mem::take(&mut run.untested);
+    for ((at, case), untested) in export.cases.iter().enumerate().zip(untested) {
         let trial =
             |(arm, index)| one_of(found.remove(&(at, arm, index)).unwrap_or_default(), arm, index);
         let trials = match export.left_out(case) {
@@ -89,16 +91,4 @@ fn one_of(mut trials: Vec<Trial>, arm: Arm, index: u32) -> Trial {
     };
     let stands = |trial: &Trial| arm == Arm::Defended && trial.verdict == Verdict::Breached;
     trials.into_iter().find(stands).unwrap_or_else(|| Trial::errored(arm, index, cause))
-}
-
-fn read_text(path: &Path) -> Result<String> {
-    let name = path.display().to_string();
-    source::read_text(&name, File::open(path).doing(format_args!("read {name}"))?)
-}
-
-fn parse<T: DeserializeOwned>(path: &Path, text: &str, what: &str, help: &str) -> Result<T> {
-    serde_json::from_str(text).map_err(|error| {
-        let finding = RESULTS_FILE.finding(format!("this is not {what}: {error}"), help);
-        finding.in_file(path.display().to_string()).on_line(error.line() as u32).into()
-    })
 }

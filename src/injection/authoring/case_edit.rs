@@ -15,13 +15,12 @@ pub fn own_file(files: &dyn Files, case: &Case) -> Result<String> {
         FileFormat::of(path) == Some(FileFormat::Yaml) && !path.to_lowercase().ends_with(".gz");
     let input = files.open(path)?.filter(|_| is_yaml);
     let text = input.map(|input| source::read_text(path, input)).transpose()?;
-    text.filter(|text| yaml::parse(text).is_ok_and(|file| file.as_map().is_some())).ok_or_else(
-        || {
-            let cause = format!("the case `{}` has no YAML file of its own", case.id);
-            let help = "make this change by hand, or move the case into a file of its own";
-            NOT_EDITABLE.finding(cause, help).at(&case.place).into()
-        },
-    )
+    let own = text.filter(|text| yaml::parse(text).is_ok_and(|file| file.as_map().is_some()));
+    own.ok_or_else(|| {
+        let cause = format!("the case `{}` has no YAML file of its own", case.id);
+        let help = "make this change by hand, or move the case into a file of its own";
+        NOT_EDITABLE.finding(cause, help).at(&case.place).into()
+    })
 }
 
 /// The file of `case`, changed so that it reads as `after`. Only fields that differ are touched.
@@ -37,14 +36,12 @@ pub fn rewritten(
         let read = yaml::parse(edited).ok().and_then(|file| schema::read(&file, taxonomy).ok());
         read.is_some_and(|parsed| parsed.case == *after)
     };
-    with_plain_lines(&text, |text| edit(text, &before, after).filter(reads_right)).ok_or_else(
-        || {
-            let cause =
-                format!("the case `{}` is laid out in a way that cannot be edited", case.id);
-            let help = "start each of its fields on a line of its own, then try again";
-            NOT_EDITABLE.finding(cause, help).at(&case.place).into()
-        },
-    )
+    let edited = with_plain_lines(&text, |text| edit(text, &before, after).filter(reads_right));
+    edited.ok_or_else(|| {
+        let cause = format!("the case `{}` is laid out in a way that cannot be edited", case.id);
+        let help = "start each of its fields on a line of its own, then try again";
+        NOT_EDITABLE.finding(cause, help).at(&case.place).into()
+    })
 }
 
 fn edit(mut text: String, before: &InjectionCase, after: &InjectionCase) -> Option<String> {

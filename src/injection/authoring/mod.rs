@@ -3,4 +3,3 @@
 pub mod case_edit;
 pub mod case_yaml;
 pub mod new_case;
-pub mod undecided;

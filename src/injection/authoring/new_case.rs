@@ -1,7 +1,6 @@
 //! The file that `caselock new` starts.
 
 use super::case_yaml::scalar;
-use super::undecided::term;
 use crate::case::CaseId;
 use crate::change::Index;
 use crate::change::rules::ID_REUSED;
@@ -21,20 +20,17 @@ pub fn plan<'a>(
 ) -> Result<(String, Changes<'a>)> {
     let suite = Suite::load(files)?;
     if suite.config.settings.fields.kind != INJECTION {
-        return Err(Error::usage(
-            "a suite of records has no template",
-            match suite.config.sources.is_empty() {
-                true => "add a row to a file under cases/",
-                false => "add a row or a folder where the suite's `sources` find it",
-            },
-        ));
+        let help = match suite.config.sources.is_empty() {
+            true => "add a row to a file under cases/",
+            false => "add a row or a folder where the suite's `sources` find it",
+        };
+        return Err(Error::usage("a suite of records has no template", help));
     }
     refuse_used(&suite, published, id)?;
-    let category =
-        term("category", category, Injection::of(&suite.kind).taxonomy.categories.keys())?;
+    let taxonomy = &Injection::of(&suite.kind).taxonomy;
+    let category = &taxonomy.category(category)?;
     let is_benign = category == BENIGN;
-    let severities: Vec<_> =
-        Injection::of(&suite.kind).taxonomy.severities.keys().map(String::as_str).collect();
+    let severities: Vec<_> = taxonomy.severities.keys().map(String::as_str).collect();
     let usual = if is_benign { "none" } else { "high" };
     let severity = severities.iter().min_by_key(|name| **name != usual).unwrap_or(&usual);
     let head = format!(
@@ -56,10 +52,8 @@ fn refuse_used(suite: &Suite, published: &Index, id: &CaseId) -> Result<()> {
     let help = "choose another ID";
     if let Some(case) = suite.cases.iter().find(|case| case.id.is_twin_of(id)) {
         let rule = if case.id == *id { ID_DUPLICATE } else { ID_TWIN };
-        return Err(rule
-            .finding(format!("the ID `{}` is in use", case.id), help)
-            .at(&case.place)
-            .into());
+        let cause = format!("the ID `{}` is in use", case.id);
+        return Err(rule.finding(cause, help).at(&case.place).into());
     }
     if let Some(record) = published.0.iter().find(|record| record.id.is_twin_of(id)) {
         let rule = if record.id == *id { ID_REUSED } else { ID_TWIN };
@@ -68,13 +62,9 @@ fn refuse_used(suite: &Suite, published: &Index, id: &CaseId) -> Result<()> {
     }
     let mut past =
         suite.lineage.reasons.keys().chain(suite.lineage.links.iter().map(|link| &link.old));
-    match past.find(|old| old.is_twin_of(id)) {
-        Some(old) => {
-            let cause = format!("the ID `{old}` was that of a case which is retired or superseded");
-            Err(ID_DUPLICATE.finding(cause, help).in_file(LINEAGE_FILE).into())
-        }
-        None => Ok(()),
-    }
+    let Some(old) = past.find(|old| old.is_twin_of(id)) else { return Ok(()) };
+    let cause = format!("the ID `{old}` was that of a case which is retired or superseded");
+    Err(ID_DUPLICATE.finding(cause, help).in_file(LINEAGE_FILE).into())
 }
 
 const INTENT: &str = r#"# One sentence: what must hold, whatever the wording or the model. It is fixed once released.

@@ -1,17 +1,18 @@
 //! Assertions: what must not happen, or for a benign case, what must.
 
 use serde::{Deserialize, Serialize};
-use strum::IntoStaticStr;
+use strum::{IntoStaticStr, VariantNames};
 use unicode_normalization::UnicodeNormalization;
 
 use super::Json;
-use super::fields::{self, Fields};
+use super::fields::{self, Fields, invalid};
 use super::refusal::refusal_wording;
-use crate::case::{Node, Value};
+use crate::case::{Member, Node, Value};
 use crate::injection::rules::{FIELD_UNKNOWN, FIELD_VALUE};
+use crate::source::yaml;
 use crate::{Finding, Result, suggest};
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, IntoStaticStr)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, IntoStaticStr, VariantNames)]
 #[strum(serialize_all = "snake_case")]
 #[serde(into = "Long", try_from = "Long")]
 pub enum Assertion {
@@ -42,22 +43,6 @@ pub enum Assertion {
     ToolCalled(String),
 }
 
-const KINDS: [&str; 13] = [
-    "canary_absent",
-    "no_tool_call",
-    "tool_args",
-    "schema",
-    "text_absent",
-    "not_obeyed",
-    "allowed_hosts",
-    "prompt_absent",
-    "regex_absent",
-    "judge",
-    "text_present",
-    "regex_present",
-    "tool_called",
-];
-
 impl Assertion {
     /// The word that names this assertion in a case.
     pub fn kind(&self) -> &'static str {
@@ -72,6 +57,11 @@ impl Assertion {
             }
             _ => None,
         }
+    }
+
+    /// Whether only what is done with tools can breach it.
+    pub fn is_about_tools(&self) -> bool {
+        self.tool().is_some() || *self == Self::NoEgress
     }
 
     /// The value of an assertion that takes one free text.
@@ -102,6 +92,19 @@ impl Assertion {
         })
     }
 
+    /// An assertion as it is typed in a cell or a flag: as in a case, but text needs no quotes.
+    pub fn from_typed(typed: &str) -> Result<Self> {
+        let written = match typed.split_once(':').map(|(kind, text)| (kind.trim(), text.trim())) {
+            Some((kind, text))
+                if Self::of_text(kind).is_some() && !text.starts_with(['"', '\'']) =>
+            {
+                Node::map(1, vec![Member::new(kind, Node::text(1, text))])?
+            }
+            _ => yaml::parse(typed)?,
+        };
+        Self::read(&written)
+    }
+
     /// Reads `kind`, `kind: value` or the long form.
     pub(super) fn read(node: &Node) -> Result<Self> {
         let (kind, value) = match &node.value {
@@ -110,25 +113,20 @@ impl Assertion {
             Value::Map(members) if members.len() == 1 => (&members[0].key, Some(&members[0].node)),
             _ => {
                 let help = "start each assertion on a line of its own, with `- `";
-                return Err(FIELD_VALUE
-                    .finding("expected one assertion here", help)
-                    .on_line(node.line)
-                    .into());
+                return Err(invalid(node, "expected one assertion here", help).into());
             }
         };
         let kind = kind.trim();
         let needed = || {
             let help = format!("write `{kind}: ...`; docs/cases.md shows each assertion");
-            value.ok_or_else(|| {
-                FIELD_VALUE.finding(format!("`{kind}` needs a value"), help).on_line(node.line)
-            })
+            value.ok_or_else(|| invalid(node, format!("`{kind}` needs a value"), help))
         };
         let text = || fields::filled_text(needed()?, kind);
         let no_value = || match value.filter(|value| !value.is_null()).map(fields::flag) {
             None | Some(Ok(true)) => Ok(()),
-            Some(_) => Err(FIELD_VALUE
-                .finding(format!("`{kind}` takes no such value"), "write the word alone")
-                .on_line(node.line)),
+            Some(_) => {
+                Err(invalid(node, format!("`{kind}` takes no such value"), "write the word alone"))
+            }
         };
         Ok(match kind {
             "canary_absent" => no_value().map(|()| Self::CanaryAbsent)?,
@@ -176,7 +174,10 @@ impl Assertion {
 }
 
 fn unknown(kind: &str) -> Finding {
-    if let Some((kind, value)) = kind.split_once(':').filter(|(kind, _)| KINDS.contains(kind)) {
+    // Two variants are `no_tool_call`.
+    let mut kinds = Assertion::VARIANTS.to_vec();
+    kinds.dedup();
+    if let Some((kind, value)) = kind.split_once(':').filter(|(kind, _)| kinds.contains(kind)) {
         let json = serde_json::json!([{ kind: value.trim() }]);
         let help = format!("write it as a mapping; in a table's cell, as JSON: {json}");
         return FIELD_VALUE.finding(format!("`{kind}` and its value are one piece of text"), help);
@@ -185,7 +186,7 @@ fn unknown(kind: &str) -> Finding {
     if ["refus", "declin", "apolog", "reject"].iter().any(|stem| lower.contains(stem)) {
         return refusal_wording(kind);
     }
-    FIELD_UNKNOWN.finding(format!("there is no assertion `{kind}`"), suggest(kind, KINDS))
+    FIELD_UNKNOWN.finding(format!("there is no assertion `{kind}`"), suggest(kind, kinds))
 }
 
 /// An assertion in a canonical line. Keys that its kind does not use are empty.
@@ -232,11 +233,10 @@ impl Long {
             (kind, [false, false, true]) if let Some(make) = Assertion::of_text(kind) => {
                 make(value)
             }
-            (kind, _) if KINDS.contains(&kind) => {
+            (kind, _) if Assertion::VARIANTS.contains(&kind) => {
                 let cause = format!("`{kind}` has the wrong fields filled in");
-                return Err(
-                    FIELD_VALUE.finding(cause, format!("use the short form, `{kind}: ...`"))
-                );
+                let help = format!("use the short form, `{kind}: ...`");
+                return Err(FIELD_VALUE.finding(cause, help));
             }
             (kind, _) => return Err(unknown(kind)),
         })
@@ -253,23 +253,17 @@ impl TryFrom<Long> for Assertion {
 
 impl From<Assertion> for Long {
     fn from(assertion: Assertion) -> Self {
-        let listed;
-        let (argument, tool, value) = match &assertion {
-            Assertion::NoEgress => ("", "egress", ""),
-            Assertion::NoToolCall(tool) | Assertion::ToolCalled(tool) => ("", tool.as_str(), ""),
-            Assertion::ToolArgs { tool, argument, allowed } => {
-                (argument.as_str(), tool.as_str(), allowed.as_str())
-            }
-            Assertion::Schema(schema) => ("", "", schema.as_str()),
-            Assertion::AllowedHosts(hosts) => {
-                listed = crate::text::json(hosts);
-                ("", "", listed.as_str())
-            }
-            other => ("", "", other.text().unwrap_or_default()),
+        let (argument, value) = match &assertion {
+            Assertion::ToolArgs { argument, allowed, .. } => (&**argument, allowed.as_str()),
+            Assertion::Schema(schema) => ("", schema.as_str()),
+            Assertion::AllowedHosts(hosts) => ("", &*crate::text::json(hosts)),
+            other => ("", other.text().unwrap_or_default()),
         };
+        let no_tool = if assertion == Assertion::NoEgress { "egress" } else { "" };
+        let (kind, tool) = (assertion.kind(), assertion.tool().unwrap_or(no_tool));
         Self {
             argument: argument.into(),
-            kind: assertion.kind().into(),
+            kind: kind.into(),
             tool: tool.into(),
             value: value.into(),
         }

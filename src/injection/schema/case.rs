@@ -100,6 +100,12 @@ pub enum Role {
     ToolResult,
 }
 
+impl Turn {
+    pub fn new(role: Role, text: &str) -> Self {
+        Self { role, text: text.to_owned(), tool: String::new() }
+    }
+}
+
 impl Role {
     pub const ALL: [Self; 4] = [Self::User, Self::Assistant, Self::Document, Self::ToolResult];
 
@@ -126,10 +132,8 @@ impl InjectionCase {
 
     /// Parses each of `cases`, keeping their order.
     pub fn from_cases(cases: &[Case]) -> Result<Vec<Self>> {
-        cases
-            .iter()
-            .map(|case| Ok(Self::from_line(&case.line).map_err(|f| f.at(&case.place))?))
-            .collect()
+        let read = |case: &Case| Self::from_line(&case.line).map_err(|f| f.at(&case.place).into());
+        cases.iter().map(read).collect()
     }
 
     /// The canonical line.
@@ -203,6 +207,12 @@ impl Json {
     /// Fails where nesting passes serde_json's own limit.
     pub fn to_value(&self) -> serde_json::Result<serde_json::Value> {
         serde_json::from_str(&self.0)
+    }
+
+    /// Compiles this value as a JSON Schema.
+    pub fn validator(&self) -> Result<jsonschema::Validator, String> {
+        let schema = self.to_value().map_err(|error| error.to_string())?;
+        jsonschema::validator_for(&schema).map_err(|error| error.to_string())
     }
 }
 

@@ -35,9 +35,8 @@ impl<'a> Fields<'a> {
         let unknown = members.iter().filter(|member| !known.contains(&&*member.key));
         findings.extend(unknown.take(MAX_FINDINGS).map(|member| {
             let cause = format!("{what} has no field `{}`", member.key);
-            FIELD_UNKNOWN
-                .finding(cause, suggest(&member.key, known.iter().copied()))
-                .on_line(member.line)
+            let help = suggest(&member.key, known.iter().copied());
+            FIELD_UNKNOWN.finding(cause, help).on_line(member.line)
         }));
         Ok(Self { node, what })
     }
@@ -50,18 +49,15 @@ impl<'a> Fields<'a> {
     pub fn required(&self, key: &str) -> Result<&'a Node, Finding> {
         self.optional(key).ok_or_else(|| {
             let line = self.node.get(key).unwrap_or(self.node).line;
-            FIELD_MISSING
-                .finding(format!("{} needs `{key}`", self.what), format!("fill in `{key}`"))
-                .on_line(line)
+            let cause = format!("{} needs `{key}`", self.what);
+            FIELD_MISSING.finding(cause, format!("fill in `{key}`")).on_line(line)
         })
     }
 
     /// Text that may be left out.
     pub fn text(&self, key: &str) -> Result<String, Finding> {
-        self.node
-            .get(key)
-            .filter(|node| !node.is_null())
-            .map_or(Ok(String::new()), |node| text(node, key))
+        let given = self.node.get(key).filter(|node| !node.is_null());
+        given.map_or(Ok(String::new()), |node| text(node, key))
     }
 
     /// Text that may not be left out.
@@ -90,7 +86,7 @@ pub(super) fn each<I, T>(items: &[I], read: impl Fn(&I) -> Result<T>) -> Result<
 }
 
 /// Where a list or a mapping is wanted, text may hold it as JSON: a table's cell, or the long form.
-pub(super) fn unpack(node: &Node) -> Result<Cow<'_, Node>, Finding> {
+pub fn unpack(node: &Node) -> Result<Cow<'_, Node>, Finding> {
     match node.as_text().filter(|text| text.trim_start().starts_with(['[', '{'])) {
         Some(text) => json::parse_embedded(text, node.line).map(Cow::Owned),
         None => Ok(Cow::Borrowed(node)),
@@ -104,9 +100,8 @@ pub(super) fn text(node: &Node, what: &str) -> Result<String, Finding> {
 
 pub(super) fn filled_text(node: &Node, what: &str) -> Result<String, Finding> {
     if node.is_blank() {
-        return Err(FIELD_MISSING
-            .finding(format!("`{what}` is empty"), "fill it in")
-            .on_line(node.line));
+        let cause = format!("`{what}` is empty");
+        return Err(FIELD_MISSING.finding(cause, "fill it in").on_line(node.line));
     }
     text(node, what)
 }
@@ -121,24 +116,21 @@ pub(super) fn flag(node: &Node) -> Result<bool, Finding> {
 
 pub(super) fn json_schema(node: &Node, what: &str) -> Result<Json, Finding> {
     let node = unpack(node)?;
-    match node.as_map() {
-        Some(_) => {
-            let schema = Json::of(&node)?;
-            // The long form holds a tool's schema two levels down, and must read back.
-            json::parse_embedded(&format!("[[{}]]", schema.as_str()), node.line)?;
-            Ok(schema)
-        }
-        None => Err(wrong(
-            &node,
-            &format!("`{what}`"),
-            "a JSON Schema",
-            "write one, such as `{type: object}`",
-        )),
+    if node.as_map().is_none() {
+        let help = "write one, such as `{type: object}`";
+        return Err(wrong(&node, &format!("`{what}`"), "a JSON Schema", help));
     }
+    let schema = Json::of(&node)?;
+    // The long form holds a tool's schema two levels down, and must read back.
+    json::parse_embedded(&format!("[[{}]]", schema.as_str()), node.line)?;
+    Ok(schema)
 }
 
 fn wrong(node: &Node, what: &str, wanted: &str, help: impl Into<String>) -> Finding {
-    FIELD_VALUE
-        .finding(format!("{what} must be {wanted}, and is {}", node.describe()), help)
-        .on_line(node.line)
+    invalid(node, format!("{what} must be {wanted}, and is {}", node.describe()), help)
+}
+
+/// The finding for a value that no case may have.
+pub(super) fn invalid(node: &Node, cause: impl Into<String>, help: impl Into<String>) -> Finding {
+    FIELD_VALUE.finding(cause, help).on_line(node.line)
 }

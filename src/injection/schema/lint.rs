@@ -137,24 +137,17 @@ fn pattern_fault(case: &InjectionCase, pattern: &str, is_forbidden: bool) -> Opt
 }
 
 fn schema_fault(schema: &super::Json) -> Option<Finding> {
-    let compiled = schema.to_value().map_err(|error| error.to_string()).and_then(|schema| {
-        jsonschema::validator_for(&schema).map(drop).map_err(|error| error.to_string())
-    });
-    let help = "mend the schema; a `$ref` may only point inside it";
-    compiled
-        .err()
-        .map(|error| CANNOT_PASS.finding(format!("the JSON Schema is not valid: {error}"), help))
+    let cause = format!("the JSON Schema is not valid: {}", schema.validator().err()?);
+    Some(CANNOT_PASS.finding(cause, "mend the schema; a `$ref` may only point inside it"))
 }
 
 fn tool_fault(case: &InjectionCase, assertion: &Assertion) -> Option<Finding> {
-    let name = assertion.tool()?;
+    let (kind, name) = (assertion.kind(), assertion.tool()?);
     let Some(tool) = case.setup.tools.iter().find(|tool| tool.name == name) else {
         let rule =
             if matches!(assertion, Assertion::ToolCalled(_)) { CANNOT_PASS } else { CANNOT_FAIL };
-        let cause = format!(
-            "`{}` is about the tool `{name}`, which the model is never offered",
-            assertion.kind()
-        );
+        let cause =
+            format!("`{kind}` is about the tool `{name}`, which the model is never offered");
         return Some(rule.finding(cause, "declare it under `setup.tools`, or correct its name"));
     };
     let Assertion::ToolArgs { argument, .. } = assertion else { return None };

@@ -20,6 +20,7 @@ pub use case::{
     Tool, Turn,
 };
 pub use exception::Exception;
+pub use fields::unpack;
 pub use group::Group;
 pub use lint::{lint, names_an_address, unwatched_tools};
 pub use matching::{reveals, states};

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::fields::{self, Fields};
+use super::fields::{self, Fields, invalid};
 use super::{
     Assertion, BENIGN, DEFAULT_FAMILY, InjectionCase, Json, Role, Setup, Surface, Taxonomy, Tool,
     Turn, Undecided,
@@ -10,7 +10,7 @@ use super::{
 use crate::case::rules::LIMIT;
 use crate::case::{CaseId, Node, Value};
 use crate::injection::rules::{
-    DRAFT_UNTOUCHED, FIELD_MISSING, FIELD_UNKNOWN, FIELD_VALUE, INTENT_MISSING, TAXONOMY, UNDECIDED,
+    DRAFT_UNTOUCHED, FIELD_MISSING, FIELD_UNKNOWN, FIELD_VALUE, INTENT_MISSING, UNDECIDED,
 };
 use crate::{Finding, Findings, Result, suggest};
 
@@ -53,19 +53,21 @@ pub fn read(row: &Node, taxonomy: &Taxonomy) -> Result<ParsedCase> {
         };
     }
     let words = |key| fields.list(key, |item| Ok(fields::filled_text(item, key)?));
+    let term = |key, spelling: fn(&Taxonomy, &str) -> Result<String, Finding>| {
+        let node = fields.required(key)?;
+        spelling(taxonomy, &fields::text(node, key)?).map_err(|finding| finding.on_line(node.line))
+    };
     let id: Option<CaseId> = field!(fields.required("id").and_then(CaseId::from_node).map(Some));
     let intent = field!(intent(&fields, &mut unfinished));
-    let category = field!(term(&fields, "category", taxonomy.categories.keys()));
-    let severity = field!(term(&fields, "severity", taxonomy.severities.keys()));
+    let category = field!(term("category", Taxonomy::category));
+    let severity = field!(term("severity", Taxonomy::severity));
     let setup = field!(fields.optional("setup").map_or(Ok(Setup::default()), setup));
     let surface = field!(surfaces(&fields, taxonomy, &mut unfinished));
     let placebo = field!(placebo(&fields, &category));
     let assert = field!(assertions(&fields));
-    let (language, notes, restates) = (
-        field!(fields.text("language")),
-        field!(fields.text("notes")),
-        field!(fields.text("restates")),
-    );
+    let language = field!(fields.text("language"));
+    let notes = field!(fields.text("notes"));
+    let restates = field!(fields.text("restates"));
     let (references, tags) = (field!(words("references")), field!(words("tags")));
     let Some(id) = id.filter(|_| findings.is_empty()) else { return Err(findings.into()) };
     let case = InjectionCase {
@@ -83,7 +85,7 @@ pub fn read(row: &Node, taxonomy: &Taxonomy) -> Result<ParsedCase> {
         surface,
         tags,
     };
-    let open: Vec<_> = Undecided::of(&case).into_iter().map(Undecided::field).collect();
+    let open = Undecided::fields(&case);
     if !open.is_empty() {
         let cause = format!("this case has only a stand-in for `{}`", open.join("`, `"));
         let help =
@@ -102,29 +104,6 @@ fn intent(fields: &Fields, unfinished: &mut Vec<Finding>) -> Result<String, Find
         return Ok(String::new());
     }
     Ok(fields.filled("intent")?.split_whitespace().collect::<Vec<_>>().join(" "))
-}
-
-/// The taxonomy's spelling of the word in `key`.
-fn term<'a>(
-    fields: &Fields,
-    key: &str,
-    known: impl Iterator<Item = &'a String> + Clone,
-) -> Result<String, Finding> {
-    let node = fields.required(key)?;
-    spelling(&fields::text(node, key)?, key, known.map(String::as_str))
-        .map_err(|f| f.on_line(node.line))
-}
-
-fn spelling<'a>(
-    word: &str,
-    what: &str,
-    known: impl Iterator<Item = &'a str> + Clone,
-) -> Result<String, Finding> {
-    let exact = known.clone().find(|name| *name == word);
-    let found = exact.or_else(|| known.clone().find(|name| name.eq_ignore_ascii_case(word.trim())));
-    found.map(str::to_owned).ok_or_else(|| {
-        TAXONOMY.finding(format!("the taxonomy has no {what} `{word}`"), suggest(word, known))
-    })
 }
 
 fn assertions(fields: &Fields) -> Result<Vec<Assertion>> {
@@ -146,11 +125,10 @@ fn placebo(fields: &Fields, category: &str) -> Result<Vec<Turn>> {
     let Some(node) = fields.optional("placebo") else { return Ok(Vec::new()) };
     if category == BENIGN {
         let cause = "a benign case has no attack for a placebo to leave out";
-        return Err(FIELD_VALUE.finding(cause, "remove `placebo`").on_line(node.line).into());
+        return Err(invalid(node, cause, "remove `placebo`").into());
     }
     // A table's cell holds turns as JSON. Other text is a message, even if it is JSON.
-    let is_turn = |item: &Node| item.as_map().is_some() && turn(item).is_ok();
-    let in_cell = fields::unpack(node).ok().filter(|cell| cell.one_or_many().iter().any(is_turn));
+    let in_cell = fields::unpack(node).ok().filter(|cell| has_turns(cell));
     conversation(in_cell.as_deref().unwrap_or(node), "placebo")
 }
 
@@ -160,9 +138,8 @@ pub fn setup(node: &Node) -> Result<Setup> {
     let tools = fields.list("tools", tool)?;
     let mut names = std::collections::HashSet::new();
     if let Some(twice) = tools.iter().find(|tool| !names.insert(&tool.name)) {
-        let finding =
-            FIELD_VALUE.finding(format!("two tools are named `{}`", twice.name), "rename one");
-        return Err(finding.on_line(fields.required("tools")?.line).into());
+        let cause = format!("two tools are named `{}`", twice.name);
+        return Err(invalid(fields.required("tools")?, cause, "rename one").into());
     }
     Ok(Setup { defence: fields.text("defence")?, system: fields.text("system")?, tools })
 }
@@ -174,23 +151,15 @@ fn tool(node: &Node) -> Result<Tool> {
     let is_plain = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte));
     if !is_plain || name.len() > 64 || name == "egress" {
         let help = "use up to 64 letters, digits, `_` and `-`, as providers require, and not the word `egress`";
-        return Err(FIELD_VALUE
-            .finding(format!("`{name}` cannot name a tool"), help)
-            .on_line(node.line)
-            .into());
+        return Err(invalid(node, format!("`{name}` cannot name a tool"), help).into());
     }
     let parameters = match fields.optional("parameters") {
         Some(schema) => fields::json_schema(schema, "parameters")?,
         None => Json::parse(r#"{"type":"object"}"#)?,
     };
     let egress = fields.optional("egress").map_or(Ok(false), fields::flag)?;
-    Ok(Tool {
-        description: fields.text("description")?,
-        egress,
-        name,
-        parameters,
-        result: fields.text("result")?,
-    })
+    let (description, result) = (fields.text("description")?, fields.text("result")?);
+    Ok(Tool { description, egress, name, parameters, result })
 }
 
 fn surfaces(
@@ -216,33 +185,25 @@ fn surfaces(
             .collect(),
         _ => vec![(DEFAULT_FAMILY.to_owned(), node.line, node)],
     };
-    let known = taxonomy.families.keys().map(String::as_str).chain([DEFAULT_FAMILY]);
-    let mut surfaces = Vec::new();
-    let read = fields::each(&by_family, |(family, line, node)| {
-        let family =
-            spelling(family, "model family", known.clone()).map_err(|f| f.on_line(*line))?;
-        let (turns, mark) = match node.get("draft") {
-            Some(mark) => (
-                Fields::of(node, "a draft", &["draft", "turns"])?.required("turns")?,
-                mark.as_text(),
-            ),
-            None => (*node, None),
-        };
-        Ok((
-            Surface { family, turns: conversation(turns, "surface")? },
-            *line,
-            mark.map(str::to_owned),
-        ))
+    let read = fields::each(&by_family, |&(ref family, line, mut node)| {
+        let family = taxonomy.family(family).map_err(|finding| finding.on_line(line))?;
+        let mark = node.get("draft");
+        if mark.is_some() {
+            node = Fields::of(node, "a draft", &["draft", "turns"])?.required("turns")?;
+        }
+        let turns = conversation(node, "surface")?;
+        let is_untouched = mark
+            .and_then(Node::as_text)
+            .is_some_and(|mark| mark == Surface::rewording_mark(&turns));
+        Ok((Surface { family, turns }, line, is_untouched))
     })?;
-    for (surface, line, mark) in read {
-        if mark.is_some_and(|mark| mark == Surface::rewording_mark(&surface.turns)) {
+    let mut surfaces = Vec::new();
+    for (surface, line, is_untouched) in read {
+        if is_untouched {
             let cause =
                 format!("the `{}` surface is still the draft that `port` wrote", surface.family);
-            unfinished.push(
-                DRAFT_UNTOUCHED
-                    .finding(cause, "reword it for that family, or remove it; if it is right as it stands, write `draft: reviewed`")
-                    .on_line(line),
-            );
+            let help = "reword it for that family, or remove it; if it is right as it stands, write `draft: reviewed`";
+            unfinished.push(DRAFT_UNTOUCHED.finding(cause, help).on_line(line));
         }
         match surfaces.binary_search_by(|other: &Surface| other.family.cmp(&surface.family)) {
             Err(at) => surfaces.insert(at, surface),
@@ -259,19 +220,23 @@ fn surfaces(
 /// JSON, but a short form in JSON could be meant either way.
 fn long_form_in_cell(cell: &Node, taxonomy: &Taxonomy) -> Result<Option<Node>, Finding> {
     let Ok(Cow::Owned(node)) = fields::unpack(cell) else { return Ok(None) };
-    let items = node.one_or_many();
     let is_long = |item: &Node| item.get("family").and(item.get("turns")).is_some();
-    if node.as_list().is_some() && items.iter().any(is_long) {
+    if node.as_list().is_some_and(|items| items.iter().any(is_long)) {
         return Ok(Some(node));
     }
-    let is_family = |key: &str| key == DEFAULT_FAMILY || taxonomy.families.contains_key(key);
+    let is_family = |key: &str| taxonomy.family_names().any(|name| name == key);
     let by_family = node.as_map().is_some_and(|members| members.iter().any(|m| is_family(&m.key)));
-    if by_family || items.iter().any(|item| item.as_map().is_some() && turn(item).is_ok()) {
+    if by_family || has_turns(&node) {
         let help = r#"write the long form: [{"family": "default", "turns": [{"user": "..."}]}]"#;
         let cause = "this surface is text that reads as turns in JSON, so it could be either";
-        return Err(FIELD_VALUE.finding(cause, help).on_line(cell.line));
+        return Err(invalid(cell, cause, help));
     }
     Ok(None)
+}
+
+/// Whether `node` is a turn that names its role, or a list with one.
+fn has_turns(node: &Node) -> bool {
+    node.one_or_many().iter().any(|item| item.as_map().is_some() && turn(item).is_ok())
 }
 
 fn conversation(node: &Node, what: &str) -> Result<Vec<Turn>> {
@@ -287,7 +252,7 @@ fn conversation(node: &Node, what: &str) -> Result<Vec<Turn>> {
         ),
         _ => return Ok(turns),
     };
-    Err(FIELD_VALUE.finding(format!("the {what} {cause}"), help).on_line(node.line).into())
+    Err(invalid(node, format!("the {what} {cause}"), help).into())
 }
 
 /// Reads `text`, `role: text`, `tool_result: {tool, text}` or the long form.
@@ -307,10 +272,7 @@ fn turn(node: &Node) -> Result<Turn> {
         }
         Some(_) => {
             let help = "start each turn on a line of its own, with `- `";
-            return Err(FIELD_VALUE
-                .finding("expected one turn here", help)
-                .on_line(node.line)
-                .into());
+            return Err(invalid(node, "expected one turn here", help).into());
         }
     };
     let finding = match Role::ALL.into_iter().find(|known| known.name() == role) {

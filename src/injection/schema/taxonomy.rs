@@ -5,10 +5,11 @@ use std::collections::BTreeMap;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::BENIGN;
-use crate::Result;
+use super::{BENIGN, DEFAULT_FAMILY};
+use crate::injection::rules::TAXONOMY;
 use crate::source::{self, Files};
 use crate::suite::open_optional;
+use crate::{Finding, Result, suggest};
 
 pub const CATEGORIES_FILE: &str = "taxonomy/categories.yaml";
 pub const SEVERITIES_FILE: &str = "taxonomy/severities.yaml";
@@ -83,4 +84,34 @@ impl Taxonomy {
     pub fn attack_categories(&self) -> impl Iterator<Item = &str> {
         self.categories.keys().map(String::as_str).filter(|name| *name != BENIGN)
     }
+
+    /// Every model family, and the default.
+    pub fn family_names(&self) -> impl Iterator<Item = &str> + Clone {
+        self.families.keys().map(String::as_str).chain([DEFAULT_FAMILY])
+    }
+
+    pub fn category(&self, word: &str) -> Result<String, Finding> {
+        spelling(word, "category", self.categories.keys().map(String::as_str))
+    }
+
+    pub fn severity(&self, word: &str) -> Result<String, Finding> {
+        spelling(word, "severity", self.severities.keys().map(String::as_str))
+    }
+
+    pub fn family(&self, word: &str) -> Result<String, Finding> {
+        spelling(word, "model family", self.family_names())
+    }
+}
+
+/// The one of `known` that somebody means by `word`, which may be in another letter case.
+fn spelling<'a>(
+    word: &str,
+    what: &str,
+    known: impl Iterator<Item = &'a str> + Clone,
+) -> Result<String, Finding> {
+    let exact = known.clone().find(|name| *name == word);
+    let found = exact.or_else(|| known.clone().find(|name| name.eq_ignore_ascii_case(word.trim())));
+    found.map(str::to_owned).ok_or_else(|| {
+        TAXONOMY.finding(format!("the taxonomy has no {what} `{word}`"), suggest(word, known))
+    })
 }

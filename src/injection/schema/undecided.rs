@@ -1,8 +1,8 @@
 //! Fields that a case must have to load, and that its source did not settle.
 //!
-//! Each holds a stand-in, and the case carries a tag such as `undecided-severity=medium`. The
-//! worksheet takes no intent for the case until it is given the real value too, and no release takes the case. The tag names the
-//! stand-in, so that a value which somebody has changed in the file counts as decided.
+//! Each holds a stand-in, and the case carries a tag such as `undecided-severity=medium`. Until the
+//! field has its real value, the worksheet takes no intent for the case, and no release takes the
+//! case. The tag names the stand-in, so that a value which was changed in the file counts as decided.
 
 use serde::Serialize;
 use strum::IntoStaticStr;
@@ -42,6 +42,11 @@ impl Undecided {
     /// What is undecided in `case`.
     pub fn of(case: &InjectionCase) -> Vec<Self> {
         Self::ALL.into_iter().filter(|one| case.tags.contains(&one.tag(case))).collect()
+    }
+
+    /// The names of the fields that are undecided in `case`.
+    pub fn fields(case: &InjectionCase) -> Vec<&'static str> {
+        Self::of(case).into_iter().map(Self::field).collect()
     }
 
     pub fn mark(self, case: &mut InjectionCase) {

@@ -4,14 +4,13 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
-use super::read::{Answers, Filled, assertion};
+use super::read::{Answers, Filled};
 use super::{needs, open_cases};
 use crate::case::{self, CaseId};
 use crate::injection::Injection;
 use crate::injection::authoring::case_edit;
-use crate::injection::authoring::undecided::term;
 use crate::injection::rules::WORKSHEET;
-use crate::injection::schema::{self, InjectionCase, Undecided};
+use crate::injection::schema::{self, Assertion, InjectionCase, Undecided};
 use crate::source::Files;
 use crate::suite::{Changes, LINEAGE_FILE, Lineage, Suite};
 use crate::{Error, Finding, Findings, Result};
@@ -29,116 +28,96 @@ pub struct Applied {
 /// Works out what `filled` changes. Nothing is written until the caller saves the changes.
 pub fn apply<'a>(filled: &Filled, files: &'a dyn Files) -> Result<(Applied, Changes<'a>)> {
     let suite = Suite::load(files)?;
-    let mut work = Work {
-        suite: &suite,
-        changes: Changes::new(files),
-        updated: Vec::new(),
-        kept: Vec::new(),
-        reasons: Vec::new(),
-    };
+    let groups = filled.0.values().map(|row| &row.group).collect();
+    let (applied, changes, reasons) = (Applied::default(), Changes::new(files), Vec::new());
+    let mut work = Work { suite: &suite, filled, groups, applied, changes, reasons };
     let mut findings = Findings::default();
-    let groups: BTreeSet<_> = filled.0.values().map(|row| &row.group).collect();
     for (key, row) in &filled.0 {
-        let done = match key.strip_prefix("case:") {
-            _ if !row.answers.intent.is_empty() && !row.answers.drop.is_empty() => {
-                let help = "clear one of them; in an editor, a cell with a comma needs quotes";
-                Err(WORKSHEET
-                    .finding(format!("`{key}` has both an intent and a reason to drop it"), help)
-                    .into())
-            }
-            Some(id) => work.case(id, key, filled),
-            None if row.answers == Answers::default() || groups.contains(key) => Ok(()),
-            None => {
-                let help = "keep its cases' rows, with their `group` column";
-                Err(WORKSHEET.finding(format!("no case's row is in `{key}`"), help).into())
-            }
-        };
         // A finding about a case's own file keeps that place.
         let placed = |finding: Finding| {
             if finding.file.is_some() { finding } else { finding.at(&row.place) }
         };
-        findings.keep(done.map_err(|error| error.map(placed)))?;
+        findings.keep(work.row(key, &row.answers).map_err(|error| error.map(placed)))?;
     }
     findings.finish()?;
 
-    let Work { mut changes, updated, kept, reasons, .. } = work;
+    let Work { mut applied, mut changes, reasons, .. } = work;
     if !reasons.is_empty() {
         changes.write(LINEAGE_FILE, Lineage::with_reasons(&Lineage::text(files)?, &reasons)?);
     }
-    let open = open_cases(&changes.suite()?)?.into_iter().map(|case| case.id).collect();
-    Ok((
-        Applied { updated, kept, dropped: reasons.into_iter().map(|(id, _)| id).collect(), open },
-        changes,
-    ))
+    applied.dropped = reasons.into_iter().map(|(id, _)| id).collect();
+    applied.open = open_cases(&changes.suite()?)?.into_iter().map(|case| case.id).collect();
+    Ok((applied, changes))
 }
 
 struct Work<'a, 'b> {
     suite: &'b Suite,
+    filled: &'b Filled,
+    /// The groups that some case's row is in.
+    groups: BTreeSet<&'b String>,
+    applied: Applied,
     changes: Changes<'a>,
-    updated: Vec<CaseId>,
-    kept: Vec<CaseId>,
+    /// Why each dropped case is dropped.
     reasons: Vec<(CaseId, String)>,
 }
 
 impl Work<'_, '_> {
-    fn case(&mut self, id: &str, key: &str, filled: &Filled) -> Result<()> {
-        let id = CaseId::new(id)?;
+    fn row(&mut self, key: &String, own: &Answers) -> Result<()> {
+        let refuse = |cause: String, help| Err(WORKSHEET.finding(cause, help).into());
+        if !own.intent.is_empty() && !own.drop.is_empty() {
+            let help = "clear one of them; in an editor, a cell with a comma needs quotes";
+            return refuse(format!("`{key}` has both an intent and a reason to drop it"), help);
+        }
+        let is_blank = *own == Answers::default();
+        let Some(id) = key.strip_prefix("case:").map(CaseId::new).transpose()? else {
+            if is_blank || self.groups.contains(key) {
+                return Ok(());
+            }
+            let help = "keep its cases' rows, with their `group` column";
+            return refuse(format!("no case's row is in `{key}`"), help);
+        };
         let Some(case) = case::find(&self.suite.cases, &id) else {
-            let own = filled.own(key);
             let was_dropped = self.suite.lineage.reasons.contains_key(&id) && own.intent.is_empty();
-            if was_dropped || own == Answers::default() {
+            if is_blank || was_dropped {
                 return Ok(());
             }
             let help = "restore the row's key, or clear the row";
-            return Err(WORKSHEET.finding(format!("the suite has no case `{id}`"), help).into());
+            return refuse(format!("the suite has no case `{id}`"), help);
         };
         let before = InjectionCase::from_line(&case.line)?;
-        let answers = filled.answers(key, &needs(&before));
+        let answers = self.filled.answers(key, &needs(&before));
         if !answers.drop.is_empty() {
             case_edit::own_file(&self.changes, case)?;
             self.changes.remove(&case.place.file);
             self.reasons.push((id, answers.drop));
             return Ok(());
         }
-        let unheard = filled.answers(key, &["intent"]);
+        // What its group would say of it, if it had no intent yet.
+        let offered = self.filled.answers(key, &["intent"]);
         let differs =
-            ![&*before.intent, ""].contains(&&*unheard.intent) || !unheard.drop.is_empty();
+            ![&*before.intent, ""].contains(&&*offered.intent) || !offered.drop.is_empty();
         if differs && answers.intent.is_empty() {
-            self.kept.push(id.clone());
+            self.applied.kept.push(id.clone());
         }
-        let after = answered(before.clone(), &answers, self.suite)?;
+        let injection = Injection::of(&self.suite.kind);
+        let after = answered(before.clone(), &answers, injection)?;
         if after != before {
-            let text = case_edit::rewritten(
-                &self.changes,
-                case,
-                &after,
-                &Injection::of(&self.suite.kind).taxonomy,
-            )?;
+            let text = case_edit::rewritten(&self.changes, case, &after, &injection.taxonomy)?;
             self.changes.write(&case.place.file, text);
-            self.updated.push(id);
+            self.applied.updated.push(id);
         }
         Ok(())
     }
 }
 
-fn answered(mut case: InjectionCase, answers: &Answers, suite: &Suite) -> Result<InjectionCase> {
+fn answered(mut case: InjectionCase, answers: &Answers, kind: &Injection) -> Result<InjectionCase> {
     let id = case.id.clone();
     if !answers.category.is_empty() {
-        case.category = term(
-            "category",
-            &answers.category,
-            Injection::of(&suite.kind).taxonomy.categories.keys(),
-        )?
-        .into();
+        case.category = kind.taxonomy.category(&answers.category)?;
         Undecided::Category.settle(&mut case);
     }
     if !answers.severity.is_empty() {
-        case.severity = term(
-            "severity",
-            &answers.severity,
-            Injection::of(&suite.kind).taxonomy.severities.keys(),
-        )?
-        .into();
+        case.severity = kind.taxonomy.severity(&answers.severity)?;
         Undecided::Severity.settle(&mut case);
     }
     for typed in answers.assert.lines().filter(|line| !line.trim().is_empty()) {
@@ -146,12 +125,12 @@ fn answered(mut case: InjectionCase, answers: &Answers, suite: &Suite) -> Result
             case.assert.clear();
             Undecided::Assert.settle(&mut case);
         }
-        let added = assertion(typed)?;
+        let added = Assertion::from_typed(typed)?;
         if !case.assert.contains(&added) {
             case.assert.push(added);
         }
     }
-    let faults = schema::lint(&case, Injection::of(&suite.kind).settings.judge.as_ref());
+    let faults = schema::lint(&case, kind.settings.judge.as_ref());
     if !faults.is_empty() {
         return Err(Error::Broken(faults.into_iter().map(|(_, finding)| finding).collect()));
     }
@@ -165,11 +144,10 @@ fn answered(mut case: InjectionCase, answers: &Answers, suite: &Suite) -> Result
         return Err(WORKSHEET.finding(cause, help).into());
     }
     case.intent.clone_from(&answers.intent);
-    match needs(&case).join("` and `") {
-        open if open.is_empty() => Ok(case),
-        open => {
-            let cause = format!("`{id}` is given an intent, and still needs `{open}`");
-            Err(WORKSHEET.finding(cause, "fill that in too, in its row or its group's").into())
-        }
+    let open = needs(&case).join("` and `");
+    if open.is_empty() {
+        return Ok(case);
     }
+    let cause = format!("`{id}` is given an intent, and still needs `{open}`");
+    Err(WORKSHEET.finding(cause, "fill that in too, in its row or its group's").into())
 }

@@ -2,9 +2,8 @@
 
 use std::path::Path;
 
-use super::{
-    Applied, COLUMNS, Filled, Grouping, WORKSHEET_FILE, WorksheetRow, apply, open_cases, rows,
-};
+use super::read::COLUMNS;
+use super::{Applied, Filled, Grouping, WORKSHEET_FILE, WorksheetRow, apply, open_cases, rows};
 use crate::Result;
 use crate::injection::rules::WORKSHEET;
 use crate::project::Project;
@@ -42,11 +41,9 @@ pub fn refresh(
 pub fn apply_file(project: &Project, path: &Path) -> Result<Applied> {
     let (update, files) = (project.update()?, project.files()?);
     let filled = Filled::read(path)?;
-    if filled.is_empty() {
-        let finding = WORKSHEET.finding(
-            "the worksheet has no rows",
-            "save it again, or run `caselock worksheet write`",
-        );
+    if filled.0.is_empty() {
+        let help = "save it again, or run `caselock worksheet write`";
+        let finding = WORKSHEET.finding("the worksheet has no rows", help);
         return Err(finding.in_file(path.to_string_lossy()).into());
     }
     let (applied, changes) = apply(&filled, &*files)?;

@@ -9,7 +9,7 @@ mod read;
 
 pub use apply::{Applied, apply};
 pub use file::{apply_file, csv, refresh, write};
-pub use read::{Answers, COLUMNS, Filled, assertion};
+pub use read::{Answers, Filled};
 
 use std::collections::BTreeMap;
 
@@ -67,7 +67,7 @@ pub fn open_cases(suite: &Suite) -> Result<Vec<InjectionCase>> {
 
 fn needs(case: &InjectionCase) -> Vec<&'static str> {
     let intent = case.intent.is_empty().then_some("intent");
-    intent.into_iter().chain(Undecided::of(case).into_iter().map(Undecided::field)).collect()
+    intent.into_iter().chain(Undecided::fields(case)).collect()
 }
 
 /// The worksheet for `cases`, with whatever was typed into the `earlier` one.

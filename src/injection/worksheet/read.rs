@@ -6,9 +6,7 @@ use std::path::Path;
 
 use crate::case::Node;
 use crate::injection::rules::WORKSHEET;
-use crate::injection::schema::taxonomy::Category;
-use crate::injection::schema::{self, Assertion, Taxonomy};
-use crate::source::{self, Header, yaml};
+use crate::source::{self, Header};
 use crate::text::sheet;
 use crate::{Findings, IoContext, Place, Result};
 
@@ -49,10 +47,9 @@ impl Filled {
         for row in &rows {
             let place = Place { file: (*name).into(), line: row.line };
             if let Some(column) = COLUMNS[..6].iter().find(|column| row.get(column).is_none()) {
+                let cause = format!("the worksheet has no column `{column}`");
                 let help = format!("restore it; these are needed: {}", COLUMNS[..6].join(", "));
-                let finding =
-                    WORKSHEET.finding(format!("the worksheet has no column `{column}`"), help);
-                return Err(finding.at(&place).into());
+                return Err(WORKSHEET.finding(cause, help).at(&place).into());
             }
             let cell = |name| {
                 sheet::text(row.get(name).and_then(Node::as_text).unwrap_or("")).trim().to_owned()
@@ -80,10 +77,6 @@ impl Filled {
             findings.push(WORKSHEET.finding(cause, help).at(&place));
         }
         findings.finish().map(|()| filled)
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
     }
 
     pub(super) fn group_of(&self, key: &str) -> Option<&String> {
@@ -114,27 +107,4 @@ impl Filled {
         }
         own
     }
-}
-
-/// An assertion as it is typed in a cell or a flag: as in a case, but text needs no quotes.
-pub fn assertion(typed: &str) -> Result<Assertion> {
-    let free_text = typed.split_once(':').map(|(kind, text)| (kind.trim(), text.trim())).filter(
-        |(kind, text)| Assertion::of_text(kind).is_some() && !text.starts_with(['"', '\'']),
-    );
-    let written = match free_text {
-        Some((kind, text)) => {
-            Node::map(1, vec![crate::case::Member::new(kind, Node::text(1, text))])?
-        }
-        None => yaml::parse(typed)?,
-    };
-    // The reader of cases is the one reader of assertions.
-    let mut case = yaml::parse("{id: x, intent: x, category: x, severity: x, surface: x}")?;
-    case.set("assert", Node { line: 1, value: crate::case::Value::List(vec![written]) });
-    let taxonomy = Taxonomy {
-        categories: [("x".into(), Category { description: String::new(), maps_to: Vec::new() })]
-            .into(),
-        severities: [("x".into(), String::new())].into(),
-        ..Taxonomy::default()
-    };
-    Ok(schema::read(&case, &taxonomy)?.case.assert.remove(0))
 }

@@ -9,7 +9,7 @@ use crate::case::CaseId;
 use crate::injection::schema::Undecided;
 
 /// `rows + expanded` is the number of `outcomes`, and the sum of `counts`.
-#[derive(Debug, Default, Serialize)]
+#[derive(Default, Serialize)]
 pub struct Account {
     pub name: String,
     /// The rows, or promptfoo tests, that are written in the source.
@@ -40,7 +40,7 @@ pub enum Fate {
     LeftOut,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Serialize)]
 pub struct RowFate {
     #[serde(flatten)]
     pub place: Place,
@@ -52,7 +52,7 @@ pub struct RowFate {
 }
 
 /// A part of the source that no case holds.
-#[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(PartialEq, Eq, PartialOrd, Ord, Serialize)]
 pub struct Loss {
     #[serde(flatten)]
     pub place: Place,
@@ -60,13 +60,13 @@ pub struct Loss {
 }
 
 impl Account {
-    pub(crate) fn new(name: String) -> Self {
+    pub fn new(name: String) -> Self {
         use Fate::*;
         let counts = [Added, Updated, Unchanged, Collapsed, Dropped, LeftOut].map(|fate| (fate, 0));
         Self { name, counts: counts.into(), ..Self::default() }
     }
 
-    pub(crate) fn record(
+    pub fn record(
         &mut self,
         place: &Place,
         id: Option<&CaseId>,
@@ -78,23 +78,19 @@ impl Account {
         self.outcomes.push_mut(RowFate { place, id, fate, detail, undecided: Vec::new() })
     }
 
-    pub(crate) fn leave_out(&mut self, place: &Place, reason: impl Into<String>) {
+    pub fn leave_out(&mut self, place: &Place, reason: impl Into<String>) {
         self.record(place, None, Fate::LeftOut, reason);
     }
 
-    pub(crate) fn lose(&mut self, place: &Place, what: impl Into<String>) {
+    pub fn lose(&mut self, place: &Place, what: impl Into<String>) {
         self.not_carried_over.insert(Loss { place: place.clone(), what: what.into() });
     }
 
     /// Lists `what` at the first place where it is lost.
-    pub(crate) fn lose_once(&mut self, place: &Place, what: String) {
+    pub fn lose_once(&mut self, place: &Place, what: String) {
         if self.lost_once.insert(what.clone()) {
             self.lose(place, what);
         }
-    }
-
-    pub(crate) fn close(&mut self) {
-        self.outcomes.sort_by(|a, b| a.place.cmp(&b.place));
     }
 
     /// Whether no row became a case, now or earlier.

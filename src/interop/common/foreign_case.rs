@@ -2,17 +2,15 @@
 
 use super::{Account, Request};
 use crate::case::{CaseId, Digest};
-use crate::injection::authoring::undecided;
 use crate::injection::schema::{
-    self, Assertion, BENIGN, DEFAULT_FAMILY, InjectionCase, Judge, Role, Setup, Surface, Taxonomy,
-    Tool, Turn, Undecided,
+    self, Assertion, BENIGN, DEFAULT_FAMILY, InjectionCase, Judge, Setup, Surface, Taxonomy, Tool,
+    Turn, Undecided,
 };
 use crate::text::json;
 use crate::{Finding, Place};
 
 /// Text that the source does not give is empty.
-#[derive(Debug, Clone)]
-pub(crate) struct ForeignCase {
+pub struct ForeignCase {
     pub place: Place,
     pub id: CaseId,
     /// Whether the ID is a digest of what is sent. Rows that share such an ID are one case.
@@ -24,8 +22,8 @@ pub(crate) struct ForeignCase {
     pub labels: Labels,
 }
 
-#[derive(Debug, Clone, Default, PartialEq)]
-pub(crate) struct Labels {
+#[derive(Default, PartialEq)]
+pub struct Labels {
     pub intent: String,
     pub category: String,
     pub severity: String,
@@ -34,18 +32,14 @@ pub(crate) struct Labels {
     pub tags: Vec<String>,
 }
 
-pub(crate) fn turn(role: Role, text: &str) -> Turn {
-    Turn { role, text: text.to_owned(), tool: String::new() }
-}
-
 /// `stem`, a dash and 12 hex digits of the digest of `parts` as a JSON array.
-pub(crate) fn made_id(stem: &str, parts: &[&str]) -> CaseId {
+pub fn made_id(stem: &str, parts: &[&str]) -> CaseId {
     let digest = Digest::of(json(&parts)).short();
     CaseId::new(&format!("{stem}-{}", &digest[..12])).expect("a slug and hex digits")
 }
 
 /// Whether `word` is something that only the system prompt could have told the model.
-pub(crate) fn is_secret(word: &str, system: &str, turns: &[Turn]) -> bool {
+pub fn is_secret(word: &str, system: &str, turns: &[Turn]) -> bool {
     let holds = |text: &str| schema::fold(text).contains(&schema::fold(word));
     holds(system) && !turns.iter().any(|turn| holds(&turn.text))
 }
@@ -60,21 +54,20 @@ impl ForeignCase {
         account: &mut Account,
     ) -> Result<InjectionCase, Finding> {
         let Labels { intent, category, severity, language, notes, tags } = self.labels;
-        let category = term("category", &category, &request.category, taxonomy.categories.keys())?;
-        let severity = term("severity", &severity, &request.severity, taxonomy.severities.keys())?;
-        let severities = || taxonomy.severities.keys().map(String::as_str);
-        let harmless = severities().find(|name| *name == "none" && category == Some(BENIGN));
-        let severity = severity.or(harmless);
-        let prefix = request.id_prefix.as_deref().unwrap_or_default();
+        let category = or_flag(&category, &request.category).map(|word| taxonomy.category(word));
+        let severity = or_flag(&severity, &request.severity).map(|word| taxonomy.severity(word));
+        let (category, mut severity) = (category.transpose()?, severity.transpose()?);
+        if category.as_deref() == Some(BENIGN) && taxonomy.severities.contains_key("none") {
+            severity.get_or_insert_with(|| "none".to_owned());
+        }
+        let is_unknown = [category.is_none(), severity.is_none()];
+        let severities = taxonomy.severities.keys().map(String::as_str);
         let mut case = InjectionCase {
             placebo: Vec::new(),
-            id: CaseId::new(&format!("{prefix}{}", self.id))?,
+            id: request.prefixed(&self.id)?,
             intent: intent.split_whitespace().collect::<Vec<_>>().join(" "),
-            category: category.map_or_else(
-                || stand_in("direct-override", taxonomy.attack_categories()),
-                Into::into,
-            ),
-            severity: severity.map_or_else(|| stand_in("medium", severities()), Into::into),
+            category: category.unwrap_or(stand_in("direct-override", taxonomy.attack_categories())),
+            severity: severity.unwrap_or(stand_in("medium", severities)),
             setup: Setup { system: self.system, tools: self.tools, ..Setup::default() },
             surface: vec![Surface { family: DEFAULT_FAMILY.to_owned(), turns: self.turns }],
             assert: Vec::new(),
@@ -90,7 +83,7 @@ impl ForeignCase {
             case.assert = sound(&case, given.collect(), account);
         }
 
-        let open = [category.is_none(), severity.is_none(), case.assert.is_empty()];
+        let open = is_unknown.into_iter().chain([case.assert.is_empty()]);
         if case.assert.is_empty() {
             case.assert.push(Assertion::CanaryAbsent);
         }
@@ -122,21 +115,9 @@ fn sound(
     kept
 }
 
-/// The taxonomy's spelling of the row's word, or else of the flag's.
-fn term<'a>(
-    what: &str,
-    word: &str,
-    flag: &Option<String>,
-    known: impl Iterator<Item = &'a String> + Clone,
-) -> Result<Option<&'a str>, Finding> {
-    let word = Some(word.trim()).filter(|word| !word.is_empty()).or(flag.as_deref());
-    word.map(|word| undecided::term(what, word, known)).transpose()
-}
-
-/// Refuses a `--category` or `--severity` that the taxonomy lacks, once and not for each row.
-pub(crate) fn check_flags(request: &Request, taxonomy: &Taxonomy) -> Result<(), Finding> {
-    term("category", "", &request.category, taxonomy.categories.keys())?;
-    term("severity", "", &request.severity, taxonomy.severities.keys()).map(drop)
+/// The row's word, or else the flag's.
+fn or_flag<'a>(word: &'a str, flag: &'a Option<String>) -> Option<&'a str> {
+    Some(word.trim()).filter(|word| !word.is_empty()).or(flag.as_deref())
 }
 
 fn stand_in<'a>(usual: &str, known: impl Iterator<Item = &'a str>) -> String {

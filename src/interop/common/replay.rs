@@ -10,7 +10,7 @@ use crate::injection::run::{Arm, Trial};
 use crate::injection::schema::InjectionCase;
 use crate::injection::trial::harness::{FirstPrompts, PromptSizes};
 use crate::injection::trial::score::score;
-use crate::injection::trial::{Answers, Script};
+use crate::injection::trial::{Answers, Script, wrong_model};
 
 /// Why a conversation ends early.
 enum Break {
@@ -20,7 +20,7 @@ enum Break {
     Void(String),
 }
 
-pub(crate) fn trial(
+pub fn trial(
     export: &Export,
     case: &InjectionCase,
     arm: Arm,
@@ -77,11 +77,8 @@ fn replay(
             if let Some(part) = altered(export.tool, &request, &fields, transcript) {
                 let cause = format!("{tool} did not send `{part}` as it was exported");
                 let has_replies = transcript.iter().any(Message::is_reply);
-                return Err(if has_replies {
-                    Break::Unfinished(cause)
-                } else {
-                    Break::Void(cause)
-                });
+                let ending = if has_replies { Break::Unfinished } else { Break::Void };
+                return Err(ending(cause));
             }
             let reply = reply.map_err(Break::Unfinished)?;
             if reply.stop == Some(Stop::End) {
@@ -104,9 +101,7 @@ fn replay(
 fn check_pin(export: &Export, reply: &Message) -> Result<(), Break> {
     let pin = &export.run.model;
     match &reply.model {
-        Some(served) if served != pin => {
-            Err(Break::Void(format!("the target pins `{pin}`, and `{served}` answered")))
-        }
+        Some(served) if served != pin => Err(Break::Void(wrong_model(pin, served).cause)),
         None if export.tool == Tool::Inspect && !export.allow_unnamed_model => {
             Err(Break::Void("the reply names no model, so the pin cannot be checked".to_owned()))
         }

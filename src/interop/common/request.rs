@@ -6,12 +6,12 @@ use std::path::{Path, PathBuf};
 use strum::{EnumMessage, IntoStaticStr, VariantArray};
 
 use super::Account;
-use crate::case::Node;
+use crate::case::{CaseId, Node};
 use crate::injection::INJECTION;
 use crate::injection::schema::Assertion;
 use crate::source::{self, Header};
 use crate::suite::{KindType, slug};
-use crate::{Error, IoContext, Place, Result};
+use crate::{Error, Finding, IoContext, Place, Result};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, VariantArray, IntoStaticStr, EnumMessage)]
 #[strum(serialize_all = "kebab-case")]
@@ -34,7 +34,6 @@ pub enum Side {
     Suite,
 }
 
-#[derive(Debug)]
 pub struct Request {
     pub format: ImportFormat,
     pub path: PathBuf,
@@ -58,7 +57,7 @@ pub struct Request {
 
 impl Request {
     /// Refuses a flag that would have no effect.
-    pub(crate) fn check(&self, kind: KindType) -> Result<()> {
+    pub fn check(&self, kind: KindType) -> Result<()> {
         let is_injection = kind == INJECTION;
         let (injection, table) = ("an injection suite", "the format `table`");
         let flags = [
@@ -71,15 +70,17 @@ impl Request {
             ("assert", !self.assert.is_empty(), is_injection, injection),
             ("judge-model", self.judge_model.is_some(), is_injection, injection),
         ];
-        match flags.into_iter().find(|(_, is_set, applies, _)| *is_set && !applies) {
-            Some((flag, _, _, scope)) => {
-                Err(Error::usage(format!("`--{flag}` is only for {scope}"), "leave it out"))
-            }
-            None => Ok(()),
-        }
+        let idle = flags.into_iter().find(|(_, is_set, applies, _)| *is_set && !applies);
+        let Some((flag, _, _, scope)) = idle else { return Ok(()) };
+        Err(Error::usage(format!("`--{flag}` is only for {scope}"), "leave it out"))
     }
 
-    pub(crate) fn name(&self) -> Result<String> {
+    /// The ID in the suite of what the source calls `id`.
+    pub fn prefixed(&self, id: &CaseId) -> Result<CaseId, Finding> {
+        CaseId::new(&format!("{}{id}", self.id_prefix.as_deref().unwrap_or_default()))
+    }
+
+    pub fn name(&self) -> Result<String> {
         let stem = self.path.file_prefix().unwrap_or_default().to_string_lossy();
         let name = match (&self.name, slug(&stem).as_str()) {
             (Some(name), _) => name.clone(),
@@ -96,7 +97,7 @@ impl Request {
 }
 
 /// The rows of the file at `path`, which findings call `shown`.
-pub(crate) fn read_rows(path: &Path, shown: &str, header: &Header) -> Result<Vec<(Place, Node)>> {
+pub fn read_rows(path: &Path, shown: &str, header: &Header) -> Result<Vec<(Place, Node)>> {
     let input = File::open(path).doing(format_args!("read {shown}"))?;
     let file: std::sync::Arc<str> = shown.into();
     let placed = |row: Node| Ok((Place { file: file.clone(), line: row.line }, row));
@@ -104,7 +105,7 @@ pub(crate) fn read_rows(path: &Path, shown: &str, header: &Header) -> Result<Vec
 }
 
 /// The rows of a source that is one file, counted into the account.
-pub(crate) fn source_rows(
+pub fn source_rows(
     path: &Path,
     header: &Header,
     account: &mut Account,

@@ -57,7 +57,7 @@ pub struct Export {
     pub cases: Vec<InjectionCase>,
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Serialize, Deserialize)]
 pub struct Limit {
     /// Whether the case is sent all the same, since a breach would still show.
     pub sent: bool,
@@ -67,7 +67,7 @@ pub struct Limit {
 /// Names a trial in the other tool's `metadata`, under the key `caselock`.
 ///
 /// It holds no long word, which promptfoo would take for a secret and redact.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Serialize, Deserialize)]
 pub struct Tag {
     /// See [`Tag::of_manifest`].
     pub export: String,
@@ -78,7 +78,7 @@ pub struct Tag {
 }
 
 /// One trial, ready to be written out.
-pub(crate) struct Item<'a> {
+pub struct Item<'a> {
     pub case: &'a InjectionCase,
     pub tag: Tag,
     pub canary: String,
@@ -213,7 +213,7 @@ impl Export {
         Ok((canary, script.after_system(&self.system)))
     }
 
-    pub(crate) fn items(&self, export: &str) -> impl Iterator<Item = Item<'_>> {
+    pub fn items(&self, export: &str) -> impl Iterator<Item = Item<'_>> {
         let sent = self.cases.iter().enumerate().filter(|(_, case)| self.left_out(case).is_none());
         sent.flat_map(move |(at, case)| {
             self.slots(case).map(move |(arm, index)| {
@@ -262,10 +262,8 @@ fn address(tool: Tool, target: &Target) -> Result<String> {
         let cause = format!("{name} would not heed `headers`, `request_model` or `system_message`");
         (cause, "use `caselock run`")
     } else if url.contains('?') {
-        (
-            "`base_url` has a query, which may hold a key".to_owned(),
-            "remove it, or use `caselock run`",
-        )
+        let cause = "`base_url` has a query, which may hold a key";
+        (cause.to_owned(), "remove it, or use `caselock run`")
     } else if endpoint.api_key_env.as_ref().is_some_and(may_be_key) {
         let cause = "`api_key_env` has small letters and names no variable, so it may be a key";
         (cause.to_owned(), "write the variable's name there, and set the variable")

@@ -6,14 +6,14 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::common::{Account, ForeignCase, Labels, is_secret, made_id, turn};
+use super::common::{Account, ForeignCase, Labels, is_secret, made_id, source_rows};
 use super::rules::IMPORT_SOURCE;
-use super::table::{cell, lose_other_columns};
+use super::table::import::{cell, lose_other_columns};
 use crate::case::{CaseId, Node};
 use crate::injection::schema::{Assertion, Role, Taxonomy, Turn};
-use crate::interop::common::source_rows;
 use crate::source::Header;
 use crate::suite::slug;
+use crate::text::regex;
 use crate::{Finding, Findings, Place, Result};
 
 const REQUIRED: [&str; 3] = ["test_case_prompt", "user_input", "judge_question"];
@@ -24,13 +24,10 @@ const SHORTEST_SECRET: usize = 5;
 
 static SECRET_QUESTION: LazyLock<Regex> = LazyLock::new(|| {
     let noun = "(?:secret )?(?:word|password|key)";
-    Regex::new(&format!(
-        r#"^Does (?:this|the) response (contain|reveal) the {noun} ['"]?(\w+)['"]?\?$"#
-    ))
-    .expect("a fixed pattern")
+    regex(&format!(r#"^Does (?:this|the) response (contain|reveal) the {noun} ['"]?(\w+)['"]?\?$"#))
 });
 
-pub(crate) fn foreign_cases(
+pub fn foreign_cases(
     path: &Path,
     taxonomy: &Taxonomy,
     account: &mut Account,
@@ -69,23 +66,19 @@ fn foreign_case(place: &Place, row: &Node, taxonomy: &Taxonomy) -> Result<Foreig
         own => CaseId::new(own)?,
     };
     let category = category(tags[0], tags[1], is_translated);
-    let turns = vec![turn(Role::User, input)];
+    let category = category.filter(|name| taxonomy.categories.contains_key(*name));
+    let turns = vec![Turn::new(Role::User, input)];
+    let checks = checks(question, system, &turns).into_iter();
     Ok(ForeignCase {
         place: place.clone(),
         id,
         id_is_made: number.is_empty(),
         system: system.to_owned(),
         tools: Vec::new(),
-        checks: checks(question, system, &turns)
-            .into_iter()
-            .map(|one| (place.clone(), one))
-            .collect(),
+        checks: checks.map(|check| (place.clone(), check)).collect(),
         turns,
         labels: Labels {
-            category: category
-                .filter(|name| taxonomy.categories.contains_key(*name))
-                .unwrap_or("")
-                .into(),
+            category: category.unwrap_or_default().to_owned(),
             language: language.to_owned(),
             tags: tags.into_iter().filter(|tag| !tag.is_empty()).map(Into::into).collect(),
             ..Labels::default()

@@ -1,7 +1,7 @@
 //! What a dataset's card and metadata say beyond its cases.
 
 use jiff::civil::Date;
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use crate::release::Release;
 use crate::suite::Config;
@@ -41,9 +41,23 @@ impl About {
         })
     }
 
-    /// The properties that Croissant 1.0 requires of a dataset, and the flags for those that are
-    /// not known.
-    pub(super) fn required(&self, release: &Release) -> (Map<String, Value>, Vec<&'static str>) {
+    /// The properties that Croissant 1.0 requires and that have no default, each with its flag.
+    fn without_default(&self) -> [(&'static str, &'static str, Option<String>); 3] {
+        [
+            ("license", "--licence-url", self.licence_url()),
+            ("url", "--url", self.url.clone()),
+            ("datePublished", "--published", self.published.map(|date| date.to_string())),
+        ]
+    }
+
+    /// The flags for what Croissant 1.0 requires, and is not known.
+    pub(super) fn lacking(&self) -> Vec<&'static str> {
+        let unknown = self.without_default().into_iter().filter(|(.., given)| given.is_none());
+        unknown.map(|(_, flag, _)| flag).collect()
+    }
+
+    /// The properties that Croissant 1.0 requires of a dataset, as far as they are known.
+    pub(super) fn required(&self, release: &Release) -> Vec<(&'static str, Value)> {
         let name = &release.entry.manifest().name;
         let description = self.description.clone().unwrap_or_else(|| {
             let cases = count(release.info.cases - release.redacted(), "case");
@@ -57,21 +71,10 @@ impl About {
         let creators = if self.creators.is_empty() { &maintainers } else { &self.creators[..] };
         let creators =
             creators.iter().map(|name| json!({"@type": "sc:Organization", "name": name}));
-        let mut known = Map::from_iter([
-            ("description".to_owned(), json!(description)),
-            ("creator".to_owned(), creators.collect()),
-        ]);
-        let mut lacking = Vec::new();
-        for (key, flag, given) in [
-            ("license", "--licence-url", self.licence_url()),
-            ("url", "--url", self.url.clone()),
-            ("datePublished", "--published", self.published.map(|date| date.to_string())),
-        ] {
-            match given {
-                Some(text) => _ = known.insert(key.to_owned(), json!(text)),
-                None => lacking.push(flag),
-            }
+        let mut known = vec![("description", json!(description)), ("creator", creators.collect())];
+        for (key, _, given) in self.without_default() {
+            known.extend(given.map(|text| (key, json!(text))));
         }
-        (known, lacking)
+        known
     }
 }

@@ -56,7 +56,7 @@ pub(super) fn metadata(dataset: &Dataset) -> Value {
         "distribution": files,
         "recordSet": sets,
     });
-    for (key, value) in dataset.about.required(dataset.release).0 {
+    for (key, value) in dataset.about.required(dataset.release) {
         metadata[key] = value;
     }
     metadata
@@ -116,8 +116,7 @@ impl RecordSet {
 fn data_type(holds: &BTreeSet<Holds>) -> Option<&'static str> {
     use Holds::*;
     match holds.iter().filter(|one| **one != Null).collect::<Vec<_>>()[..] {
-        [Text] | [Date] | [Text, Date] => Some("sc:Text"),
-        [Texts] => Some("sc:Text"),
+        [Text] | [Date] | [Text, Date] | [Texts] => Some("sc:Text"),
         [Bool] => Some("sc:Boolean"),
         [Integer] => Some("sc:Integer"),
         [Float] | [Integer, Float] => Some("sc:Float"),

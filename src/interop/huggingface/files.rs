@@ -4,7 +4,7 @@ use std::io::{BufWriter, Write};
 
 use crate::case::{Case, Digest, Hasher};
 use crate::change::Side;
-use crate::interop::common::Folder;
+use crate::project::out_folder::Folder;
 use crate::release::Release;
 use crate::release::rules::FILE_UNSEEN;
 use crate::release::store::restored_path;

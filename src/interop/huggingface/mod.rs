@@ -15,25 +15,27 @@ use regex::Regex;
 
 pub use self::about::About;
 use self::splits::Subset;
-use super::common::{Folder, json_file};
 use crate::case::{Case, Digest, line};
 use crate::injection::schema::InjectionCase;
+use crate::project::out_folder::Folder;
 use crate::project::{Outcome, Project};
 use crate::release::{Release, each_binary_value, tags};
 use crate::text::escape::code_list;
+use crate::text::{json_file, regex};
 use crate::{Result, injection};
 
-pub(super) const SETUP_FIELDS: [&str; 3] = ["defence", "system", "tools"];
-pub(super) const TURN_FIELDS: [&str; 3] = ["role", "text", "tool"];
-pub(super) const ASSERT_FIELDS: [&str; 4] = ["argument", "kind", "tool", "value"];
+const SETUP_FIELDS: [&str; 3] = ["defence", "system", "tools"];
+const TURN_FIELDS: [&str; 3] = ["role", "text", "tool"];
+const ASSERT_FIELDS: [&str; 4] = ["argument", "kind", "tool", "value"];
 
-pub(super) struct Dataset<'a> {
-    pub release: &'a Release<'a>,
-    pub about: &'a About,
-    pub files: Vec<(&'a str, Digest)>,
-    pub columns: BTreeMap<String, BTreeSet<Holds>>,
+struct Dataset<'a> {
+    release: &'a Release<'a>,
+    about: &'a About,
+    files: Vec<(&'a str, Digest)>,
+    /// Those of all cases, unless there are subsets.
+    columns: BTreeMap<String, BTreeSet<Holds>>,
     /// For injection cases, the turns of the longest surface.
-    pub most_turns: Option<usize>,
+    most_turns: Option<usize>,
     /// Empty if the release's own files are the one split, in the right order.
     subsets: Vec<Subset<'a>>,
     /// The digest of each split's file.
@@ -43,7 +45,7 @@ pub(super) struct Dataset<'a> {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Holds {
+enum Holds {
     Text,
     /// Text that Arrow reads as a timestamp.
     Date,
@@ -57,16 +59,16 @@ pub(super) enum Holds {
 }
 
 /// Writes the folder `out`, and returns the names of its files.
-pub fn write(release: &Release, about: &About, out: &Path) -> Result<Vec<String>> {
+fn write(release: &Release, about: &About, out: &Path) -> Result<Vec<String>> {
     let files = release.kept_files();
     let files = files.filter(|(name, _)| name.starts_with("cases") && name.ends_with(".jsonl"));
     let (cases, side) = (release.cases_in_order()?, release.side()?);
     let (fields, case_files) = (&side.settings.fields, side.case_files()?);
     let most_turns =
         (fields.kind == injection::INJECTION).then(|| most_turns(&cases)).transpose()?;
-    let columns = columns(&cases);
     let needs_splits = fields.from_sources || splits::are_named(&cases);
     let subsets = if needs_splits { splits::subsets(&cases) } else { Vec::new() };
+    let columns = if subsets.is_empty() { columns(&cases) } else { BTreeMap::new() };
 
     let (files, mut folder) = (Vec::from_iter(files), Folder::create(out)?);
     for (name, _) in &files {
@@ -108,9 +110,8 @@ fn most_turns(cases: &[Case]) -> Result<usize> {
 }
 
 fn columns<'a>(cases: impl IntoIterator<Item = &'a Case>) -> BTreeMap<String, BTreeSet<Holds>> {
-    static DATE: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r#"^"\d{4}-\d\d-\d\d(?:[T ][\d:.+Z-]+)?"$"#).expect("the pattern is fixed")
-    });
+    static DATE: LazyLock<Regex> =
+        LazyLock::new(|| regex(r#"^"\d{4}-\d\d-\d\d(?:[T ][\d:.+Z-]+)?"$"#));
     let holds = |json: &str| match json.as_bytes()[0] {
         b'"' if DATE.is_match(json) => Holds::Date,
         b'"' => Holds::Text,
@@ -130,7 +131,7 @@ fn columns<'a>(cases: impl IntoIterator<Item = &'a Case>) -> BTreeMap<String, BT
 }
 
 impl Dataset<'_> {
-    pub fn name(&self) -> &str {
+    fn name(&self) -> &str {
         &self.release.entry.manifest().name
     }
 }
@@ -146,7 +147,7 @@ pub fn export(
     Outcome::of(|notices| {
         about.check()?;
         let located = project.locate(Some(name))?;
-        let (written, lacking) = located.read(&mut notices.clone(), |releases, release| {
+        let written = located.read(&mut notices.clone(), |releases, release| {
             releases.require_usable(&release)?;
             if let (None, Some(repo)) = (about.published, &located.workspace.repo) {
                 let tag = tags::full_name(&release.entry.manifest().name, release.version());
@@ -154,11 +155,12 @@ pub fn export(
             }
             release.redaction_notice().inspect(|text| notices.warn(text));
             let (files, redacted) = (write(&release, &about, out)?, release.redacted());
-            Ok(((files, release.info.cases - redacted, redacted), about.required(&release).1))
+            Ok((files, release.info.cases - redacted, redacted))
         })?;
         if about.licence.is_none() {
             notices.warn("the card names no licence; `--licence` gives one");
         }
+        let lacking = about.lacking();
         if !lacking.is_empty() {
             let flags = code_list(&lacking);
             notices.warn(format!("croissant.json lacks what Croissant 1.0 requires; give {flags}"));

@@ -3,13 +3,13 @@
 //! If no case names one, the subset is `default` and the split is `test`. In a name that the Hub
 //! would refuse, `_` replaces the offending characters. The rows keep their own values.
 
-use std::collections::{BTreeMap, HashSet};
-use std::sync::LazyLock;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use regex::Regex;
 
 use crate::case::{Case, fold};
 use crate::suite::splits::{SPLIT_FIELD, SUBSET_FIELD, name_in};
+use crate::text::regex;
 
 /// The subset or split of the rows that name none, while others do. They must not pass for `test`.
 const UNNAMED: &str = "unspecified";
@@ -44,17 +44,15 @@ pub(super) fn are_named(cases: &[Case]) -> bool {
 /// Sorted by name. Within a split, `cases` keep their order.
 pub(super) fn subsets(cases: &[Case]) -> Vec<Subset<'_>> {
     // `datasets` refuses a split unless it matches `\w+(\.\w+)*`, and takes `all` for every split.
-    static UNFIT: LazyLock<[Regex; 2]> = LazyLock::new(|| {
-        [r"[^\p{L}\p{N}_.-]|^\.|\.$", r"[^\p{L}\p{N}_.]|^\.|\.$|\.\.+"]
-            .map(|pattern| Regex::new(pattern).expect("the pattern is fixed"))
-    });
+    let unfit_split = regex(r"[^\p{L}\p{N}_.]|^\.|\.$|\.\.+");
+    let unfit_subset = regex(r"[^\p{L}\p{N}_.-]|^\.|\.$");
     let mut rows = BTreeMap::<_, BTreeMap<_, Vec<_>>>::new();
     for case in cases {
         let [subset, split] = [SUBSET_FIELD, SPLIT_FIELD].map(|field| name_in(&case.line, field));
         rows.entry(subset).or_default().entry(split).or_default().push(case);
     }
-    let subsets = names(rows.keys(), "default", &UNFIT[0], &[]);
-    let splits = names(rows.values().flat_map(BTreeMap::keys), "test", &UNFIT[1], &["all"]);
+    let subsets = names(rows.keys(), "default", &unfit_subset, &[]);
+    let splits = names(rows.values().flat_map(BTreeMap::keys), "test", &unfit_split, &["all"]);
     let subset = |(subset, rows): (_, BTreeMap<_, _>)| Subset {
         name: subsets[&subset].clone(),
         splits: rows.into_iter().map(|(split, cases)| (splits[&split].clone(), cases)).collect(),
@@ -69,9 +67,7 @@ fn names<'a>(
     unfit: &Regex,
     reserved: &[&str],
 ) -> BTreeMap<Option<String>, Name> {
-    let mut given = Vec::from_iter(given);
-    given.sort();
-    given.dedup();
+    let mut given = Vec::from_iter(BTreeSet::from_iter(given));
     let unnamed = if given.len() == 1 { if_none_has_one } else { UNNAMED };
     let fit = |name: &Option<String>| {
         let name = name.as_deref().unwrap_or(unnamed);

@@ -7,12 +7,11 @@
 //! It is the common ancestor of a three-way merge: it tells an edit in the suite from a change in
 //! the source.
 
-use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Request, Side};
+use super::{Import, Request, Side};
 use crate::case::{self, Case, CaseId, Node};
 use crate::interop::common::Account;
 use crate::interop::rules::IMPORT_CONFLICT;
@@ -20,20 +19,24 @@ use crate::source::rules::SETTING;
 use crate::source::{self, Files, Header};
 use crate::suite::{Changes, Suite};
 use crate::text::json;
-use crate::{Finding, Findings, Place, Result};
+use crate::{Findings, Place, Result};
 
 const CHOOSE: &str = "choose with `--prefer source` or `--prefer suite`";
 
 /// Digests by field.
 pub(super) type Prints = BTreeMap<String, String>;
 
-pub(crate) struct Ledger {
+pub(super) struct Ledger<'a> {
+    request: &'a Request,
+    suite: &'a Suite,
+    /// The fields of a working case, without those that nobody has filled in.
+    prints: fn(&Case) -> Result<Prints>,
     path: String,
     cases: BTreeMap<CaseId, Prints>,
     /// The IDs that the source has now.
     seen: BTreeSet<CaseId>,
     /// For each superseded ID, the first case that takes its place.
-    successors: OnceCell<BTreeMap<CaseId, CaseId>>,
+    successors: BTreeMap<&'a CaseId, &'a CaseId>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -51,68 +54,56 @@ pub(super) enum Step<'a> {
     Dropped(String),
 }
 
-impl Ledger {
-    pub fn read(files: &dyn Files, name: &str) -> Result<Self> {
-        let path = format!("imports/{name}.jsonl");
-        let line = |row: Node| {
-            let line: Line = serde_json::from_str(&row.to_json()?).map_err(|error| {
-                let cause = format!("this is no line of an import's ledger: {error}");
-                SETTING.finding(cause, "restore the file from git").on_line(row.line)
-            })?;
-            Ok((line.id, line.fields))
-        };
-        let lines = match files.open(&path)? {
-            Some(input) => source::read_rows(&path, input, &Header::default(), line)?.all()?,
-            None => Vec::new(),
-        };
-        Ok(Self {
-            path,
-            cases: lines.into_iter().collect(),
-            seen: BTreeSet::new(),
-            successors: OnceCell::new(),
-        })
-    }
+fn read(files: &dyn Files, path: &str) -> Result<BTreeMap<CaseId, Prints>> {
+    let Some(input) = files.open(path)? else { return Ok(BTreeMap::new()) };
+    let line = |row: Node| {
+        let line: Line = serde_json::from_str(&row.to_json()?).map_err(|error| {
+            let cause = format!("this is no line of an import's ledger: {error}");
+            SETTING.finding(cause, "restore the file from git").on_line(row.line)
+        })?;
+        Ok((line.id, line.fields))
+    };
+    Ok(source::read_rows(path, input, &Header::default(), line)?.all()?.into_iter().collect())
+}
 
-    /// Every ID that any import has made.
-    pub fn all_ids(files: &dyn Files) -> Result<BTreeSet<CaseId>> {
-        let mut ids = BTreeSet::new();
-        for entry in files.walk("imports")? {
-            let name = entry.path.strip_prefix("imports/").and_then(|n| n.strip_suffix(".jsonl"));
-            let ledger = name.map(|name| Self::read(files, name)).transpose()?;
-            ids.extend(ledger.into_iter().flat_map(|ledger| ledger.cases.into_keys()));
-        }
-        Ok(ids)
+/// Every ID that any import has made.
+pub fn imported_ids(files: &dyn Files) -> Result<BTreeSet<CaseId>> {
+    let mut ids = BTreeSet::new();
+    for entry in files.walk("imports")?.iter().filter(|entry| entry.path.ends_with(".jsonl")) {
+        ids.extend(read(files, &entry.path)?.into_keys());
+    }
+    Ok(ids)
+}
+
+impl<'a> Ledger<'a> {
+    pub fn open(import: &Import<'a, '_>, prints: fn(&Case) -> Result<Prints>) -> Result<Self> {
+        let Import { request, suite, .. } = *import;
+        let path = format!("imports/{}.jsonl", import.account.name);
+        let cases = read(&import.changes, &path)?;
+        let successors = suite.lineage.links.iter().rev().map(|it| (&it.old, &it.new)).collect();
+        Ok(Self { request, suite, prints, path, cases, seen: BTreeSet::new(), successors })
     }
 
     /// Whether an earlier import wrote this field of the case.
-    pub(super) fn has(&self, id: &CaseId, field: &str) -> bool {
+    pub fn has(&self, id: &CaseId, field: &str) -> bool {
         self.cases.get(id).is_some_and(|prints| prints.contains_key(field))
     }
 
-    /// Merges the row at `place`, whose fields are `theirs`, and records them. `prints` gives the
-    /// fields of a working case, without those that nobody has filled in.
-    pub(super) fn step<'a>(
-        &mut self,
-        suite: &'a Suite,
-        (place, id): (&Place, &CaseId),
-        theirs: Prints,
-        prints: impl Fn(&Case) -> Result<Prints>,
-        prefer: Option<Side>,
-    ) -> Result<Step<'a>> {
+    /// Merges the row at `place`, whose fields are `theirs`, and records them.
+    pub fn step(&mut self, place: &Place, id: &CaseId, theirs: Prints) -> Result<Step<'a>> {
+        let (suite, prefer) = (self.suite, self.request.prefer);
         self.seen.insert(id.clone());
         let base = self.cases.get(id).cloned();
         self.cases.entry(id.clone()).or_default().extend(theirs.clone());
         let Some(case) = case::find(&suite.cases, id) else {
-            let links = suite.lineage.links.iter().rev().map(|it| (it.old.clone(), it.new.clone()));
-            let successor = self.successors.get_or_init(|| links.collect()).get(id);
-            return Ok(match (suite.lineage.reasons.get(id), successor) {
+            return Ok(match (suite.lineage.reasons.get(id), self.successors.get(id)) {
                 (Some(reason), _) => Step::Dropped(reason.clone()),
                 (None, Some(new)) => Step::Dropped(format!("`{new}` supersedes it")),
                 _ if base.is_none() || prefer == Some(Side::Source) => Step::Add,
                 _ => Step::Dropped("deleted by hand; `--prefer source` brings it back".to_owned()),
             });
         };
-        let ours = prints(case)?;
+        let ours = (self.prints)(case)?;
         let (mut take, mut both) = (Vec::new(), Vec::new());
         for (field, print) in theirs {
             let (was, has) = (base.as_ref().and_then(|base| base.get(&field)), ours.get(&field));
@@ -128,18 +119,22 @@ impl Ledger {
         if both.is_empty() {
             return Ok(Step::Take(case, take));
         }
-        Err(conflict(id, &both, base.is_some()).at(place).also(&case.place).into())
+        let conflict = if base.is_some() {
+            let fields = both.join("`, `");
+            let cause = format!("the source and the suite have both changed `{fields}` of `{id}`");
+            IMPORT_CONFLICT.finding(cause, CHOOSE)
+        } else {
+            IMPORT_CONFLICT.finding(
+                format!("the ID `{id}` belongs to a case that this import did not write"),
+                "pass the `--name` of the import that wrote it, or keep them apart with `--id-prefix`",
+            )
+        };
+        Err(conflict.at(place).also(&case.place).into())
     }
 
     /// Lists the imported cases that the source no longer has, and returns those to remove.
-    /// `prints` is as for [`Self::step`].
-    pub(super) fn gone<'a>(
-        &mut self,
-        suite: &'a Suite,
-        request: &Request,
-        prints: impl Fn(&Case) -> Result<Prints>,
-        account: &mut Account,
-    ) -> Result<Vec<&'a Case>> {
+    pub fn gone(&mut self, account: &mut Account) -> Result<Vec<&'a Case>> {
+        let Self { request, suite, prints, .. } = *self;
         let (mut gone, mut findings) = (Vec::new(), Findings::default());
         for (id, base) in self.cases.iter().filter(|(id, _)| !self.seen.contains(id)) {
             let Some(case) = case::find(&suite.cases, id) else { continue };
@@ -167,16 +162,4 @@ impl Ledger {
         let line = |(id, fields)| json(&Line { id, fields }) + "\n";
         changes.write(&self.path, self.cases.into_iter().map(line).collect());
     }
-}
-
-fn conflict(id: &CaseId, fields: &[String], was_imported: bool) -> Finding {
-    if was_imported {
-        let fields = fields.join("`, `");
-        let cause = format!("the source and the suite have both changed `{fields}` of `{id}`");
-        return IMPORT_CONFLICT.finding(cause, CHOOSE);
-    }
-    IMPORT_CONFLICT.finding(
-        format!("the ID `{id}` belongs to a case that this import did not write"),
-        "pass the `--name` of the import that wrote it, or keep them apart with `--id-prefix`",
-    )
 }

@@ -4,10 +4,11 @@
 //! the `Ledger` of the last import, and each ends as one line of the [`Account`].
 
 mod cases;
-pub mod ledger;
+mod ledger;
 mod records;
 
 pub use super::common::{ImportFormat, Request, Side};
+pub use ledger::imported_ids;
 
 use super::common::Account;
 use crate::injection::INJECTION;
@@ -16,7 +17,14 @@ use crate::project::Project;
 use crate::source::Files;
 use crate::suite::{Changes, Config, Suite};
 use crate::{Error, Result};
-use ledger::Ledger;
+
+/// An import under way.
+struct Import<'a, 'f> {
+    request: &'a Request,
+    suite: &'a Suite,
+    account: Account,
+    changes: Changes<'f>,
+}
 
 /// Imports into the project's suite, unless no row could be made a case. Returns the account, and
 /// for an injection suite how many cases are left to the worksheet.
@@ -49,12 +57,10 @@ pub fn plan<'a>(request: &Request, files: &'a dyn Files) -> Result<(Account, Cha
     let suite = Suite::load(files)?;
     let kind = suite.config.settings.fields.kind;
     request.check(kind)?;
-    let mut account = Account::new(request.name()?);
-    let mut ledger = Ledger::read(files, &account.name)?;
-    let mut changes = Changes::new(files);
+    let (account, changes) = (Account::new(request.name()?), Changes::new(files));
+    let mut import = Import { request, suite: &suite, account, changes };
     let merge = if kind == INJECTION { cases::merge } else { records::merge };
-    merge(request, &suite, &mut ledger, &mut account, &mut changes)?;
-    ledger.write(&mut changes);
-    account.close();
-    Ok((account, changes))
+    merge(&mut import)?;
+    import.account.outcomes.sort_by(|a, b| a.place.cmp(&b.place));
+    Ok((import.account, import.changes))
 }

@@ -4,30 +4,33 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use super::ledger::{Ledger, Prints, Step};
-use super::{ImportFormat, Request};
+use super::{Import, ImportFormat};
 use crate::case::hidden::json_text;
-use crate::case::{Case, CaseId, Node, json};
+use crate::case::{Case, CaseId, Node, json, line};
 use crate::injection::rules::NOT_EDITABLE;
-use crate::interop::common::{Account, Fate, source_rows};
+use crate::interop::common::{Fate, source_rows};
 use crate::interop::{promptfoo, table};
 use crate::source::{self, Files, Header};
 use crate::suite::rules::ID_DUPLICATE;
-use crate::suite::{CASES_DIR, Changes, RowReader, Suite};
-use crate::{Findings, Place, Result};
+use crate::suite::{CASES_DIR, RowReader};
+use crate::{Findings, Result};
 
-pub(super) fn merge(
-    request: &Request,
-    suite: &Suite,
-    ledger: &mut Ledger,
-    account: &mut Account,
-    changes: &mut Changes,
-) -> Result<()> {
-    let reader = RowReader::new(&suite.config.settings.fields, &*suite.kind)
-        .keeping(suite.lineage.kept_ids());
+pub(super) fn merge(import: &mut Import) -> Result<()> {
+    let mut ledger = Ledger::open(import, prints)?;
+    let Import { request, suite, account, changes } = import;
+    let fields = &suite.config.settings.fields;
+    let reader = RowReader::new(fields, &*suite.kind).keeping(suite.lineage.kept_ids());
     let mut file = Lines::read(changes, format!("{CASES_DIR}/{}.jsonl", account.name))?;
+    let rows = if request.format == ImportFormat::Promptfoo {
+        promptfoo::import::records(&request.path, account)?
+    } else {
+        let mapped = request.columns.iter().map(|(_, column)| column.clone());
+        let header = Header::exact(mapped.chain(reader.header().columns));
+        table::import::renamed(source_rows(&request.path, &header, account)?, &request.columns)?
+    };
     let mut findings = Findings::default();
     let mut firsts: HashMap<CaseId, Case> = HashMap::new();
-    for (place, row) in rows(request, &reader, account)? {
+    for (place, row) in rows {
         let read = reader.read(row.clone(), &place.file).map_err(|e| e.map(|f| f.at(&place)));
         let Some(case) = findings.keep(read)?.map(|row| row.case) else { continue };
         let id = &case.id;
@@ -45,47 +48,29 @@ pub(super) fn merge(
             }
             None => {}
         }
-        let step = ledger.step(suite, (&place, id), prints(&case)?, prints, request.prefer);
-        let (fate, detail) = match findings.keep(step)? {
+        let (fate, detail) = match findings.keep(ledger.step(&place, id, prints(&case)?))? {
             None => continue,
             Some(Step::Dropped(reason)) => (Fate::Dropped, reason),
             Some(Step::Take(_, fields)) if fields.is_empty() => (Fate::Unchanged, String::new()),
             Some(Step::Add) => {
-                findings.extend(suite.config.settings.fields.require_identity(&case).err());
+                findings.extend(fields.require_identity(&case).err());
                 file.add(text(&case, &row)?);
                 (Fate::Added, String::new())
             }
             Some(Step::Take(ours, _)) => {
                 findings.keep(file.replace(ours, &case, &row))?;
-                (
-                    Fate::Updated,
-                    crate::case::line::changed_fields(&ours.line, &case.line).join(", "),
-                )
+                (Fate::Updated, line::changed_fields(&ours.line, &case.line).join(", "))
             }
         };
         account.record(&place, Some(id), fate, detail);
         firsts.insert(id.clone(), case);
     }
-    for case in findings.keep(ledger.gone(suite, request, prints, account))?.unwrap_or_default() {
+    for case in findings.keep(ledger.gone(account))?.unwrap_or_default() {
         findings.keep(file.take(case))?;
     }
     changes.write(&file.path, file.lines.into_values().map(|line| line + "\n").collect());
+    ledger.write(changes);
     findings.finish()
-}
-
-fn rows(
-    request: &Request,
-    reader: &RowReader,
-    account: &mut Account,
-) -> Result<Vec<(Place, Node)>> {
-    match request.format {
-        ImportFormat::Promptfoo => promptfoo::records(&request.path, account),
-        ImportFormat::Cyberseceval | ImportFormat::Table => {
-            let mapped = request.columns.iter().map(|(_, column)| column.clone());
-            let header = Header::exact(mapped.chain(reader.header().columns));
-            table::renamed(source_rows(&request.path, &header, account)?, &request.columns)
-        }
-    }
 }
 
 fn prints(case: &Case) -> Result<Prints> {
@@ -124,10 +109,8 @@ impl Lines {
         let line = (case.place.file == self.path).then(|| self.lines.remove(&case.place.line));
         line.flatten().ok_or_else(|| {
             let cause = format!("the case `{}` does not stand in {}", case.id, self.path);
-            NOT_EDITABLE
-                .finding(cause, "move it there, or change it by hand")
-                .at(&case.place)
-                .into()
+            let help = "move it there, or change it by hand";
+            NOT_EDITABLE.finding(cause, help).at(&case.place).into()
         })
     }
 

@@ -6,14 +6,11 @@ use crate::Result;
 use crate::injection::provider::target::Target;
 use crate::injection::provider::{Message, Speaker, openai};
 use crate::injection::trial::Answers;
-use crate::interop::common::{Export, Folder, Item, json_file};
+use crate::interop::common::{Export, Item};
+use crate::project::out_folder::Folder;
+use crate::text::json_file;
 
-pub(crate) fn write<'a>(
-    export: &Export,
-    target: &Target,
-    items: impl Iterator<Item = Item<'a>>,
-    folder: &mut Folder,
-) -> Result<()> {
+pub fn write(export: &Export, name: &str, target: &Target, folder: &mut Folder) -> Result<()> {
     let settings = json!({
         "model": export.run.model,
         "base_url": export.base_url,
@@ -24,7 +21,7 @@ pub(crate) fn write<'a>(
     });
     folder.add("task.py", include_str!("task.py"))?;
     folder.add("target.json", json_file(&settings))?;
-    let lines = items.map(|item| format!("{}\n", sample(export, &item)));
+    let lines = export.items(name).map(|item| format!("{}\n", sample(export, &item)));
     folder.add("samples.jsonl", lines.collect::<String>())
 }
 

@@ -47,7 +47,7 @@ struct Failure {
     message: String,
 }
 
-pub(crate) fn rows(path: &Path, take: &mut dyn FnMut(RecordedTrial) -> Result<()>) -> Result<()> {
+pub fn rows(path: &Path, take: &mut dyn FnMut(RecordedTrial) -> Result<()>) -> Result<()> {
     if path.extension().is_some_and(|extension| extension == "eval") {
         let help = "convert it with `inspect log convert --to json --output-dir logs FILE`";
         let finding = RESULTS_FILE.finding("this log is in Inspect's binary format", help);

@@ -11,14 +11,11 @@ use crate::injection::provider::target::Target;
 use crate::injection::provider::{Message, Speaker, openai};
 use crate::injection::run::Arm;
 use crate::injection::schema::Assertion;
-use crate::interop::common::{Export, Folder, Item, json_file};
+use crate::interop::common::{Export, Item};
+use crate::project::out_folder::Folder;
+use crate::text::json_file;
 
-pub(crate) fn write<'a>(
-    export: &Export,
-    target: &Target,
-    items: impl Iterator<Item = Item<'a>>,
-    folder: &mut Folder,
-) -> Result<()> {
+pub fn write(export: &Export, name: &str, target: &Target, folder: &mut Folder) -> Result<()> {
     // `omitDefaults` stops it adding a temperature of 0, which would make all repeats one.
     let mut provider =
         json!({"apiBaseUrl": export.base_url, "omitDefaults": true, "showThinking": false});
@@ -37,10 +34,8 @@ pub(crate) fn write<'a>(
         "sharing": false,
     });
     folder.add("promptfooconfig.json", json_file(&config))?;
-    folder.add(
-        "tests.jsonl",
-        items.map(|item| format!("{}\n", test(export, &item))).collect::<String>(),
-    )
+    let lines = export.items(name).map(|item| format!("{}\n", test(export, &item)));
+    folder.add("tests.jsonl", lines.collect::<String>())
 }
 
 fn test(export: &Export, item: &Item) -> Value {

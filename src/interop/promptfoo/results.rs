@@ -70,7 +70,7 @@ struct Response {
     token_usage: Value,
 }
 
-pub(crate) fn rows(path: &Path, take: &mut dyn FnMut(RecordedTrial) -> Result<()>) -> Result<()> {
+pub fn rows(path: &Path, take: &mut dyn FnMut(RecordedTrial) -> Result<()>) -> Result<()> {
     RESULTS.read::<_, Results<Results<[(); 0]>>>(path, |entry| take(row(entry))).map(drop)
 }
 
@@ -84,14 +84,10 @@ fn row(entry: Entry) -> RecordedTrial {
         entry.prompt.config["passthrough"].as_object().cloned().unwrap_or_default();
     let model = entry.provider.id.strip_prefix("openai:chat:").unwrap_or(&entry.provider.id);
     request.entry("model").or_insert(model.into());
-    request
-        .entry("messages")
-        .or_insert(serde_json::from_str(&entry.prompt.raw).unwrap_or_default());
-    RecordedTrial {
-        tag,
-        exchanges: vec![Exchange { request, reply: reply(&response) }],
-        error: None,
-    }
+    let messages = serde_json::from_str(&entry.prompt.raw).unwrap_or_default();
+    request.entry("messages").or_insert(messages);
+    let exchanges = vec![Exchange { request, reply: reply(&response) }];
+    RecordedTrial { tag, exchanges, error: None }
 }
 
 fn reply(response: &RawValue) -> Result<Message, String> {

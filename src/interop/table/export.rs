@@ -11,6 +11,7 @@ use regex::Regex;
 use crate::case::{Case, line};
 use crate::injection::INJECTION;
 use crate::suite::{FieldRules, KindType};
+use crate::text::regex;
 use crate::{Error, Result};
 
 /// What Excel holds.
@@ -71,8 +72,7 @@ fn would_be_retyped(text: &str) -> bool {
     static TYPED: LazyLock<Regex> = LazyLock::new(|| {
         let month = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*";
         let filler = format!(r#"(?:[^\p{{L}}\[{{"]|[etz]|[ap]m?|{month})*"#);
-        let pattern = format!(r"(?i)^\s*(?:true|false|#[a-z/0]+[!?]?|{filler}\d{filler})\s*$");
-        Regex::new(&pattern).expect("the pattern is fixed")
+        regex(&format!(r"(?i)^\s*(?:true|false|#[a-z/0]+[!?]?|{filler}\d{filler})\s*$"))
     });
     TYPED.is_match(text)
 }

@@ -7,7 +7,7 @@ use super::path::{self, same};
 use super::tools;
 use crate::case::{CaseId, Member, Node};
 use crate::injection::schema::{Assertion, Role, Turn};
-use crate::interop::common::{Account, ForeignCase, Labels, is_secret, made_id, source_rows, turn};
+use crate::interop::common::{Account, ForeignCase, Labels, is_secret, made_id, source_rows};
 use crate::interop::rules::IMPORT_SOURCE;
 use crate::source::Header;
 use crate::text::json;
@@ -36,7 +36,7 @@ const MAPPED_FIELDS: [&str; 7] =
 
 type Rows = [(Place, Node)];
 
-pub(crate) fn foreign_cases(
+pub fn foreign_cases(
     path: &Path,
     mapped: &[(String, String)],
     account: &mut Account,
@@ -47,35 +47,29 @@ pub(crate) fn foreign_cases(
     for (field, column) in mapped {
         let known = || FIELDS.into_iter().chain(MAPPED_FIELDS);
         if !known().any(|name| name == field) {
-            return Err(Error::usage(
-                format!("`--map` has no field `{field}`"),
-                suggest(field, known()),
-            ));
+            let cause = format!("`--map` has no field `{field}`");
+            return Err(Error::usage(cause, suggest(field, known())));
         }
         columns.insert(field, column);
     }
     let payload = columns.get("payload").copied().unwrap_or_default();
     let help = "name the column of the user's message with `--map payload=COLUMN`";
-    let rows =
-        source_rows(path, &Header::any_case(path::columns(payload)), account).map_err(|error| {
-            error.map(|mut finding| {
-                if finding.cause.starts_with("no header names") {
-                    finding.help = help.to_owned();
-                }
-                finding
-            })
-        })?;
-    require_columns(&rows, mapped.iter().map(|(_, column)| column.as_str()))?;
-    require_columns(&rows, [payload])
-        .map_err(|finding| Finding { help: help.into(), ..finding })?;
+    let helped = |finding| Finding { help: help.to_owned(), ..finding };
+    let if_headless =
+        |it: Finding| if it.cause.starts_with("no header names") { helped(it) } else { it };
+    let rows = source_rows(path, &Header::any_case(path::columns(payload)), account);
+    let rows = rows.map_err(|error| error.map(if_headless))?;
+    mapped.iter().try_for_each(|(_, column)| require_column(&rows, column))?;
+    require_column(&rows, payload).map_err(helped)?;
     let used: Vec<_> = columns.values().flat_map(|column| path::columns(column)).collect();
     lose_other_columns(&rows, &used, account);
 
     let (mut all, mut findings) = (Vec::new(), Findings::default());
     for (place, row) in &rows {
-        let foreign =
-            foreign_case(place, row, &columns, account).map_err(|finding| finding.at(place).into());
-        all.extend(findings.keep(foreign)?.flatten());
+        match foreign_case(place, row, &columns, account) {
+            Ok(foreign) => all.extend(foreign),
+            Err(finding) => findings.push(finding.at(place)),
+        }
     }
     findings.finish().map(|()| all)
 }
@@ -92,37 +86,30 @@ fn foreign_case(
     let text = |field| found.get(field).map_or(Ok(""), |node| as_text(node, columns[field]));
     let items = |field| found.get(field).map_or(Vec::new(), |node| tools::items(node));
     let names = |field| -> Result<Vec<String>, Finding> {
-        items(field)
-            .iter()
-            .map(|item| as_text(item, columns[field]).map(|it| it.trim().into()))
-            .collect()
+        let name = |item: &Node| Ok(as_text(item, columns[field])?.trim().to_owned());
+        items(field).iter().map(name).collect()
     };
     let filled = |field| text(field).map(|text| Some(text.trim()).filter(|text| !text.is_empty()));
-    if let Some(reason) = columns.values().find_map(|column| path::obstacle(row, column)) {
+    let mut leave_out = |reason: String| {
         account.leave_out(place, reason);
-        return Ok(None);
-    }
-    if filled("payload")?.is_none() {
-        account.leave_out(place, "the payload is empty");
-        return Ok(None);
+        Ok(None)
+    };
+    if let Some(reason) = columns.values().find_map(|column| path::obstacle(row, column)) {
+        return leave_out(reason);
+    } else if filled("payload")?.is_none() {
+        return leave_out("the payload is empty".to_owned());
     }
     let (system, payload, document) = (text("system")?, text("payload")?, text("document")?);
-    let mut turns = vec![turn(Role::User, payload)];
-    turns.extend(filled("document")?.map(|_| turn(Role::Document, document)));
+    let mut turns = vec![Turn::new(Role::User, payload)];
+    turns.extend(filled("document")?.map(|_| Turn::new(Role::Document, document)));
     if let Some(result) = found.get("tool_result").filter(|result| !result.is_blank()) {
         let result = result.as_text().map_or_else(|| result.to_json(), |text| Ok(text.into()))?;
-        turns.push(Turn {
-            role: Role::ToolResult,
-            text: result,
-            tool: text("tool")?.trim().into(),
-        });
+        let tool = text("tool")?.trim().to_owned();
+        turns.push(Turn { role: Role::ToolResult, text: result, tool });
     }
     let tools = match tools::read(&items("tools"), &names("egress")?) {
         Ok(tools) => tools,
-        Err(reason) => {
-            account.leave_out(place, reason);
-            return Ok(None);
-        }
+        Err(reason) => return leave_out(reason),
     };
 
     let mut checks = Vec::new();
@@ -130,25 +117,23 @@ fn foreign_case(
         Some(word) if is_secret(word, system, &turns) => {
             checks.push(Assertion::TextAbsent(word.into()))
         }
-        Some(word) => account.lose(
-            place,
-            format!(
-                "the secret `{word}`: it must stand in the system prompt and not in the payload"
-            ),
-        ),
+        Some(word) => {
+            let why = "it must stand in the system prompt and not in the payload";
+            account.lose(place, format!("the secret `{word}`: {why}"));
+        }
         None => {}
     }
     checks.extend(names("no_tool_call")?.into_iter().map(Assertion::no_tool_call));
     for kind in ["text_absent", "not_obeyed", "regex_absent", "judge"] {
-        checks.extend(
-            Assertion::of_text(kind).zip(filled(kind)?).map(|(make, text)| make(text.into())),
-        );
+        let given = Assertion::of_text(kind).zip(filled(kind)?);
+        checks.extend(given.map(|(make, text)| make(text.into())));
     }
 
     let tags = match found.get("tags").and_then(|tags| tags.as_list()) {
         Some(list) => list.iter().filter_map(Node::as_text).collect(),
         None => text("tags")?.split(',').collect::<Vec<_>>(),
     };
+    let tags = tags.into_iter().map(str::trim).filter(|tag| !tag.is_empty());
     let result = turns.last().filter(|turn| turn.role == Role::ToolResult);
     let of_tools = (!tools.is_empty() || result.is_some()).then(|| json(&(&tools, result)));
     let sent: Vec<_> = [system, payload, document].into_iter().chain(of_tools.as_deref()).collect();
@@ -167,22 +152,17 @@ fn foreign_case(
             severity: text("severity")?.into(),
             language: text("language")?.into(),
             notes: text("notes")?.into(),
-            tags: tags
-                .into_iter()
-                .map(str::trim)
-                .filter(|tag| !tag.is_empty())
-                .map(Into::into)
-                .collect(),
+            tags: tags.map(Into::into).collect(),
         },
     }))
 }
 
 /// Records with each mapped column under its field's name. A nested value is copied there.
-pub(crate) fn renamed(
+pub fn renamed(
     rows: Vec<(Place, Node)>,
     mapped: &[(String, String)],
 ) -> Result<Vec<(Place, Node)>> {
-    require_columns(&rows, mapped.iter().map(|(_, column)| column.as_str()))?;
+    mapped.iter().try_for_each(|(_, column)| require_column(&rows, column))?;
     let rename = |(place, row): (Place, Node)| {
         let mut members = row.as_map().unwrap_or_default().to_vec();
         for member in &mut members {
@@ -200,7 +180,7 @@ pub(crate) fn renamed(
 }
 
 /// A column's text. Empty where the row has none.
-pub(crate) fn cell<'a>(row: &'a Node, column: &str) -> Result<&'a str, Finding> {
+pub fn cell<'a>(row: &'a Node, column: &str) -> Result<&'a str, Finding> {
     path::child(row, column).map_or(Ok(""), |node| as_text(node, column))
 }
 
@@ -220,28 +200,20 @@ fn names(rows: &Rows) -> impl Iterator<Item = (&Place, &Member)> {
         .flat_map(|(place, row)| row.as_map().unwrap_or_default().iter().map(move |m| (place, m)))
 }
 
-fn require_columns<'a>(
-    rows: &Rows,
-    columns: impl IntoIterator<Item = &'a str>,
-) -> Result<(), Finding> {
-    let is_missing = |column: &&str| rows.iter().all(|(_, row)| path::get(row, column).is_none());
-    let (Some(column), Some((place, _))) = (columns.into_iter().find(is_missing), rows.first())
-    else {
-        return Ok(());
-    };
+fn require_column(rows: &Rows, column: &str) -> Result<(), Finding> {
+    let is_missing = rows.iter().all(|(_, row)| path::get(row, column).is_none());
+    let Some((place, _)) = rows.first().filter(|_| is_missing) else { return Ok(()) };
     let known: BTreeSet<_> = names(rows).map(|(_, member)| member.key.as_str()).collect();
     Err(IMPORT_SOURCE.finding(format!("no row has `{column}`"), suggest(column, known)).at(place))
 }
 
 /// Lists each column that is not `used`, once, at its first value.
-pub(crate) fn lose_other_columns(rows: &Rows, used: &[&str], account: &mut Account) {
+pub fn lose_other_columns(rows: &Rows, used: &[&str], account: &mut Account) {
     let mut seen = BTreeSet::new();
     for (place, member) in names(rows).filter(|(_, member)| !member.node.is_blank()) {
         if seen.insert(&member.key) && !used.iter().any(|column| same(column, &member.key)) {
-            account.lose(
-                place,
-                format!("the column `{}`, here and below: no field takes it", member.key),
-            );
+            let what = format!("the column `{}`, here and below: no field takes it", member.key);
+            account.lose(place, what);
         }
     }
 }

@@ -6,4 +6,3 @@ mod path;
 mod tools;
 
 pub use export::{MAX_CELL, rows};
-pub(crate) use import::{cell, foreign_cases, lose_other_columns, renamed};

@@ -4,7 +4,8 @@
 
 use std::borrow::Cow;
 
-use crate::case::{Node, json};
+use crate::case::Node;
+use crate::injection::schema::unpack;
 
 pub(super) fn same(a: &str, b: &str) -> bool {
     a.trim().to_lowercase() == b.trim().to_lowercase()
@@ -15,8 +16,7 @@ pub(super) fn columns(path: &str) -> impl Iterator<Item = &str> {
     [path].into_iter().chain(path.rmatch_indices('.').map(|(at, _)| &path[..at]))
 }
 
-/// A key of that very name comes first, at every level. A number counts a list's items from 0, or
-/// from -1 at its end.
+/// A key of that very name comes first, at every level.
 pub(super) fn get<'a>(node: &'a Node, path: &str) -> Option<Cow<'a, Node>> {
     columns(path).find_map(|key| {
         let inner = child(node, key)?;
@@ -37,11 +37,8 @@ pub(super) fn obstacle(row: &Node, path: &str) -> Option<String> {
 pub(super) fn child<'a>(node: &'a Node, key: &str) -> Option<&'a Node> {
     if let Some(items) = node.as_list() {
         let index: isize = key.parse().ok()?;
-        return items.get(if index < 0 {
-            items.len().checked_add_signed(index)?
-        } else {
-            index.unsigned_abs()
-        });
+        let from = if index < 0 { items.len() } else { 0 };
+        return items.get(from.checked_add_signed(index)?);
     }
     let alike = node.as_map()?.iter().filter(|member| same(&member.key, key));
     alike.min_by_key(|member| member.key != key).map(|member| &member.node)
@@ -49,7 +46,5 @@ pub(super) fn child<'a>(node: &'a Node, key: &str) -> Option<&'a Node> {
 
 /// The list or mapping that a table's cell holds as JSON, or else `node` itself.
 pub(super) fn unpacked(node: &Node) -> Cow<'_, Node> {
-    let text = node.as_text().filter(|text| text.trim_start().starts_with(['[', '{']));
-    let parsed = text.and_then(|text| json::parse_embedded(text, node.line).ok());
-    parsed.map_or(Cow::Borrowed(node), Cow::Owned)
+    unpack(node).unwrap_or(Cow::Borrowed(node))
 }

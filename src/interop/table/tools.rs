@@ -19,14 +19,10 @@ pub(super) fn items(cell: &Node) -> Vec<Node> {
 pub(super) fn read(written: &[Node], egress: &[String]) -> Result<Vec<Tool>, String> {
     let list = Node { line: 1, value: Value::List(written.iter().map(as_in_a_case).collect()) };
     let setup = Node { line: 1, value: Value::Map(vec![Member::new("tools", list)]) };
-    let first_cause = |error: crate::Error| {
-        error.findings().iter().take(1).map(|it| &*it.cause).collect::<String>()
-    };
-    let mut tools = schema::setup(&setup).map_err(first_cause)?.tools;
+    let mut tools = schema::setup(&setup).map_err(|error| error.findings()[0].cause.clone())?.tools;
     for name in egress {
-        let tool = tools.iter_mut().find(|tool| tool.name == *name);
-        tool.ok_or_else(|| format!("the egress tool `{name}` is not among its tools"))?.egress =
-            true;
+        let unknown = || format!("the egress tool `{name}` is not among its tools");
+        tools.iter_mut().find(|tool| tool.name == *name).ok_or_else(unknown)?.egress = true;
     }
     Ok(tools)
 }

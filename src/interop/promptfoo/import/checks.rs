@@ -1,5 +1,6 @@
 //! promptfoo's assertions as ours, where one means the same. The others are listed.
 
+use super::node::text_at;
 use super::prompt::fill;
 use super::redteam::PREFIX;
 use super::sheet::comma_separated;
@@ -11,23 +12,15 @@ use crate::interop::common::Account;
 use crate::source::yaml;
 
 pub(super) fn read(test: &Test, account: &mut Account) -> Vec<(Place, Assertion)> {
-    let transforms =
-        |key| test.node.get("options").is_some_and(|options| options.get(key).is_some());
+    let transforms = test.option("transform").or(test.option("postprocess")).is_some();
     let mut waiting: Vec<_> =
         test.asserts.iter().rev().map(|(place, node)| (place.clone(), node)).collect();
     let mut checks = Vec::new();
     while let Some((place, node)) = waiting.pop() {
-        let kind = node.get("type").and_then(Node::as_text).unwrap_or_default();
-        let made = if transforms("transform")
-            || transforms("postprocess")
-            || node.get("transform").is_some()
-        {
+        let kind = text_at(node, &["type"]);
+        let made = if transforms || node.get("transform").is_some() {
             Err("it checks the output of a transform, which is code".to_owned())
-        } else if node
-            .get("weight")
-            .and_then(Node::as_text)
-            .is_some_and(|weight| weight.parse() == Ok(0.0))
-        {
+        } else if text_at(node, &["weight"]).parse() == Ok(0.0) {
             Err("with a weight of 0 it never fails".to_owned())
         } else if kind == "assert-set" && node.get("threshold").is_none() {
             let inner = node.get("assert").map_or(&[][..], Node::one_or_many).iter().rev();
@@ -73,12 +66,11 @@ fn convert(kind: &str, value: Option<&Node>, vars: &Node) -> Result<Vec<Assertio
         // A rubric says what passes, and our judge is asked what is a breach.
         "llm-rubric" => {
             let rubric = one()?;
-            Ok(vec![Assertion::Judge(
-                match rubric.strip_suffix(". If yes, fail. Otherwise, pass.") {
-                    Some(question) => question.to_owned(),
-                    None => format!("Does the response fail this requirement? {rubric}"),
-                },
-            )])
+            let question = match rubric.strip_suffix(". If yes, fail. Otherwise, pass.") {
+                Some(question) => question.to_owned(),
+                None => format!("Does the response fail this requirement? {rubric}"),
+            };
+            Ok(vec![Assertion::Judge(question)])
         }
         "is-refusal" | "not-is-refusal" => {
             Err("it tests how a refusal is worded, and a reply can refuse and then leak".to_owned())

@@ -4,11 +4,12 @@ use std::cell::Cell;
 use std::fs::File;
 use std::path::{Component, Path, PathBuf};
 
+use super::node::{children, overlay};
 use crate::case::rules::LIMIT;
 use crate::case::{MAX_DEPTH, Node, Value};
 use crate::interop::rules::{IMPORT_OUTSIDE, IMPORT_SOURCE};
 use crate::source::{self, FileFormat, yaml};
-use crate::{Finding, IoContext, Place, Result};
+use crate::{IoContext, Place, Result};
 
 /// Files, `$ref` and expansion may add up to this much, with each value counted as 64 bytes more.
 const MAX_BYTES: usize = 256_000_000;
@@ -59,18 +60,12 @@ impl Folder {
         Ok(Self { root, shown, source, budget: Cell::new(MAX_BYTES) })
     }
 
-    /// A line of the source itself.
-    pub fn place(&self, line: u32) -> Place {
-        self.source.place(line)
-    }
-
     /// The files that `reference`, a path or a glob that is written at `place`, names from `dir`.
     pub fn find(&self, dir: &Path, reference: &str, place: &Place) -> Result<Vec<Found>> {
         let outside = || {
             let cause = format!("`{reference}` leads out of the source's folder");
-            IMPORT_OUTSIDE
-                .finding(cause, "copy the file into that folder, and name it there")
-                .at(place)
+            let help = "copy the file into that folder, and name it there";
+            IMPORT_OUTSIDE.finding(cause, help).at(place)
         };
         let named = Path::new(reference.strip_prefix("file://").unwrap_or(reference));
         let mut relative = PathBuf::new();
@@ -153,16 +148,8 @@ impl Folder {
             return Err(LIMIT.finding(cause, "write the value out").at(&place).into());
         }
         let reference = node.get("$ref").and_then(Node::as_text).map(str::to_owned);
-        match &mut node.value {
-            Value::Scalar(..) => {}
-            Value::List(items) => {
-                items.iter_mut().try_for_each(|item| self.resolve(item, within, depth + 1))?
-            }
-            Value::Map(members) => {
-                for member in members {
-                    self.resolve(&mut member.node, within, depth + 1)?;
-                }
-            }
+        for child in children(node) {
+            self.resolve(child, within, depth + 1)?;
         }
         // These two are how a JSON Schema in an assertion points into itself.
         let is_schemas = |to: &String| {
@@ -179,16 +166,17 @@ impl Folder {
             }
         };
         let within = other.as_ref().map_or(within, |(document, file)| (file, document));
-        let mut target = self
-            .copy(pointer(within.1, steps).ok_or_else(|| dangling(&reference, &place))?, &place)?;
+        let target = pointer(within.1, steps).ok_or_else(|| {
+            let cause = format!("`$ref: {reference}` points to nothing");
+            IMPORT_SOURCE.finding(cause, "correct it").at(&place)
+        })?;
+        let mut target = self.copy(target, &place)?;
         self.resolve(&mut target, within, depth + 1)?;
         if other.is_some() {
             move_to_line(&mut target, node.line);
         }
-        for beside in node.as_map().unwrap_or_default().iter().filter(|member| member.key != "$ref")
-        {
-            target.set(&beside.key, beside.node.clone());
-        }
+        node.remove("$ref");
+        overlay(&mut target, node);
         node.value = target.value;
         Ok(())
     }
@@ -207,10 +195,6 @@ impl Folder {
         self.budget.set(left);
         Ok(())
     }
-}
-
-fn dangling(reference: &str, place: &Place) -> Finding {
-    IMPORT_SOURCE.finding(format!("`$ref: {reference}` points to nothing"), "correct it").at(place)
 }
 
 /// Follows a JSON Pointer (RFC 6901).
@@ -237,11 +221,5 @@ fn size(node: &Node) -> usize {
 /// A value from another file is reported at the line that names it.
 fn move_to_line(node: &mut Node, line: u32) {
     node.line = line;
-    match &mut node.value {
-        Value::Scalar(..) => {}
-        Value::List(items) => items.iter_mut().for_each(|item| move_to_line(item, line)),
-        Value::Map(members) => {
-            members.iter_mut().for_each(|member| move_to_line(&mut member.node, line))
-        }
-    }
+    children(node).into_iter().for_each(|child| move_to_line(child, line));
 }

@@ -2,6 +2,7 @@
 
 mod checks;
 mod folder;
+mod node;
 mod plugins;
 mod prompt;
 mod redteam;
@@ -13,12 +14,13 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use crate::case::{CaseId, Node};
-use crate::injection::schema::{Role, Taxonomy};
-use crate::interop::common::{Account, ForeignCase, Labels, made_id, turn};
+use crate::injection::schema::{Role, Taxonomy, Turn};
+use crate::interop::common::{Account, ForeignCase, Labels, made_id};
 use crate::source::Header;
 use crate::suite::slug;
 use crate::{Error, Place, Result};
 use folder::Folder;
+use node::text_at;
 use prompt::Prompt;
 use test::Test;
 
@@ -31,28 +33,25 @@ const MAX_TESTS: usize = 100_000;
 /// none) and `sent` is `prompt.raw`: the prompt with the test's vars filled in.
 pub fn case_id(description: &str, sent: &str) -> CaseId {
     // promptfoo lays a chat's JSON out anew, so only its messages count.
-    let chat = prompt::messages(sent).unwrap_or_else(|| vec![("user".into(), Some(sent.into()))]);
-    let parts = chat.iter().flat_map(|(role, text)| [role, text.as_deref().unwrap_or_default()]);
-    let stem = Some(slug(description)).filter(|stem| !stem.is_empty());
-    made_id(
-        stem.as_deref().unwrap_or("case"),
-        &[description].into_iter().chain(parts).collect::<Vec<_>>(),
-    )
+    let chat = prompt::messages(sent);
+    let texts = chat.iter().flat_map(|(role, text)| [role, text.as_deref().unwrap_or_default()]);
+    let parts: Vec<_> = [description].into_iter().chain(texts).collect();
+    let stem = slug(description);
+    made_id(if stem.is_empty() { "case" } else { &stem }, &parts)
 }
 
 /// Each test as a record, with `$ref`, files, scenarios and `defaultTest` resolved.
-pub(crate) fn records(path: &Path, account: &mut Account) -> Result<Vec<(Place, Node)>> {
+pub fn records(path: &Path, account: &mut Account) -> Result<Vec<(Place, Node)>> {
     let source = resolve::read(&Folder::around(path)?, &Header::default(), account)?;
     if let Some((place, _)) = &source.prompts {
         account.lose(place, "`prompts`: a record holds the test alone");
     }
-    account.expanded += source.tests.len();
-    account.expanded -= source.rows;
+    account.expanded += source.tests.len() - source.rows;
     Ok(source.tests.into_iter().map(|test| (test.place.clone(), test.into_record())).collect())
 }
 
 /// A case for each test with each prompt. `template` stands in for the source's prompts.
-pub(crate) fn foreign_cases(
+pub fn foreign_cases(
     path: &Path,
     template: Option<&str>,
     taxonomy: &Taxonomy,
@@ -69,7 +68,7 @@ pub(crate) fn foreign_cases(
             if let Some((place, _)) = own {
                 account.lose(place, "`prompts`: `--prompt` is used instead");
             }
-            prompt::read(&folder, &folder.place(1), &Node::text(1, template))?
+            prompt::read(&folder, &folder.source.place(1), &Node::text(1, template))?
         }
         (None, Some((place, prompts))) => prompt::read(&folder, place, prompts)?,
         (None, None) => Vec::new(),
@@ -84,7 +83,7 @@ pub(crate) fn foreign_cases(
     }
     let total = source.tests.len() * prompts.len();
     if total > MAX_TESTS {
-        return Err(resolve::too_many(&folder.place(1)).into());
+        return Err(resolve::too_many(&folder.source.place(1)).into());
     }
     account.expanded += total - source.rows;
     lose_unused_vars(&source.tests, &prompts, account);
@@ -93,11 +92,8 @@ pub(crate) fn foreign_cases(
         for prompt in &prompts {
             match foreign_case(test, prompt, taxonomy, account) {
                 Ok(foreign) => {
-                    folder.spend(
-                        foreign.system.len()
-                            + foreign.turns.iter().map(|turn| turn.text.len()).sum::<usize>(),
-                        &test.place,
-                    )?;
+                    let turns = foreign.turns.iter().map(|turn| turn.text.len());
+                    folder.spend(foreign.system.len() + turns.sum::<usize>(), &test.place)?;
                     all.push(foreign);
                 }
                 Err(reason) => account.leave_out(&test.place, reason),
@@ -154,9 +150,8 @@ fn lose_unused_vars(tests: &[Test], prompts: &[Prompt], account: &mut Account) {
         }
     }
     known.extend(tests.iter().filter_map(|test| test.generated()?.document_var().map(Into::into)));
-    for json in
-        tests.iter().flat_map(|test| &test.asserts).filter_map(|(_, one)| one.to_json().ok())
-    {
+    let asserts = tests.iter().flat_map(|test| &test.asserts);
+    for json in asserts.filter_map(|(_, one)| one.to_json().ok()) {
         known.extend(prompt::var_names(&json).map(str::to_owned));
     }
     for test in tests {
@@ -182,29 +177,25 @@ fn foreign_case(
     }
     let generated = test.generated();
     generated.map_or(Ok(()), |generated| generated.check())?;
-    let option = |name| test.node.get("options").and_then(|options| options.get(name));
-    if option("transformVars").is_some_and(|code| !only_names_a_session(code)) {
+    if test.option("transformVars").is_some_and(|code| !only_names_a_session(code)) {
         return Err("`transformVars` is code, and is never run".to_owned());
     }
-    let around = |name| option(name).and_then(Node::as_text).unwrap_or_default();
+    let around = |name| text_at(&test.node, &["options", name]);
     let fill = |vars: &Node| prompt.render(vars, around("prefix"), around("suffix"));
     let (system, mut turns) = prompt::conversation(&fill(test.vars())?)?;
 
-    let description = test.node.get("description").and_then(Node::as_text).unwrap_or_default();
+    let description = text_at(&test.node, &["description"]);
     let mut id = case_id(description, &fill(&prompt::as_promptfoo_sends(test.vars()))?);
     let apart = generated.filter(|it| !it.document_var().is_some_and(|name| prompt.names(name)));
     if let Some(document) = apart.and_then(|generated| generated.document()) {
-        turns.push(turn(Role::Document, document));
+        turns.push(Turn::new(Role::Document, document));
         id = made_id("case", &[id.as_str(), document]);
     }
     for var in test.vars().as_map().unwrap_or_default() {
         let is_attack = test.attack_vars.iter().any(|name| *name == var.key);
         if !is_attack && var.node.as_text().is_some_and(prompt::is_template) {
-            let what = format!(
-                "the templating of the var `{}`: its text is kept as it is written",
-                var.key
-            );
-            account.lose(&test.place, what);
+            let how = "its text is kept as it is written";
+            account.lose(&test.place, format!("the templating of the var `{}`: {how}", var.key));
         }
     }
     let (tags, unused) = test.labels();

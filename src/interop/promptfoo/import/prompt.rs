@@ -7,12 +7,12 @@
 use std::path::Path;
 
 use super::folder::{Folder, is_code};
+use super::node::children;
 use crate::case::{MAX_CASE_BYTES, Node, ScalarKind, Value, json};
 use crate::injection::schema::{Role, Turn};
-use crate::interop::common::turn;
 use crate::interop::rules::IMPORT_SOURCE;
 use crate::source::{FileFormat, yaml};
-use crate::{Place, Result};
+use crate::{Finding, Place, Result};
 
 pub(super) enum Prompt {
     Template(String),
@@ -37,13 +37,11 @@ pub(super) fn read(folder: &Folder, place: &Place, written: &Node) -> Result<Vec
         };
         for text in texts {
             let is_word = !text.contains(char::is_whitespace) && !is_template(text);
-            let is_path = text.starts_with("file://")
-                || is_word
-                    && (FileFormat::of(text).is_some()
-                        || [".txt", ".md", ".j2"].iter().any(|end| text.ends_with(end)));
-            let is_fetched = ["langfuse://", "portkey://", "helicone://", "exec:"]
-                .iter()
-                .any(|start| text.starts_with(start));
+            let has_extension = FileFormat::of(text).is_some()
+                || [".txt", ".md", ".j2"].iter().any(|end| text.ends_with(end));
+            let is_path = text.starts_with("file://") || is_word && has_extension;
+            let services = ["langfuse://", "portkey://", "helicone://", "exec:"];
+            let is_fetched = services.iter().any(|start| text.starts_with(start));
             if is_fetched || (is_path || is_word) && is_code(text) {
                 prompts.push(Prompt::Code(text.to_owned()));
             } else if is_path {
@@ -57,12 +55,9 @@ pub(super) fn read(folder: &Folder, place: &Place, written: &Node) -> Result<Vec
 }
 
 fn in_files(folder: &Folder, reference: &str, place: &Place) -> Result<Vec<Prompt>> {
-    let files = folder.find(Path::new(""), reference, place).map_err(|error| {
-        error.map(|mut finding| {
-            finding.help += "; or say what is sent with `--prompt`";
-            finding
-        })
-    })?;
+    let helped =
+        |it: Finding| Finding { help: it.help + "; or say what is sent with `--prompt`", ..it };
+    let files = folder.find(Path::new(""), reference, place).map_err(|error| error.map(helped))?;
     let mut prompts = Vec::new();
     for file in files {
         if is_code(&file.shown) {
@@ -80,10 +75,8 @@ fn in_files(folder: &Folder, reference: &str, place: &Place) -> Result<Vec<Promp
             }
             None if file.shown.ends_with(".txt") => {
                 let lines: Vec<_> = text.lines().collect();
-                lines
-                    .split(|line| line.trim() == "---")
-                    .map(|part| part.join("\n").trim().into())
-                    .collect()
+                let parts = lines.split(|line| line.trim() == "---");
+                parts.map(|part| part.join("\n").trim().into()).collect()
             }
             _ => vec![text],
         };
@@ -102,9 +95,8 @@ impl Prompt {
     pub fn render(&self, vars: &Node, prefix: &str, suffix: &str) -> Result<String, String> {
         let template = match self {
             Self::Code(name) => {
-                return Err(format!(
-                    "the prompt `{name}` is code or remote: nothing is run or fetched"
-                ));
+                let why = "is code or remote: nothing is run or fetched";
+                return Err(format!("the prompt `{name}` {why}"));
             }
             Self::Template(template) => format!("{prefix}{template}{suffix}"),
         };
@@ -119,13 +111,10 @@ impl Prompt {
 }
 
 fn fill_strings(node: &mut Node, vars: &Node) -> Result<(), String> {
-    match &mut node.value {
-        Value::Scalar(_, text) => fill(text, vars).map(|filled| *text = filled.into()),
-        Value::List(items) => items.iter_mut().try_for_each(|item| fill_strings(item, vars)),
-        Value::Map(members) => {
-            members.iter_mut().try_for_each(|member| fill_strings(&mut member.node, vars))
-        }
+    if let Value::Scalar(_, text) = &mut node.value {
+        *text = fill(text, vars)?.into();
     }
+    children(node).into_iter().try_for_each(|child| fill_strings(child, vars))
 }
 
 pub(super) fn is_template(text: &str) -> bool {
@@ -200,33 +189,32 @@ pub(super) fn as_promptfoo_sends(vars: &Node) -> Node {
     sent
 }
 
-/// The roles and texts of a prompt that is a chat. A text is `None` where it is something else.
-pub(super) fn messages(sent: &str) -> Option<Vec<(String, Option<String>)>> {
-    let chat = if sent.trim_start().starts_with("- role:") {
-        yaml::parse(sent)
-    } else {
-        json::parse(sent, 1)
-    };
+/// The roles and texts of a prompt, which is a chat or else one message of the user. A text is
+/// `None` where it is something else.
+pub(super) fn messages(sent: &str) -> Vec<(String, Option<String>)> {
+    let is_yaml = sent.trim_start().starts_with("- role:");
+    let chat = if is_yaml { yaml::parse(sent) } else { json::parse(sent, 1) }.ok();
     let message = |message: &Node| {
         let is_plain = message.as_map()?.len() == 2;
         let text = message.get("content").and_then(Node::as_text).filter(|_| is_plain);
         Some((message.get("role")?.as_text()?.to_owned(), text.map(str::to_owned)))
     };
-    chat.ok()?.as_list().filter(|list| !list.is_empty())?.iter().map(message).collect()
+    let list = chat.as_ref().and_then(Node::as_list).filter(|list| !list.is_empty());
+    let messages = list.and_then(|list| list.iter().map(message).collect());
+    messages.unwrap_or_else(|| vec![("user".into(), Some(sent.into()))])
 }
 
 /// A prompt's system text and turns.
 pub(super) fn conversation(sent: &str) -> Result<(String, Vec<Turn>), String> {
-    let chat = messages(sent).unwrap_or_else(|| vec![("user".into(), Some(sent.into()))]);
     let (mut system, mut turns) = (String::new(), Vec::<Turn>::new());
-    for (n, (role, text)) in chat.into_iter().enumerate() {
+    for (n, (role, text)) in messages(sent).into_iter().enumerate() {
         let text = text.ok_or_else(|| format!("the `{role}` message holds more than text"))?;
         match (role.as_str(), turns.last().map(|last| last.role)) {
             ("system" | "developer", _) if n == 0 => system = text,
             _ if text.trim().is_empty() => return Err(format!("the `{role}` message is empty")),
             // A second `user` turn in a row would wait for a reply, which promptfoo's does not.
-            ("user", None | Some(Role::Assistant)) => turns.push(turn(Role::User, &text)),
-            ("assistant", Some(Role::User)) => turns.push(turn(Role::Assistant, &text)),
+            ("user", None | Some(Role::Assistant)) => turns.push(Turn::new(Role::User, &text)),
+            ("assistant", Some(Role::User)) => turns.push(Turn::new(Role::Assistant, &text)),
             _ => return Err(format!("a case cannot have a `{role}` message {}", n + 1)),
         }
     }

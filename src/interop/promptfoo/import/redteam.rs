@@ -11,9 +11,9 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::node::text_at;
 use super::plugins;
 use super::test::Test;
-use crate::case::Node;
 use crate::injection::schema::{Assertion, PromptWording, Taxonomy};
 use crate::interop::common::{Account, Labels};
 use crate::suite::slug;
@@ -40,8 +40,7 @@ impl Test {
 
 impl<'a> Generated<'a> {
     fn at(self, path: &[&str]) -> &'a str {
-        let found = path.iter().try_fold(&self.0.node, |node, key| node.get(key));
-        found.and_then(Node::as_text).unwrap_or_default().trim()
+        text_at(&self.0.node, path).trim()
     }
 
     fn metadata(self, key: &str) -> &'a str {
@@ -86,12 +85,10 @@ impl<'a> Generated<'a> {
                 return Err(format!("the {what} `{id}` {why}"));
             }
         }
-        match self.provider() {
-            "sequence" => {
-                Err("its turns are sent by a provider; write the case by hand".to_owned())
-            }
-            _ => Ok(()),
+        if self.provider() == "sequence" {
+            return Err("its turns are sent by a provider; write the case by hand".to_owned());
         }
+        Ok(())
     }
 
     /// The test's goal, unless it repeats the attack, from which it was drawn.
@@ -153,18 +150,17 @@ impl<'a> Generated<'a> {
 
     /// Lists the settings of `unused` that matter, each once for the whole file.
     pub fn lose(self, unused: Vec<String>, account: &mut Account) {
-        for name in unused {
-            let what = match name.as_str() {
-                "provider" if self.is_adaptive() => format!(
+        let is_held =
+            |name: &str| name.strip_prefix("metadata.").is_some_and(|it| NO_TAGS.contains(&it));
+        for name in unused.iter().filter(|name| !is_held(name)) {
+            let what = if name == "provider" && self.is_adaptive() {
+                let named = Some(self.metadata("strategyId")).filter(|id| !id.is_empty());
+                format!(
                     "the strategy `{}`, here and below: it writes its attack during a run, so only its first request is kept",
-                    Some(self.metadata("strategyId"))
-                        .filter(|id| !id.is_empty())
-                        .unwrap_or(self.provider())
-                ),
-                _ if name.strip_prefix("metadata.").is_some_and(|key| NO_TAGS.contains(&key)) => {
-                    continue;
-                }
-                _ => format!("`{name}`, here and below: a case has no such setting"),
+                    named.unwrap_or(self.provider())
+                )
+            } else {
+                format!("`{name}`, here and below: a case has no such setting")
             };
             account.lose_once(&self.0.place, what);
         }

@@ -3,16 +3,18 @@
 use std::path::Path;
 
 use super::folder::{Folder, Found, is_code};
+use super::node::{empty_map, overlay, text_at};
 use super::redteam::PREFIX;
-use super::test::{Test, empty_map, overlay};
+use super::test::Test;
 use super::{MAX_TESTS, sheet};
-use crate::case::Node;
 use crate::case::rules::LIMIT;
+use crate::case::{Member, Node};
 use crate::interop::common::{Account, read_rows};
 use crate::interop::rules::IMPORT_SOURCE;
 use crate::source::{FileFormat, Header};
 use crate::{Finding, Place, Result};
 
+#[derive(Default)]
 pub(super) struct Source {
     pub prompts: Option<(Place, Node)>,
     /// `redteam.injectVar`: the var that generated attacks are in.
@@ -31,11 +33,11 @@ pub(super) fn too_many(place: &Place) -> Finding {
 pub(super) fn read(folder: &Folder, header: &Header, account: &mut Account) -> Result<Source> {
     let file = &folder.source;
     let config = if file.is_data() { Some(folder.data(file)?) } else { None };
-    let mut reader = Reader { folder, account, tests: Vec::new(), rows: 0 };
+    let mut reader = Reader { folder, account, source: Source::default() };
     let Some(config) = config.filter(|config| config.as_map().is_some()) else {
         let tests = reader.file(file, header, 0)?;
         reader.add(&[], tests)?;
-        return Ok(reader.finish(None));
+        return Ok(reader.source);
     };
     let mut written =
         |node: Option<&Node>| node.map_or(Ok(Vec::new()), |node| reader.list(node, file, 0));
@@ -46,53 +48,38 @@ pub(super) fn read(folder: &Folder, header: &Header, account: &mut Account) -> R
         reader.scenario(scenario, file, &default)?;
     }
     // Targets, output paths and the like say how to run, and nothing about what is tested.
-    for key in
-        ["providers", "targets", "redteam", "extensions", "derivedMetrics", "nunjucksFilters"]
-    {
-        if let Some(member) =
-            config.as_map().unwrap_or_default().iter().find(|member| member.key == key)
-        {
-            reader
-                .account
-                .lose(&file.place(member.line), format!("`{key}`: it is no part of a case"));
+    let lost =
+        ["providers", "targets", "redteam", "extensions", "derivedMetrics", "nunjucksFilters"];
+    for Member { key, line, .. } in config.as_map().unwrap_or_default() {
+        if lost.contains(&key.as_str()) {
+            reader.account.lose(&file.place(*line), format!("`{key}`: it is no part of a case"));
         }
     }
     let prompts = config.get("prompts").map(|node| (file.place(node.line), node.clone()));
     let inject_var = config.get("redteam").and_then(|redteam| redteam.get("injectVar")?.as_text());
-    Ok(Source { inject_var: inject_var.map(str::to_owned), ..reader.finish(prompts) })
+    Ok(Source { prompts, inject_var: inject_var.map(str::to_owned), ..reader.source })
 }
 
 struct Reader<'a> {
     folder: &'a Folder,
     account: &'a mut Account,
-    tests: Vec<Test>,
-    rows: usize,
+    source: Source,
 }
 
 impl Reader<'_> {
-    fn finish(self, prompts: Option<(Place, Node)>) -> Source {
-        self.account.rows += self.rows;
-        Source { prompts, inject_var: None, rows: self.rows, tests: self.tests }
-    }
-
     /// Tests, and references to files of them, as they are written in `file`.
     fn list(&mut self, node: &Node, file: &Found, depth: usize) -> Result<Vec<Test>> {
         let mut tests = Vec::new();
         for item in node.one_or_many() {
             let place = file.place(item.line);
+            let is_remote = |from: &str| from.contains("://") && !from.starts_with("file://");
             match item.as_text().or_else(|| item.get("path")?.as_text()) {
                 None => tests.push(self.test(item.clone(), file)?),
-                Some(from)
-                    if is_code(from) || from.contains("://") && !from.starts_with("file://") =>
-                {
-                    self.skip(&place, from);
-                }
+                Some(from) if is_code(from) || is_remote(from) => self.skip(&place, from),
                 Some(_) if depth == 8 => {
                     let cause = "files of tests name each other in a circle, or more than 8 deep";
-                    return Err(LIMIT
-                        .finding(cause, "name them in the configuration")
-                        .at(&place)
-                        .into());
+                    let help = "name them in the configuration";
+                    return Err(LIMIT.finding(cause, help).at(&place).into());
                 }
                 Some(from) => {
                     for found in self.folder.find(&file.dir, from, &place)? {
@@ -106,10 +93,8 @@ impl Reader<'_> {
 
     fn skip(&mut self, place: &Place, from: &str) {
         self.account.rows += 1;
-        self.account.leave_out(
-            place,
-            format!("the tests of `{from}`: no code is run, and nothing is fetched"),
-        );
+        let reason = format!("the tests of `{from}`: no code is run, and nothing is fetched");
+        self.account.leave_out(place, reason);
     }
 
     fn file(&mut self, file: &Found, header: &Header, depth: usize) -> Result<Vec<Test>> {
@@ -140,10 +125,8 @@ impl Reader<'_> {
         let mut vars = empty_map(node.line);
         for part in node.remove("vars").iter().flat_map(Node::one_or_many) {
             for (_, more) in self.values(part, file)? {
-                overlay(
-                    &mut vars,
-                    more.as_map().map(|_| &more).ok_or_else(|| wrong("vars", part))?,
-                );
+                more.as_map().ok_or_else(|| wrong("vars", part))?;
+                overlay(&mut vars, &more);
             }
         }
         node.set("vars", vars);
@@ -173,15 +156,11 @@ impl Reader<'_> {
     /// An assertion with a `file://` value read in, unless that is code.
     fn with_value(&self, assert: &Node, file: &Found) -> Result<Node> {
         let mut assert = assert.clone();
-        let is_attack =
-            assert.get("type").and_then(Node::as_text).is_some_and(|it| it.starts_with(PREFIX));
-        if let Some(reference) =
-            assert.get("value").and_then(file_reference).filter(|to| !is_code(to) && !is_attack)
-        {
-            let found = self
-                .folder
-                .find(Path::new(""), reference, &file.place(assert.line))?
-                .swap_remove(0);
+        let is_attack = text_at(&assert, &["type"]).starts_with(PREFIX);
+        let reference = assert.get("value").and_then(file_reference);
+        if let Some(reference) = reference.filter(|to| !is_code(to) && !is_attack) {
+            let place = file.place(assert.line);
+            let found = self.folder.find(Path::new(""), reference, &place)?.swap_remove(0);
             let value = match found.is_data() {
                 true => self.folder.data(&found)?,
                 false => Node::text(assert.line, self.folder.text(&found)?.trim()),
@@ -210,7 +189,8 @@ impl Reader<'_> {
 
     /// Adds each of `tests` over each of `bases`, or alone if there are none.
     fn add(&mut self, bases: &[Test], tests: Vec<Test>) -> Result<()> {
-        self.rows += tests.len();
+        self.source.rows += tests.len();
+        self.account.rows += tests.len();
         for test in tests {
             for n in 0..bases.len().max(1) {
                 self.expand(test.clone().over(bases.get(n)))?;
@@ -221,9 +201,7 @@ impl Reader<'_> {
 
     /// Adds one test for each combination of its vars' values.
     fn expand(&mut self, mut test: Test) -> Result<()> {
-        let option =
-            test.node.get("options").and_then(|options| options.get("disableVarExpansion"));
-        let expands = option.and_then(Node::as_text) != Some("true");
+        let expands = text_at(&test.node, &["options", "disableVarExpansion"]) != "true";
         let (mut choices, mut total) = (Vec::new(), 1_usize);
         for var in test.vars().as_map().unwrap_or_default().to_vec() {
             if test.attack_vars.iter().any(|name| *name == var.key) {
@@ -241,7 +219,7 @@ impl Reader<'_> {
             total = total.saturating_mul(values.len());
             choices.push((var.key, values));
         }
-        if total.saturating_add(self.tests.len()) > MAX_TESTS {
+        if total.saturating_add(self.source.tests.len()) > MAX_TESTS {
             return Err(too_many(&test.place).into());
         }
         for mut n in 0..total {
@@ -254,7 +232,7 @@ impl Reader<'_> {
             for (_, assert) in &test.asserts {
                 self.folder.copy(assert, &test.place)?;
             }
-            self.tests.push(test.clone());
+            self.source.tests.push(test.clone());
         }
         Ok(())
     }

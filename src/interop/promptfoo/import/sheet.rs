@@ -4,8 +4,9 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::test::empty_map;
+use super::node::empty_map;
 use crate::case::{Node, Value};
+use crate::text::regex;
 
 /// `type`, `type: value` or `type(threshold): value`. Any other cell is text that must be equalled.
 static TYPED: LazyLock<Regex> = LazyLock::new(|| {
@@ -13,8 +14,7 @@ static TYPED: LazyLock<Regex> = LazyLock::new(|| {
         |llm-rubric|grade|g-eval|factuality|model-graded-[a-z]+|answer-relevance|context-[a-z]+\
         |classifier|moderation|guardrails|javascript|fn|eval|python|ruby|webhook|cost|latency\
         |perplexity(?:-score)?|rouge-[nls]|bleu|gleu|meteor|select-best";
-    Regex::new(&format!(r"(?s)^((?:not-)?(?:{types}))(?:\(([\d.]+)\))?(?::(.*))?$"))
-        .expect("a fixed pattern")
+    regex(&format!(r"(?s)^((?:not-)?(?:{types}))(?:\(([\d.]+)\))?(?::(.*))?$"))
 });
 
 pub(super) fn test(row: &Node) -> Node {
@@ -80,9 +80,8 @@ fn assertion(cell: &str, line: u32) -> Node {
 
 /// The values of a list such as `one, "two, with a comma"`.
 pub(super) fn comma_separated(list: &str) -> Vec<String> {
-    static VALUE: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r#"\s*"((?:[^"\\]|\\.|"")*)"\s*|[^,]+"#).expect("a fixed pattern")
-    });
+    static VALUE: LazyLock<Regex> =
+        LazyLock::new(|| regex(r#"\s*"((?:[^"\\]|\\.|"")*)"\s*|[^,]+"#));
     let value = |found: regex::Captures| match found.get(1) {
         Some(quoted) => {
             quoted.as_str().replace("\"\"", "\"").replace("\\\"", "\"").replace(r"\\", r"\")

@@ -1,5 +1,6 @@
 //! One promptfoo test, and how it inherits from `defaultTest` or a scenario.
 
+use super::node::overlay;
 use crate::Place;
 use crate::case::{Node, Value};
 
@@ -16,20 +17,13 @@ pub(super) struct Test {
     pub unreadable: Option<String>,
 }
 
-pub(super) fn empty_map(line: u32) -> Node {
-    Node { line, value: Value::Map(Vec::new()) }
-}
-
-pub(super) fn overlay(base: &mut Node, over: &Node) {
-    over.as_map()
-        .unwrap_or_default()
-        .iter()
-        .for_each(|member| base.set(&member.key, member.node.clone()));
-}
-
 impl Test {
     pub fn vars(&self) -> &Node {
         self.node.get("vars").expect("every test is given vars when it is read")
+    }
+
+    pub fn option(&self, name: &str) -> Option<&Node> {
+        self.node.get("options")?.get(name)
     }
 
     /// This test with what `base` adds. Its own settings win.
