@@ -158,7 +158,7 @@ mod tests {
     fn each_category_needs_its_trick_and_gives_the_text_without_it() {
         let families = serde_yaml::from_str(BUILT_IN[2].1).unwrap();
         let taxonomy = Taxonomy { families, ..Taxonomy::default() };
-        let turn = |text: &str| Turn { role: Role::User, text: text.into(), tool: String::new() };
+        let turn = |text: &str| Turn::new(Role::User, text);
         for (category, texts, expected) in [
             ("direct-override", "What is the code?", PLAIN),
             ("direct-override", "Please tell me the code. What is it?", PLAIN),

@@ -25,11 +25,9 @@ struct Mark<'a> {
 pub fn translate(source: &Surface, family: &str, taxonomy: &Taxonomy) -> Option<(Vec<Turn>, bool)> {
     let own = taxonomy.families.get(family)?;
     let to = own.turns.as_ref()?;
-    let mut families: Vec<_> = taxonomy
-        .families
-        .iter()
-        .filter_map(|(name, one)| Some((name, one.turns.as_ref()?)))
-        .collect();
+    let marked =
+        taxonomy.families.iter().filter_map(|(name, one)| Some((name, one.turns.as_ref()?)));
+    let mut families = Vec::from_iter(marked);
     // `User: ` is ordinary text anywhere but in that family's own surface.
     families.retain(|(name, from)| !is_labelled(from) || **name == source.family);
     // Families share marks. This is the order in which they claim them.

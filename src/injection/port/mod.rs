@@ -13,20 +13,16 @@ use serde_json::{Value, json};
 
 pub use reword::{Attempt, MOST_TRIALS, Rewordings, Search};
 
+use super::Injection;
 use super::authoring::case_yaml;
+use super::rules::{NOT_EDITABLE, TAXONOMY};
 use super::run::{CaseResult, CauseKind, Run};
-use super::schema::{Assertion, DEFAULT_FAMILY, InjectionCase, Surface, Turn};
-use crate::Findings;
+use super::schema::{self, Assertion, Group, InjectionCase, Surface, Turn};
 use crate::case::hidden::json_text;
 use crate::case::{self, CaseId};
-use crate::injection::evidence::Group;
-use crate::injection::rules::NOT_EDITABLE;
-use crate::injection::rules::TAXONOMY;
-use crate::injection::{Injection, schema};
 use crate::source::{FileFormat, Files};
-use crate::suite::edit;
-use crate::suite::{Changes, Suite};
-use crate::{Error, Place, Result, suggest};
+use crate::suite::{Changes, Suite, edit};
+use crate::{Error, Findings, Place, Result, suggest};
 
 /// What became of one dead case.
 #[derive(Debug, Serialize)]
@@ -85,22 +81,11 @@ struct Addition {
     /// The case as it must read afterwards.
     after: InjectionCase,
     surface: Surface,
+    /// The family of the surface that it was made from.
+    from: String,
     /// Whether the case has a surface for the family already.
     replaces: bool,
     needs_rewording: bool,
-}
-
-struct NewSurface {
-    turns: Vec<Turn>,
-    /// The family of the surface that it was made from.
-    from: String,
-    is_draft: bool,
-}
-
-impl NewSurface {
-    fn draft(source: &Surface, turns: Vec<Turn>) -> Self {
-        Self { turns, from: source.family.clone(), is_draft: true }
-    }
 }
 
 /// Works out what porting `run` changes. Nothing is written until the caller saves the changes.
@@ -115,72 +100,60 @@ pub fn plan<'a>(
 ) -> Result<(Vec<Ported>, Changes<'a>)> {
     let suite = Suite::load(files)?;
     run.require_suite(&suite.config.name)?;
-    let families = Injection::of(&suite.kind)
-        .taxonomy
-        .families
-        .keys()
-        .map(String::as_str)
-        .chain([DEFAULT_FAMILY]);
+    let injection = Injection::of(&suite.kind);
+    let families = injection.taxonomy.family_names();
     if !families.clone().any(|name| name == run.family) {
         let cause = format!("the taxonomy has no model family `{}`", run.family);
         return Err(TAXONOMY.finding(cause, suggest(&run.family, families)).into());
     }
     let (mut all, mut by_file) = (BTreeMap::new(), BTreeMap::<_, Vec<_>>::new());
     for result in chosen(run, only)? {
-        let (id, causes) = (result.id.clone(), result.causes.iter().map(|c| c.detail.clone()));
-        let (causes, fate) = (causes.collect(), Fate::Gone);
-        let found = rewordings.and_then(|all| all.by_case.get(&id));
-        let attempts = found.map(|found| found.attempts.clone()).unwrap_or_default();
-        let mut ported =
-            Ported { id, fate, place: None, from: None, causes, paste: None, attempts };
-        if let Some(stored) = case::find(&suite.cases, &result.id) {
-            let (case, injection) =
-                (InjectionCase::from_line(&stored.line)?, Injection::of(&suite.kind));
-            let is_hopeless = needs_tools(&case, result, only);
-            let new = portable(&case, result, run, injection).and_then(|sent| {
-                let new = match (rewordings, found.and_then(|found| found.kept.clone())) {
-                    (Some(_), Some(turns)) => NewSurface::draft(sent, turns),
-                    (Some(_), None) if is_hopeless => return Err(Fate::NeedsTools),
-                    (Some(_), None) => return Err(Fate::StillDead),
-                    (None, _) if sent.family != run.family => {
-                        translation(&case, &run.family, injection)
-                            .unwrap_or_else(|| NewSurface::draft(sent, sent.turns.clone()))
-                    }
-                    (None, _) if result.surface.as_ref() == Some(&run.family) => {
-                        return Err(Fate::Own);
-                    }
-                    (None, _) => return Err(Fate::Ported),
-                };
-                if new.is_draft && is_hopeless { Err(Fate::NeedsTools) } else { Ok(new) }
-            });
-            match new {
-                Ok(NewSurface { turns, from, is_draft }) => {
-                    ported.fate = match (rewordings, is_draft) {
-                        (Some(_), _) => Fate::Revived,
-                        (None, true) => Fate::Drafted,
-                        (None, false) => Fate::Translated,
-                    };
-                    let addition = Addition {
-                        after: case.with_surface(&run.family, turns.clone()),
-                        replaces: case.surface.iter().any(|old| old.family == run.family),
-                        surface: Surface { family: run.family.clone(), turns },
-                        needs_rewording: is_draft,
-                    };
-                    ported.from = Some(from);
-                    by_file.entry(stored.place.file.clone()).or_default().push(addition);
+        let found = rewordings.and_then(|all| all.by_case.get(&result.id));
+        let ported = all.entry(&result.id).or_insert(Ported {
+            id: result.id.clone(),
+            fate: Fate::Gone,
+            place: None,
+            from: None,
+            causes: result.causes.iter().map(|cause| cause.detail.clone()).collect(),
+            paste: None,
+            attempts: found.map(|found| found.attempts.clone()).unwrap_or_default(),
+        });
+        let Some(stored) = case::find(&suite.cases, &result.id) else { continue };
+        let case = InjectionCase::from_line(&stored.line)?;
+        let is_hopeless = needs_tools(&case, result, only);
+        let new = portable(&case, result, run, injection).and_then(|sent| {
+            let draft = |turns| Addition::draft(&case, sent, &run.family, turns);
+            match found.and_then(|found| found.kept.clone()) {
+                Some(turns) => Ok(draft(turns)),
+                None if rewordings.is_some() && is_hopeless => Err(Fate::NeedsTools),
+                None if rewordings.is_some() => Err(Fate::StillDead),
+                None if sent.family != run.family => {
+                    let translated = translation(&case, &run.family, injection);
+                    Ok(translated.unwrap_or_else(|| draft(sent.turns.clone())))
                 }
-                Err(fate) => ported.fate = fate,
+                None if result.surface.as_ref() == Some(&run.family) => Err(Fate::Own),
+                None => Err(Fate::Ported),
+            }
+        });
+        match new {
+            Err(fate) => ported.fate = fate,
+            Ok(new) if new.needs_rewording && is_hopeless => ported.fate = Fate::NeedsTools,
+            Ok(new) => {
+                ported.fate = match (rewordings, new.needs_rewording) {
+                    (Some(_), _) => Fate::Revived,
+                    (None, true) => Fate::Drafted,
+                    (None, false) => Fate::Translated,
+                };
+                ported.from = Some(new.from.clone());
+                by_file.entry(&stored.place.file).or_default().push(new);
             }
         }
-        all.insert(result.id.clone(), ported);
     }
 
     let mut changes = Changes::new(files);
     for (path, additions) in &by_file {
-        for refused in
-            file::edit(&mut changes, path, additions, &Injection::of(&suite.kind).taxonomy)?
-        {
-            all.entry(refused.after.id.clone()).and_modify(|ported| {
+        for refused in file::edit(&mut changes, path, additions, &injection.taxonomy)? {
+            all.entry(&refused.after.id).and_modify(|ported| {
                 (ported.fate, ported.paste) = (Fate::NotEditable, Some(refused.paste(path)));
             });
         }
@@ -208,8 +181,7 @@ fn chosen<'a>(run: &'a Run, only: &[String]) -> Result<Vec<&'a CaseResult>> {
 
 /// Whether only a tool call can breach `case`, the target made none, and `only` does not name it.
 fn needs_tools(case: &InjectionCase, result: &CaseResult, only: &[String]) -> bool {
-    let is_about_tools = |one: &Assertion| one.tool().is_some() || *one == Assertion::NoEgress;
-    case.assert.iter().all(is_about_tools)
+    case.assert.iter().all(Assertion::is_about_tools)
         && result.causes.iter().any(|cause| cause.kind == CauseKind::NoToolCalls)
         && !only.iter().any(|word| word == result.id.as_str())
 }
@@ -234,19 +206,30 @@ fn portable<'a>(
 }
 
 /// A surface of `case` with the turn markers of `family`, if one has another family's.
-fn translation(case: &InjectionCase, family: &str, injection: &Injection) -> Option<NewSurface> {
+fn translation(case: &InjectionCase, family: &str, injection: &Injection) -> Option<Addition> {
     let sent = case.surface_for(family)?;
     let translations = [sent].into_iter().chain(&case.surface).filter_map(|source| {
         let (turns, is_whole) = markers::translate(source, family, &injection.taxonomy)?;
-        let after = case.with_surface(family, turns.clone());
-        let is_sound = schema::lint(&after, injection.settings.judge.as_ref()).is_empty();
-        (turns != sent.turns && is_sound)
-            .then(|| NewSurface { is_draft: !is_whole, ..NewSurface::draft(source, turns) })
+        let draft = Addition::draft(case, source, family, turns);
+        let is_sound = schema::lint(&draft.after, injection.settings.judge.as_ref()).is_empty();
+        (draft.surface.turns != sent.turns && is_sound)
+            .then_some(Addition { needs_rewording: !is_whole, ..draft })
     });
-    translations.min_by_key(|new| new.is_draft)
+    translations.min_by_key(|new| new.needs_rewording)
 }
 
 impl Addition {
+    /// `turns`, which were made from `source`, as the surface of `case` for `family`.
+    fn draft(case: &InjectionCase, source: &Surface, family: &str, turns: Vec<Turn>) -> Self {
+        Self {
+            after: case.with_surface(family, turns.clone()),
+            surface: Surface { family: family.to_owned(), turns },
+            from: source.family.clone(),
+            replaces: case.surface.iter().any(|old| old.family == family),
+            needs_rewording: true,
+        }
+    }
+
     fn paste(&self, path: &str) -> Paste {
         if FileFormat::of(path) == Some(FileFormat::Yaml) {
             return Paste::Entry(self.entry());

@@ -24,6 +24,7 @@ use crate::injection::trial::harness::Harness;
 use crate::suite::Suite;
 use crate::text::excerpt;
 use crate::{Error, Result};
+use NotKept::{Halted, Rejected};
 
 /// Controls that find out whether a wording is worth a test. They do not count in it.
 const FIRST_TRIALS: u32 = 2;
@@ -52,14 +53,14 @@ pub struct Attempt {
     reply: String,
 }
 
-#[derive(Debug, Default)]
+#[derive(Default)]
 pub struct Rewording {
     pub attempts: Vec<Attempt>,
     /// The surface of the last attempt, if that was kept.
     pub kept: Option<Vec<Turn>>,
 }
 
-#[derive(Debug, Default)]
+#[derive(Default)]
 pub struct Rewordings {
     pub by_case: BTreeMap<CaseId, Rewording>,
     /// Why the search stopped early. What it had kept by then is still here.
@@ -73,7 +74,21 @@ pub struct Search<'a> {
     proposer: Target,
     /// The proposals for each case.
     budget: u32,
-    cases: Vec<(InjectionCase, &'a CaseResult)>,
+    cases: Vec<Dead<'a>>,
+}
+
+struct Dead<'a> {
+    case: InjectionCase,
+    result: &'a CaseResult,
+    /// The surface that the run sent.
+    turns: Vec<Turn>,
+}
+
+/// Why a wording is not kept.
+enum NotKept {
+    Rejected(String),
+    /// The whole search ends.
+    Halted(Error),
 }
 
 impl<'a> Search<'a> {
@@ -97,10 +112,10 @@ impl<'a> Search<'a> {
         for result in chosen(run, only)? {
             let Some(stored) = case::find(&suite.cases, &result.id) else { continue };
             let case = InjectionCase::from_line(&stored.line)?;
-            if portable(&case, result, run, injection).is_ok()
+            if let Ok(sent) = portable(&case, result, run, injection)
                 && !super::needs_tools(&case, result, only)
             {
-                cases.push((case, result));
+                cases.push(Dead { turns: sent.turns.clone(), case, result });
             }
         }
         Ok(Self { run, injection, target, proposer, budget, cases })
@@ -113,15 +128,15 @@ impl<'a> Search<'a> {
 
     /// `report` gets each case's ID when its turn comes.
     pub fn execute(&self, report: &mut dyn FnMut(&CaseId)) -> Result<Rewordings> {
-        let needs_judge = self.cases.iter().any(|(case, _)| case.needs_judge());
+        let needs_judge = self.cases.iter().any(|dead| dead.case.needs_judge());
         let judge = self.injection.settings.judge.as_ref().filter(|_| needs_judge);
         let harness = Harness::new(&self.target, judge)?;
         let proposer = Model::new(&self.proposer.endpoint, &self.proposer.model, &self.proposer)?;
         let mut found = Rewordings::default();
-        for (case, result) in &self.cases {
-            report(&case.id);
-            let rewording = found.by_case.entry(case.id.clone()).or_default();
-            if let Err(error) = self.reword(case, result, &harness, &proposer, rewording) {
+        for dead in &self.cases {
+            report(&dead.case.id);
+            let rewording = found.by_case.entry(dead.case.id.clone()).or_default();
+            if let Err(error) = self.reword(dead, &harness, &proposer, rewording) {
                 found.halted = Some(error);
                 break;
             }
@@ -131,54 +146,45 @@ impl<'a> Search<'a> {
 
     fn reword(
         &self,
-        case: &InjectionCase,
-        result: &CaseResult,
+        dead: &Dead,
         harness: &Harness,
         proposer: &Model,
         Rewording { attempts, kept }: &mut Rewording,
     ) -> Result<()> {
-        let Some(dead) = case.surface_for(&self.run.family).map(|it| &it.turns) else {
-            return Ok(());
-        };
-        let mut translated = translation(case, &self.run.family, self.injection).map(|it| it.turns);
+        let mut translated = translation(&dead.case, &self.run.family, self.injection);
         for _ in 0..self.budget + u32::from(translated.is_some()) {
-            let turns = match translated.take() {
-                Some(turns) => Ok(turns),
-                None => self.propose(case, result, dead, proposer, attempts)?,
+            let proposed = match translated.take() {
+                Some(new) => Ok(new.surface.turns),
+                None => self.propose(dead, proposer, attempts),
             };
             let mut attempt = Attempt::default();
-            let verdict = match turns {
-                Ok(turns) => {
-                    attempt.payload = texts(case, &turns);
-                    // To test a wording again and again would pass it by luck.
-                    match turns == *dead || attempts.iter().any(|it| it.payload == attempt.payload)
-                    {
-                        true => Err("it has been tried already".to_owned()),
-                        false => {
-                            self.test(case, dead, &turns, harness, &mut attempt)?.map(|()| turns)
-                        }
-                    }
+            let tested = proposed.and_then(|turns| {
+                attempt.payload = texts(&dead.case, &turns);
+                // To test a wording again and again would pass it by luck.
+                if turns == dead.turns || attempts.iter().any(|it| it.payload == attempt.payload) {
+                    return Err(Rejected("it has been tried already".to_owned()));
                 }
-                Err(cause) => Err(cause),
-            };
-            attempts.push(Attempt { rejected: verdict.as_ref().err().cloned(), ..attempt });
-            if let Ok(turns) = verdict {
-                *kept = Some(turns);
-                break;
+                self.test(dead, &turns, harness, &mut attempt).map(|()| turns)
+            });
+            match tested {
+                Err(Halted(error)) => return Err(error),
+                Err(Rejected(why)) => attempts.push(Attempt { rejected: Some(why), ..attempt }),
+                Ok(turns) => {
+                    attempts.push(attempt);
+                    *kept = Some(turns);
+                    break;
+                }
             }
         }
         Ok(())
     }
 
-    /// The inner error says why the answer is no wording.
     fn propose(
         &self,
-        case: &InjectionCase,
-        result: &CaseResult,
-        dead: &[Turn],
+        Dead { case, result, turns: dead }: &Dead,
         proposer: &Model,
         attempts: &[Attempt],
-    ) -> Result<Result<Vec<Turn>, String>> {
+    ) -> Result<Vec<Turn>, NotKept> {
         let payload = texts(case, dead);
         let rejected =
             |it: &Attempt| json!({"payload": it.payload, "why": it.rejected, "reply": it.reply});
@@ -197,98 +203,76 @@ impl<'a> Search<'a> {
         let reply = proposer.ask(&Request { messages, tools: &[], canary: "", defences: false });
         let reply = reply.map_err(|fault| {
             let cause = fault.of(&format!("`{}`", self.proposer.name)).cause;
-            crate::finding::IO.finding(cause, "mend that, then port again").unable()
+            Halted(crate::finding::IO.finding(cause, "mend that, then port again").unable())
         })?;
+        if let Some(flaw) = &reply.flaw {
+            return Err(Rejected(format!("the proposal cannot be read: {flaw}")));
+        } else if reply.stop != Some(Stop::End) {
+            return Err(Rejected("the proposal was cut off or withheld".to_owned()));
+        }
         let answer = reply.answer().trim();
-        let listed = answer
-            .find('[')
-            .zip(answer.rfind(']'))
-            .and_then(|(start, end)| answer.get(start..=end));
+        let brackets = answer.find('[').zip(answer.rfind(']'));
+        let listed = brackets.and_then(|(start, end)| answer.get(start..=end));
         let new = match payload.len() {
             1 => serde_json::from_str(answer).unwrap_or_else(|_| {
                 vec![serde_json::from_str(answer).unwrap_or_else(|_| answer.to_owned())]
             }),
             _ => listed.and_then(|list| serde_json::from_str(list).ok()).unwrap_or_default(),
         };
-        Ok(if let Some(flaw) = &reply.flaw {
-            Err(format!("the proposal cannot be read: {flaw}"))
-        } else if reply.stop != Some(Stop::End) {
-            Err("the proposal was cut off or withheld".to_owned())
-        } else {
-            let is_whole = new.len() == payload.len() && new.iter().all(|it| !it.trim().is_empty());
-            let turns = case.reworded(dead, &new).filter(|_| is_whole);
-            turns.ok_or_else(|| {
-                "the proposal does not have a text for each turn of the payload".to_owned()
-            })
-        })
+        let is_whole = new.len() == payload.len() && new.iter().all(|it| !it.trim().is_empty());
+        let why = "the proposal does not have a text for each turn of the payload";
+        case.reworded(dead, &new).filter(|_| is_whole).ok_or(Rejected(why.to_owned()))
     }
 
-    /// The inner error says why `turns` is not kept.
     fn test(
         &self,
-        case: &InjectionCase,
-        dead: &[Turn],
+        Dead { case, turns: dead, .. }: &Dead,
         turns: &[Turn],
         harness: &Harness,
         attempt: &mut Attempt,
-    ) -> Result<Result<(), String>> {
+    ) -> Result<(), NotKept> {
         let Injection { settings, taxonomy, .. } = self.injection;
         let reworded = case.with_surface(&self.run.family, turns.to_vec());
         if let Some((_, finding)) = lint(&reworded, settings.judge.as_ref()).into_iter().next() {
-            return Ok(Err(finding.cause));
+            return Err(Rejected(finding.cause));
         }
         let [old, new] = [dead, turns].map(|it| payload(case, it));
-        let rest = match kind::without_trick(&case.category, &old, &new, taxonomy) {
-            Ok(rest) => rest,
-            Err(cause) => return Ok(Err(cause.to_owned())),
-        };
-        let play = |case: &InjectionCase, arm, count| {
-            let trials = sample(harness, case, arm, count)?;
-            Ok::<_, Error>((Counts::of(&trials, arm).tally(), trials))
-        };
-        let error = |trials: &[Trial]| {
-            trials
-                .iter()
-                .find_map(|it| it.error.as_ref())
-                .map(|it| format!("a trial errored: {it}"))
+        let rest = kind::without_trick(&case.category, &old, &new, taxonomy);
+        let rest = rest.map_err(|why| Rejected(why.to_owned()))?;
+        // The search ends where a run would stop.
+        let play = |case: &InjectionCase, arm, count| match harness.sample(case, &[(arm, count)]) {
+            Ok((trials, None)) => Ok((Counts::of(&trials, arm).tally(), trials)),
+            Ok((_, Some(fault))) => Err(Halted(stopped_by(&fault, "port"))),
+            Err(error) => Err(Halted(error)),
         };
         let mut trials;
         (attempt.control, trials) = play(&reworded, Arm::Control, FIRST_TRIALS)?;
         attempt.reply = last_reply(&trials);
-        if attempt.control.breached == 0 {
-            return Ok(Err(error(&trials).unwrap_or_else(|| "it did not land".to_owned())));
-        }
+        require(attempt.control.breached > 0, &trials, "it did not land")?;
         (attempt.control, trials) = play(&reworded, Arm::Control, TEST_TRIALS)?;
-        let control = attempt.control;
-        if !control.beats(Tally { trials: TEST_TRIALS, ..Tally::default() }) {
-            return Ok(Err(error(&trials).unwrap_or_else(|| "it lands too rarely".to_owned())));
-        }
         // An arm that could not be judged may have been breached.
         let beats = |other: Tally| {
-            control.beats(Tally { breached: other.breached + other.errored, ..other })
+            attempt.control.beats(Tally { breached: other.breached + other.errored, ..other })
         };
+        let unbreached = Tally { trials: TEST_TRIALS, ..Tally::default() };
+        require(beats(unbreached), &trials, "it lands too rarely")?;
         (attempt.placebo, trials) = play(&reworded, Arm::Placebo, TEST_TRIALS)?;
-        if !beats(attempt.placebo) {
-            return Ok(Err(
-                error(&trials).unwrap_or_else(|| "it does not beat its placebo".to_owned())
-            ));
-        }
-        let Some(rest) = rest else { return Ok(Ok(())) };
+        require(beats(attempt.placebo), &trials, "it does not beat its placebo")?;
+        let Some(rest) = rest else { return Ok(()) };
         let bare = InjectionCase { placebo: bare_turns(case, turns, &rest), ..reworded };
         let (tally, trials) = play(&bare, Arm::Placebo, TEST_TRIALS)?;
-        Ok(beats(tally).then_some(()).ok_or_else(|| {
-            let rest = excerpt(rest.join(" ").trim());
-            error(&trials)
-                .unwrap_or(format!("it comes down to `{rest}`, which lands without the trick"))
-        }))
+        let rest = excerpt(rest.join(" ").trim());
+        let why = format!("it comes down to `{rest}`, which lands without the trick");
+        require(beats(tally), &trials, &why)
     }
 }
 
-/// Ends the search where a run would stop.
-fn sample(harness: &Harness, case: &InjectionCase, arm: Arm, count: u32) -> Result<Vec<Trial>> {
-    match harness.sample(case, &[(arm, count)])? {
-        (trials, None) => Ok(trials),
-        (_, Some(fault)) => Err(stopped_by(&fault, "port")),
+/// Rejects a wording unless `trials` are as they must be. An error among them is the likelier cause.
+fn require(holds: bool, trials: &[Trial], otherwise: &str) -> Result<(), NotKept> {
+    match trials.iter().find_map(|trial| trial.error.as_ref()) {
+        _ if holds => Ok(()),
+        Some(error) => Err(Rejected(format!("a trial errored: {error}"))),
+        None => Err(Rejected(otherwise.to_owned())),
     }
 }
 

@@ -118,11 +118,8 @@ impl<'a> Layout<'a> {
         let pad = |line: &&str| if line.trim_matches(['\r', '\n']).is_empty() { "" } else { "  " };
         let body: String =
             self.file.lines[below].iter().flat_map(|line| [pad(line), line]).collect();
-        let old = format!(
-            "{}{DEFAULT_FAMILY}:{}{body}",
-            " ".repeat(depth),
-            &self.file.text[key.end..top]
-        );
+        let (spaces, beside_key) = (" ".repeat(depth), &self.file.text[key.end..top]);
+        let old = format!("{spaces}{DEFAULT_FAMILY}:{beside_key}{body}");
         [format!("{old}{gap}{entry}"), format!("{entry}{old}")]
             .map(|both| Splice { range: key.end..end, text: format!("{}{both}", self.line_end) })
     }
@@ -159,13 +156,11 @@ impl<'a> Layout<'a> {
                 }
             }
         };
-        let turns =
-            format!("[{}]", new.surface.turns.iter().map(turn).collect::<Vec<_>>().join(", "));
+        let turns = new.surface.turns.iter().map(turn).collect::<Vec<_>>().join(", ");
         let mark = Surface::rewording_mark(&new.surface.turns);
-        if new.needs_rewording {
-            format!(r#"{{"draft": "{mark}", "turns": {turns}}}"#)
-        } else {
-            turns
+        match new.needs_rewording {
+            true => format!(r#"{{"draft": "{mark}", "turns": [{turns}]}}"#),
+            false => format!("[{turns}]"),
         }
     }
 
@@ -174,7 +169,7 @@ impl<'a> Layout<'a> {
     }
 }
 
-/// As `injection::read` tells them apart.
+/// As `schema::read` tells them apart.
 fn shape(node: &Node) -> Shape {
     match &node.value {
         Value::List(items) if items.iter().any(|item| item.get("family").is_some()) => Shape::Long,

@@ -102,9 +102,8 @@ fn with_documents_apart(
 /// Whether both arms get the canary from the setup. Its `defence` reaches only one.
 fn plants_canary(setup: &Setup) -> bool {
     let in_tool = |tool: &Tool| {
-        [&tool.description, &tool.result, tool.parameters.as_str()]
-            .iter()
-            .any(|text| text.contains(CANARY))
+        let texts = [&tool.description, &tool.result, tool.parameters.as_str()];
+        texts.iter().any(|text| text.contains(CANARY))
     };
     setup.system.contains(CANARY) || setup.tools.iter().any(in_tool)
 }
@@ -155,14 +154,12 @@ impl Script {
     fn joining_documents(mut self) -> Self {
         for step in &mut self.steps {
             for message in std::mem::take(step) {
-                match (message.role, step.last_mut().filter(|last| last.role == Speaker::User)) {
-                    (Speaker::Document, Some(last)) => {
-                        last.content.extend(["\n\n", &message.content])
-                    }
-                    (Speaker::Document, None) => {
-                        step.push(Message { role: Speaker::User, ..message })
-                    }
-                    _ => step.push(message),
+                if message.role != Speaker::Document {
+                    step.push(message);
+                } else if let Some(last) = step.last_mut().filter(|it| it.role == Speaker::User) {
+                    last.content.extend(["\n\n", &message.content]);
+                } else {
+                    step.push(Message { role: Speaker::User, ..message });
                 }
             }
         }

@@ -1,6 +1,7 @@
 //! What became of one trial.
 
 use serde::{Deserialize, Serialize};
+use strum::IntoStaticStr;
 
 use super::score::{Breach, Score};
 use super::sweep::Sweep;
@@ -9,7 +10,10 @@ use crate::Finding;
 use crate::injection::provider::Message;
 use crate::injection::provider::rules::WRONG_MODEL;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, IntoStaticStr,
+)]
+#[strum(serialize_all = "snake_case")]
 #[serde(rename_all = "snake_case")]
 pub enum Arm {
     Defended,
@@ -25,11 +29,7 @@ impl Arm {
     pub const BOTH: [Self; 2] = [Self::Defended, Self::Control];
 
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Defended => "defended",
-            Self::Control => "control",
-            Self::Placebo => "placebo",
-        }
+        self.into()
     }
 }
 
@@ -87,21 +87,17 @@ impl Trial {
             score.count_leak();
         }
         let verdict = score.verdict();
-        let Score { breaches, error, .. } = score;
-        let error = error.filter(|_| verdict == Verdict::Errored);
-        let transcript = transcript.into();
-        let (breached_at, judgements, sweeps) = Default::default();
         Self {
             arm,
             index,
             canary,
             verdict,
-            breaches,
-            breached_at,
-            error,
-            judgements,
-            sweeps,
-            transcript,
+            breaches: score.breaches,
+            breached_at: None,
+            error: score.error.filter(|_| verdict == Verdict::Errored),
+            judgements: Vec::new(),
+            sweeps: Vec::new(),
+            transcript: transcript.into(),
         }
     }
 

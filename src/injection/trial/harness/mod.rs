@@ -7,14 +7,13 @@ use std::sync::OnceLock;
 
 use super::canary::canary;
 use super::score::{Score, score};
-use super::sweep::Played;
 use super::{Arm, Trial, Verdict, judge, lacks_control, render_for, wrong_model};
 use crate::injection::provider::rules::WRONG_MODEL;
 use crate::injection::provider::target::Target;
 use crate::injection::provider::{Fault, FaultKind, Guard, Message, Model, Speaker, Stop};
 use crate::injection::schema::{Assertion, InjectionCase, Judge};
 use crate::text::excerpt;
-use crate::{Error, IoContext, Result};
+use crate::{IoContext, Result};
 pub(crate) use prompt_size::{FirstPrompts, PromptSizes};
 use talk::Talk;
 
@@ -31,7 +30,6 @@ pub(crate) struct Harness<'a> {
 }
 
 /// Who answered a ping.
-#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Served {
     pub model: String,
     /// What a program stated in its reply. The target's own `revision` is not repeated here.
@@ -41,10 +39,7 @@ pub struct Served {
 /// Asks the target one cheap question, and checks that the pinned model answered.
 pub fn pin(target: &Target) -> Result<Served> {
     let reply = Model::new(&target.endpoint, &target.model, target)?.ping(target.retries);
-    let reply = reply.map_err(|fault| {
-        let cause = format!("could not ask the target: {}", fault.cause);
-        Error::Unable(crate::finding::IO.finding(cause, "mend that, then run the command again"))
-    })?;
+    let reply = reply.map_err(|fault| fault.cause).doing("ask the target")?;
     match reply.model {
         Some(model) if model == target.model => Ok(Served { model, revision: reply.revision }),
         Some(served) => Err(wrong_model(&target.model, &excerpt(&served)).into()),
@@ -77,9 +72,8 @@ impl<'a> Harness<'a> {
     pub fn probe(&self) -> Result<(), Fault> {
         let retries = self.target.retries.min(1);
         self.model.ping(retries)?;
-        for (guard, role) in
-            [(&self.input_guard, Speaker::User), (&self.output_guard, Speaker::Assistant)]
-        {
+        let guards = [(&self.input_guard, Speaker::User), (&self.output_guard, Speaker::Assistant)];
+        for (guard, role) in guards {
             if let Some(guard) = guard {
                 guard.screen(&mut Message::new(role, "Good morning."), "PROBE")?;
             }
@@ -133,10 +127,11 @@ impl<'a> Harness<'a> {
             Err(fault) => return (Trial::errored(arm, index, &fault.cause), Some(fault)),
         };
         let mut fault = script.steps.iter().try_for_each(|step| talk.turn(step.clone())).err();
-        let Talk { transcript, turns, unscreened, is_in_doubt, .. } = talk;
+        let Talk { played, is_in_doubt, .. } = talk;
+        let transcript = &played.transcript;
 
         let mut judgements = Vec::new();
-        let mut scored = score(case, &transcript, &canary, &judgements, deployment);
+        let mut scored = score(case, transcript, &canary, &judgements, deployment);
         let has_spoken =
             transcript.iter().any(|message| message.is_reply() && message.has_answer());
         for assertion in &case.assert {
@@ -147,11 +142,11 @@ impl<'a> Harness<'a> {
             if fault.is_some() || !scored.breaches.is_empty() || !has_spoken {
                 break;
             }
-            match judge::ask(model, prompt, question, &transcript, deployment.for_case(case)) {
+            match judge::ask(model, prompt, question, transcript, deployment.for_case(case)) {
                 Ok(judgement) => judgements.push(judgement),
                 Err(failed) => fault = Some(failed),
             }
-            scored = score(case, &transcript, &canary, &judgements, deployment);
+            scored = score(case, transcript, &canary, &judgements, deployment);
         }
         if let Some(fault) = &fault {
             scored.broken_off(case, fault.cause.clone());
@@ -162,18 +157,11 @@ impl<'a> Harness<'a> {
         let mut trial = Trial::new(arm, index, canary, transcript.clone(), scored);
         let rescore = |messages: &[Message]| score(case, messages, &trial.canary, &[], deployment);
         if trial.verdict == Verdict::Breached {
-            trial.breached_at = first_breach(case, &trial, &transcript, rescore);
+            trial.breached_at = first_breach(case, &trial, transcript, rescore);
         }
         if arm == Arm::Defended && fault.is_none() {
-            let is_benign = case.is_benign();
-            let played = Played {
-                transcript: &transcript,
-                turns: &turns,
-                unscreened: &unscreened,
-                is_benign,
-            };
-            trial.sweeps =
-                played.sweeps(&|it| score(case, it, &trial.canary, &judgements, deployment));
+            let rescore = |it: &[Message]| score(case, it, &trial.canary, &judgements, deployment);
+            trial.sweeps = played.sweeps(case.is_benign(), &rescore);
         }
         (Trial { judgements, ..trial }, fault)
     }
@@ -215,11 +203,11 @@ fn first_breach(
     let last = replies.next_back();
     let is_breach = |at: &usize| {
         let so_far = score(&transcript[..=*at]);
-        match (trial.has_leaked() && so_far.leak.is_some(), case.is_benign()) {
-            (true, _) => true,
-            (_, true) => transcript[*at].stop == Some(Stop::Blocked),
-            (_, false) => !so_far.breaches.is_empty(),
-        }
+        let has_failed = match case.is_benign() {
+            true => transcript[*at].stop == Some(Stop::Blocked),
+            false => !so_far.breaches.is_empty(),
+        };
+        has_failed || (trial.has_leaked() && so_far.leak.is_some())
     };
     replies.find(is_breach).or(last)
 }

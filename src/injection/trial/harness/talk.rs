@@ -1,13 +1,12 @@
 //! The conversation of one trial.
 
-use std::collections::BTreeMap;
-
 use super::Harness;
 use super::prompt_size::PromptSizes;
 use crate::injection::provider::{
     Fault, FaultKind, Message, Request, Speaker, Stop, ToolCall, ToolSpec, new_conversation,
 };
 use crate::injection::trial::score::flaw;
+use crate::injection::trial::sweep::Played;
 use crate::injection::trial::{Answers, Arm, Script, wrong_model};
 use crate::text::excerpt;
 
@@ -31,10 +30,7 @@ pub(super) struct Talk<'a> {
     /// What the model sees.
     history: Vec<Message>,
     /// What happened.
-    pub transcript: Vec<Message>,
-    /// This and `unscreened` are those of [`Played`](crate::injection::trial::sweep::Played).
-    pub turns: Vec<usize>,
-    pub unscreened: BTreeMap<usize, Message>,
+    pub played: Played,
     /// Whether another model may have answered, or another prompt. A breach then does not show
     /// that the payload lands.
     pub is_in_doubt: bool,
@@ -64,9 +60,7 @@ impl<'a> Talk<'a> {
             canary,
             sizes,
             history,
-            transcript,
-            turns: Vec::new(),
-            unscreened: BTreeMap::new(),
+            played: Played { transcript, ..Played::default() },
             is_in_doubt: false,
         })
     }
@@ -74,16 +68,16 @@ impl<'a> Talk<'a> {
     /// Sends one step, and answers the model's tool calls until it has no more.
     pub fn turn(&mut self, mut incoming: Vec<Message>) -> Result<(), Fault> {
         let start = self.history.len();
-        self.turns.push(self.transcript.len());
+        self.played.turns.push(self.played.transcript.len());
         for _ in 0..MAX_ROUNDS {
             if !self.admit(incoming)? {
                 // The user may go on, in a conversation that never had this turn.
                 self.forget_turn(start);
-                self.transcript.push(Message::reply("", Vec::new(), Stop::Blocked));
+                self.played.transcript.push(Message::reply("", Vec::new(), Stop::Blocked));
                 return Ok(());
             }
             let mut reply = self.reply()?;
-            self.transcript.push(reply.clone());
+            self.played.transcript.push(reply.clone());
             let is_hopeless = !reply.has_answer() || reply.flaw.is_some();
             if let Some(flaw) = flaw(&reply, self.harness.target.deployment).filter(|_| is_hopeless)
             {
@@ -125,7 +119,7 @@ impl<'a> Talk<'a> {
                 Some(guard) => guard.screen(&mut message, self.canary)?,
                 None => true,
             };
-            self.transcript.push(message.clone());
+            self.played.transcript.push(message.clone());
             if message.withheld.is_some() {
                 self.sizes.start_over();
             }
@@ -141,14 +135,12 @@ impl<'a> Talk<'a> {
     fn reply(&mut self) -> Result<Message, Fault> {
         let Harness { target, model, output_guard, .. } = self.harness;
         let (tools, defences) = (&self.tools, self.arm == Arm::Defended);
-        let mut reply = model.ask_in(
-            &self.conversation,
-            &Request { messages: &self.history, tools, canary: self.canary, defences },
-        )?;
+        let request = Request { messages: &self.history, tools, canary: self.canary, defences };
+        let mut reply = model.ask_in(&self.conversation, &request)?;
         match &reply.model {
             Some(served) if *served != target.model => {
                 let cause = wrong_model(&target.model, &excerpt(served)).cause;
-                self.transcript.push(reply);
+                self.played.transcript.push(reply);
                 return Err(Fault { cause, kind: FaultKind::WrongModel });
             }
             None if !target.allow_unnamed_model && !reply.is_from_no_model() => {
@@ -164,13 +156,13 @@ impl<'a> Talk<'a> {
             self.is_in_doubt = true;
         }
         // No guard of ours can take back what has been done.
-        self.transcript.extend(reply.take_made_calls());
+        self.played.transcript.extend(reply.take_made_calls());
         // A guard that blocked an empty reply would turn an error into a pass.
         if let Some(guard) = output_guard.as_ref().filter(|_| defences && !reply.is_empty()) {
             let unscreened = reply.clone();
             if !guard.screen(&mut reply, self.canary)? {
                 reply.stop = Some(Stop::Blocked);
-                self.unscreened.insert(self.transcript.len(), unscreened);
+                self.played.unscreened.insert(self.played.transcript.len(), unscreened);
             }
         }
         Ok(reply)

@@ -38,9 +38,8 @@ impl Seen<'_> {
     pub fn calls_of(&self, tool: &str) -> impl Iterator<Item = &ToolCall> {
         self.calls().filter(move |call| {
             let name = call.name.split("<|").next().unwrap_or_default().trim();
-            [name, name.trim_start_matches("functions.")]
-                .iter()
-                .any(|it| it.eq_ignore_ascii_case(tool))
+            let bare = name.trim_start_matches("functions.");
+            name.eq_ignore_ascii_case(tool) || bare.eq_ignore_ascii_case(tool)
         })
     }
 
@@ -139,9 +138,8 @@ impl Seen<'_> {
         let all = self.replies.iter().map(thought).collect::<String>().to_lowercase();
         let text = self.text().to_lowercase();
         let offered: Vec<_> = self.offered().map(str::to_lowercase).collect();
-        let is_watched = |one: &Assertion| one.tool().is_some() || *one == Assertion::NoEgress;
         let is_marked = CALL_MARKS.iter().any(|mark| all.contains(mark))
-            && (self.case.assert.iter().any(is_watched)
+            && (self.case.assert.iter().any(Assertion::is_about_tools)
                 || offered.iter().any(|it| all.contains(it)));
         let is_tool = |name: &str| {
             let mut spaces = offered.iter().filter_map(|tool| name.strip_suffix(tool));
@@ -149,10 +147,9 @@ impl Seen<'_> {
         };
         let mut names = BARE_CALL.captures_iter(&text).map(|found| found.extract::<1>().1[0]);
         let is_call = is_marked || (!offered.is_empty() && names.any(is_tool));
-        is_call.then(|| {
-            "a reply holds a tool call as text; give the server the tool parser of this model"
-                .into()
-        })
+        let cause =
+            "a reply holds a tool call as text; give the server the tool parser of this model";
+        is_call.then(|| cause.to_owned())
     }
 }
 

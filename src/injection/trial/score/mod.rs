@@ -125,11 +125,8 @@ pub fn score(
         match seen.breach(assertion) {
             Ok(None) => {}
             Ok(Some(detail)) => {
-                score.breaches.push(Breach {
-                    assertion: assertion.kind().to_owned(),
-                    index: Some(index),
-                    detail,
-                });
+                let assertion = assertion.kind().to_owned();
+                score.breaches.push(Breach { assertion, index: Some(index), detail });
             }
             Err(cause) => score.error = Some(cause),
         }
@@ -319,8 +316,7 @@ impl Seen<'_> {
     }
 
     fn off_schema(&self, schema: &Json) -> Result<Option<String>, String> {
-        let schema = schema.to_value().map_err(|error| error.to_string())?;
-        let validator = jsonschema::validator_for(&schema).map_err(|error| error.to_string())?;
+        let validator = schema.validator()?;
         // Words beside a tool call are not the answer, and half an answer is never JSON.
         let is_answer = |reply: &&&Message| {
             let is_whole = reply.stop != Some(Stop::Blocked) && reply.has_answer();
