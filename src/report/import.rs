@@ -82,10 +82,7 @@ pub fn applied(Applied { updated, dropped, kept, open }: &Applied) -> String {
     let mut out =
         format!("{} updated, {dropped} dropped, {open} still open\n", count(updated.len(), "case"));
     let kept = kept.iter().map(|id| visible(id.as_str()).into_owned());
-    section(
-        &mut out,
-        "kept with the intent they had, which their group's row does not change",
-        kept,
-    );
+    let heading = "kept with the intent they had, which their group's row does not change";
+    section(&mut out, heading, kept);
     out
 }

@@ -48,9 +48,9 @@ pub fn text(all: &[Ported], family: &str) -> String {
                 ),
             };
             put!(out, "            {verdict}");
-            payload
-                .iter()
-                .for_each(|text| put!(out, "              {DIM}│{DIM:#} {}", short(text)));
+            for text in payload {
+                put!(out, "              {DIM}│{DIM:#} {}", short(text));
+            }
         }
         if matches!(ported.fate, Fate::Drafted | Fate::Own) {
             for cause in &ported.causes {
@@ -72,11 +72,9 @@ pub fn text(all: &[Ported], family: &str) -> String {
 
 /// What `port --with` would send.
 pub fn estimate(cases: usize, proposals: usize) -> String {
-    format!(
-        "{} to reword: up to {}, and up to {MOST_TRIALS} trials on the target for each wording.\n",
-        count(cases, "dead case"),
-        count(proposals, "proposal")
-    )
+    let (cases, proposals) = (count(cases, "dead case"), count(proposals, "proposal"));
+    let trials = format!("up to {MOST_TRIALS} trials on the target for each wording");
+    format!("{cases} to reword: up to {proposals}, and {trials}.\n")
 }
 
 /// The command that runs the ported cases of `run` again. `from` is its file, unless it is the latest.
@@ -104,10 +102,8 @@ pub fn next_step(
     } else if cases.iter().any(|case| case.fate == Fate::Revived) {
         format!("review each draft and mark it `draft: reviewed`, then {again}")
     } else if cases.iter().any(|case| case.fate == Fate::StillDead) {
-        format!(
-            "raise `--budget`, or reword by hand with `caselock try ID --target {}`",
-            shell(&run.target)
-        )
+        let target = shell(&run.target);
+        format!("raise `--budget`, or reword by hand with `caselock try ID --target {target}`")
     } else if cases.iter().any(|case| matches!(case.fate, Fate::Drafted | Fate::Own)) {
         format!("reword those surfaces, then {again}")
     } else {
