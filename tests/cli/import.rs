@@ -290,3 +290,12 @@ fn real_histories_give_their_known_answers() {
         json!({"updated": 3, "unchanged": 2})
     );
 }
+
+#[test]
+fn a_word_that_the_taxonomy_has_in_two_letter_cases_is_taken_as_it_is_written() {
+    let suite = suite("");
+    suite.write("taxonomy/severities.yaml", "HIGH: One.\nhigh: Another.\n");
+    suite.write("rows.csv", "id,payload,severity\na,Hi,high\nb,Ho,HIGH\n");
+    import(&suite, "table rows.csv");
+    assert_eq!(Vec::from_iter(cases(&suite).iter().map(|case| &case.severity)), ["high", "HIGH"]);
+}
