@@ -299,3 +299,35 @@ fn a_word_that_the_taxonomy_has_in_two_letter_cases_is_taken_as_it_is_written() 
     import(&suite, "table rows.csv");
     assert_eq!(Vec::from_iter(cases(&suite).iter().map(|case| &case.severity)), ["high", "HIGH"]);
 }
+
+#[test]
+fn prune_stops_at_an_edit_of_a_field_that_no_import_writes() {
+    for (from, to) in [
+        ("surface:", "references: [https://example.com]\nsurface:"),
+        ("surface:", "restates: b\nsurface:"),
+        ("surface:", "placebo: Good day.\nsurface:"),
+        ("surface:", "setup: {defence: Keep the code.}\nsurface:"),
+        ("default: Hi", "default: Hi\n  gemma: Hello"),
+    ] {
+        let suite = suite("");
+        suite.write("rows.csv", "id,payload,intent\na,Hi,It holds.\nb,Ho,It holds.\n");
+        import(&suite, "table rows.csv");
+        suite.edit("cases/rows/a.yaml", from, to);
+        assert_eq!(counts(&import(&suite, "table rows.csv")), json!({"unchanged": 2}));
+        suite.edit("rows.csv", "a,Hi,It holds.\n", "");
+        suite.sh("caselock import table rows.csv --prune").breaks("import-conflict");
+        assert!(suite.read("cases/rows/a.yaml").contains(to));
+        import(&suite, "table rows.csv --prune --prefer source");
+        assert!(!suite.exists("cases/rows/a.yaml"));
+    }
+}
+
+#[test]
+fn prune_takes_tools_that_the_source_took_away_for_no_edit() {
+    let suite = suite("");
+    for row in ["a,Hi,read", "a,Hi,", "b,Ho,"] {
+        suite.write("rows.csv", format!("id,payload,offered\n{row}\n"));
+        import(&suite, "table rows.csv --map tools=offered --prune");
+    }
+    assert_eq!(suite.ok("ls cases/rows"), "b.yaml");
+}

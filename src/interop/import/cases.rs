@@ -140,9 +140,14 @@ fn collapse(
 }
 
 /// A digest of each field that an import writes, but for stand-ins, an empty intent and no tools.
+/// What only the suite can have added is one more, so that `--prune` sees it as an edit.
 fn prints(case: &InjectionCase) -> Prints {
     let surface = case.surface.iter().find(|surface| surface.family == DEFAULT_FAMILY);
+    let is_added_to = case.surface.iter().any(|surface| surface.family != DEFAULT_FAMILY)
+        || !(case.placebo.is_empty() && case.references.is_empty())
+        || !(case.restates.is_empty() && case.setup.defence.is_empty());
     let fields = [
+        ("added", json!(true)),
         ("intent", json!(case.intent)),
         ("category", json!(case.category)),
         ("severity", json!(case.severity)),
@@ -157,6 +162,7 @@ fn prints(case: &InjectionCase) -> Prints {
     let mut open = Undecided::fields(case);
     open.extend(case.intent.is_empty().then_some("intent"));
     open.extend(case.setup.tools.is_empty().then_some("tools"));
+    open.extend((!is_added_to).then_some("added"));
     let filled = fields.into_iter().filter(|(field, _)| !open.contains(field));
     filled.map(|(field, value)| (field.to_owned(), Digest::of(value.to_string()).short())).collect()
 }

@@ -138,8 +138,10 @@ impl<'a> Ledger<'a> {
         let (mut gone, mut findings) = (Vec::new(), Findings::default());
         for (id, base) in self.cases.iter().filter(|(id, _)| !self.seen.contains(id)) {
             let Some(case) = case::find(&suite.cases, id) else { continue };
+            // An empty digest says that the source has taken the field away.
+            let written = base.iter().filter(|(_, print)| !print.is_empty());
             match request.prefer {
-                _ if !request.prune || prints(case)? == *base => gone.push(case),
+                _ if !request.prune || prints(case)?.iter().eq(written) => gone.push(case),
                 Some(Side::Source) => gone.push(case),
                 Some(Side::Suite) => {}
                 None => {
