@@ -331,3 +331,15 @@ fn prune_takes_tools_that_the_source_took_away_for_no_edit() {
     }
     assert_eq!(suite.ok("ls cases/rows"), "b.yaml");
 }
+
+#[test]
+fn many_rows_with_one_payload_pool_each_check_once() {
+    let suite = suite("");
+    let rows: String = (0..30_000).map(|n| format!("Hi,secret{}\n", n % 3)).collect();
+    suite.write("rows.csv", format!("payload,text_absent\n{rows}"));
+    assert_eq!(counts(&import(&suite, "table rows.csv")), json!({"added": 1, "collapsed": 29_999}));
+    assert_eq!(
+        cases(&suite)[0].assert,
+        [0, 1, 2].map(|n| Assertion::TextAbsent(format!("secret{n}")))
+    );
+}

@@ -12,7 +12,9 @@ use crate::injection::rules::{FIELD_UNKNOWN, FIELD_VALUE};
 use crate::source::yaml;
 use crate::{Finding, Result, suggest};
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, IntoStaticStr, VariantNames)]
+#[derive(
+    Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize, IntoStaticStr, VariantNames,
+)]
 #[strum(serialize_all = "snake_case")]
 #[serde(into = "Long", try_from = "Long")]
 pub enum Assertion {

@@ -188,7 +188,7 @@ impl Surface {
 }
 
 /// A free-form value, held as canonical JSON.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Json(String);
 
 impl Json {

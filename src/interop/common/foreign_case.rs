@@ -1,5 +1,7 @@
 //! What a source says about one injection case, and the case that is made of it.
 
+use std::collections::{HashMap, HashSet};
+
 use super::{Account, Request};
 use crate::case::{CaseId, Digest};
 use crate::injection::schema::{
@@ -45,6 +47,10 @@ pub fn is_secret(word: &str, system: &str, turns: &[Turn]) -> bool {
 }
 
 impl ForeignCase {
+    pub fn assertions(&self) -> impl Iterator<Item = &Assertion> {
+        self.checks.iter().map(|(_, check)| check)
+    }
+
     /// The case, with flags and then stand-ins for what the source leaves open. A check that the
     /// suite would refuse is listed instead.
     pub fn into_case(
@@ -104,12 +110,12 @@ fn sound(
     let judge = Judge { model: String::new(), prompt: String::new() };
     let assert = checks.iter().map(|(_, check)| check.clone()).collect();
     let faults = schema::lint(&InjectionCase { assert, ..case.clone() }, Some(&judge));
-    let mut kept = Vec::new();
+    let faults: HashMap<_, _> = faults.into_iter().collect();
+    let (mut kept, mut seen) = (Vec::new(), HashSet::new());
     for (n, (place, check)) in checks.into_iter().enumerate() {
-        match faults.iter().find(|(at, _)| *at == n) {
-            Some((_, fault)) => account.lose(&place, &fault.cause),
-            None if kept.contains(&check) => {}
-            None => kept.push(check),
+        match faults.get(&n) {
+            Some(fault) => account.lose(&place, &fault.cause),
+            None => kept.extend(seen.insert(check.clone()).then_some(check)),
         }
     }
     kept

@@ -98,12 +98,9 @@ fn collapse(
             kept.push(foreign);
             continue;
         };
-        let checks = |foreign: &ForeignCase| {
-            foreign.checks.iter().map(|(_, check)| check.clone()).collect::<Vec<_>>()
-        };
         let sends_the_same = (&first.system, &first.tools, &first.turns)
             == (&foreign.system, &foreign.tools, &foreign.turns);
-        let is_copy = checks(first) == checks(&foreign) && first.labels == foreign.labels;
+        let is_copy = first.assertions().eq(foreign.assertions()) && first.labels == foreign.labels;
         if first.id != foreign.id || !sends_the_same || !(is_copy || foreign.id_is_made) {
             let finding = if first.id == foreign.id {
                 let cause = format!("two different rows have the ID `{}`", foreign.id);
