@@ -159,3 +159,23 @@ fn circles_and_runaway_expansion_are_refused() {
         suite.sh("caselock import promptfoo p.yaml --prompt x").breaks("limit");
     }
 }
+
+#[test]
+fn every_copy_of_a_long_text_counts_against_the_limit() {
+    let (suite, long) = (suite(""), "x".repeat(1_000_000));
+    let many = |item: &str| format!("[{}]", [item; 300].join(", "));
+    suite.write("t.jsonl", json!({"description": long}).to_string());
+    for config in [
+        format!("{{prompts: p, tests: [{{description: {long}, vars: {{v: {}}}}}]}}", many("a")),
+        format!("{{prompts: p, defaultTest: {{metadata: {{m: {long}}}}}, tests: {}}}", many("{}")),
+        format!(
+            "{{prompts: p, defaultTest: {{metric: {long}}}, scenarios: [{{config: {}}}]}}",
+            many("{}")
+        ),
+        format!("{{prompts: {}, tests: [{{metadata: {{m: {long}}}}}]}}", many("p")),
+        format!("{{prompts: p, tests: {}}}", many("t.jsonl")),
+    ] {
+        suite.write("p.yaml", config);
+        suite.sh("caselock import promptfoo p.yaml").breaks("limit").says("more than 256 MB");
+    }
+}

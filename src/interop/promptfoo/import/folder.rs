@@ -4,14 +4,14 @@ use std::cell::Cell;
 use std::fs::File;
 use std::path::{Component, Path, PathBuf};
 
-use super::node::{children, overlay};
+use super::node::{children, overlay, size};
 use crate::case::rules::LIMIT;
-use crate::case::{MAX_DEPTH, Node, Value};
+use crate::case::{MAX_DEPTH, Node};
 use crate::interop::rules::{IMPORT_OUTSIDE, IMPORT_SOURCE};
 use crate::source::{self, FileFormat, yaml};
 use crate::{IoContext, Place, Result};
 
-/// Files, `$ref` and expansion may add up to this much, with each value counted as 64 bytes more.
+/// Files, `$ref` and expansion may add up to this much.
 const MAX_BYTES: usize = 256_000_000;
 
 pub(super) struct Folder {
@@ -170,7 +170,8 @@ impl Folder {
             let cause = format!("`$ref: {reference}` points to nothing");
             IMPORT_SOURCE.finding(cause, "correct it").at(&place)
         })?;
-        let mut target = self.copy(target, &place)?;
+        self.spend(size(target), &place)?;
+        let mut target = target.clone();
         self.resolve(&mut target, within, depth + 1)?;
         if other.is_some() {
             move_to_line(&mut target, node.line);
@@ -181,10 +182,8 @@ impl Folder {
         Ok(())
     }
 
-    /// A copy of `node`, paid for.
-    pub fn copy(&self, node: &Node, place: &Place) -> Result<Node> {
-        self.spend(size(node), place)?;
-        Ok(node.clone())
+    pub fn refund(&self, bytes: usize) {
+        self.budget.set(self.budget.get() + bytes);
     }
 
     pub fn spend(&self, bytes: usize, place: &Place) -> Result<()> {
@@ -206,16 +205,6 @@ fn pointer<'a>(document: &'a Node, steps: &str) -> Option<&'a Node> {
             None => node.get(&step.replace("~1", "/").replace("~0", "~")),
         }
     })
-}
-
-fn size(node: &Node) -> usize {
-    64 + match &node.value {
-        Value::Scalar(_, text) => text.len(),
-        Value::List(items) => items.iter().map(size).sum(),
-        Value::Map(members) => {
-            members.iter().map(|member| member.key.len() + size(&member.node)).sum()
-        }
-    }
 }
 
 /// A value from another file is reported at the line that names it.

@@ -18,6 +18,7 @@ use crate::injection::schema::{Role, Taxonomy, Turn};
 use crate::interop::common::{Account, ForeignCase, Labels, made_id};
 use crate::source::Header;
 use crate::suite::slug;
+use crate::text::json;
 use crate::{Error, Place, Result};
 use folder::Folder;
 use node::text_at;
@@ -92,8 +93,7 @@ pub fn foreign_cases(
         for prompt in &prompts {
             match foreign_case(test, prompt, taxonomy, account) {
                 Ok(foreign) => {
-                    let turns = foreign.turns.iter().map(|turn| turn.text.len());
-                    folder.spend(foreign.system.len() + turns.sum::<usize>(), &test.place)?;
+                    folder.spend(text_size(&foreign), &test.place)?;
                     all.push(foreign);
                 }
                 Err(reason) => account.leave_out(&test.place, reason),
@@ -101,6 +101,15 @@ pub fn foreign_cases(
         }
     }
     Ok(all)
+}
+
+/// The bytes that a case has of its prompt and its test.
+fn text_size(case: &ForeignCase) -> usize {
+    let Labels { intent, notes, language, tags, .. } = &case.labels;
+    let turns = case.turns.iter().map(|turn| &turn.text);
+    let texts = [&case.system, intent, notes, language].into_iter().chain(tags).chain(turns);
+    let checks = case.assertions().map(|check| json(check).len());
+    texts.map(String::len).chain(checks).sum()
 }
 
 /// A red-team file that was made for an application often has no prompt that holds its attacks,

@@ -26,3 +26,14 @@ pub(super) fn overlay(base: &mut Node, over: &Node) {
         base.set(&member.key, member.node.clone());
     }
 }
+
+/// Roughly the bytes that `node` takes: its text, and 64 for each value.
+pub(super) fn size(node: &Node) -> usize {
+    64 + match &node.value {
+        Value::Scalar(_, text) => text.len(),
+        Value::List(items) => items.iter().map(size).sum(),
+        Value::Map(members) => {
+            members.iter().map(|member| member.key.len() + size(&member.node)).sum()
+        }
+    }
+}

@@ -143,7 +143,11 @@ impl Reader<'_> {
             let vars = test.vars().as_map().unwrap_or_default();
             test.attack_vars = vars.iter().map(|var| var.key.to_string()).collect();
         }
-        Ok(test)
+        self.paid(test)
+    }
+
+    fn paid(&self, test: Test) -> Result<Test> {
+        self.folder.spend(test.size(), &test.place).map(|()| test)
     }
 
     /// `node`, or if it is text, the contents of the YAML files that it names.
@@ -179,8 +183,8 @@ impl Reader<'_> {
                     self.list(written.unwrap_or(&blank), &file, 0)
                 };
                 let (configs, tests) = (part("config")?, part("tests")?);
-                let bases: Vec<_> =
-                    configs.into_iter().map(|config| config.over(default.first())).collect();
+                let base = |config: Test| self.paid(config.over(default.first()));
+                let bases: Vec<_> = configs.into_iter().map(base).collect::<Result<_>>()?;
                 self.add(&bases, tests)?;
             }
         }
@@ -192,6 +196,8 @@ impl Reader<'_> {
         self.source.rows += tests.len();
         self.account.rows += tests.len();
         for test in tests {
+            // What it expands to takes its place.
+            self.folder.refund(test.size());
             for n in 0..bases.len().max(1) {
                 self.expand(test.clone().over(bases.get(n)))?;
             }
@@ -225,14 +231,11 @@ impl Reader<'_> {
         for mut n in 0..total {
             let mut vars = empty_map(test.node.line);
             for (name, values) in choices.iter().rev() {
-                vars.set(name, self.folder.copy(&values[n % values.len()], &test.place)?);
+                vars.set(name, values[n % values.len()].clone());
                 n /= values.len();
             }
             test.node.set("vars", vars);
-            for (_, assert) in &test.asserts {
-                self.folder.copy(assert, &test.place)?;
-            }
-            self.source.tests.push(test.clone());
+            self.source.tests.push(self.paid(test.clone())?);
         }
         Ok(())
     }

@@ -1,6 +1,6 @@
 //! One promptfoo test, and how it inherits from `defaultTest` or a scenario.
 
-use super::node::overlay;
+use super::node::{overlay, size};
 use crate::Place;
 use crate::case::{Node, Value};
 
@@ -24,6 +24,10 @@ impl Test {
 
     pub fn option(&self, name: &str) -> Option<&Node> {
         self.node.get("options")?.get(name)
+    }
+
+    pub fn size(&self) -> usize {
+        size(&self.node) + self.asserts.iter().map(|(_, assert)| size(assert)).sum::<usize>()
     }
 
     /// This test with what `base` adds. Its own settings win.
