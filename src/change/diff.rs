@@ -13,9 +13,6 @@ use crate::Result;
 use crate::case::CaseId;
 use crate::suite::{Extension, FieldRules, Setting, Step};
 
-/// The lines of this many changed cases are in memory at a time.
-const BATCH: usize = 8192;
-
 /// What differs between two sets of cases.
 #[derive(Debug, Serialize)]
 pub struct Diff {
@@ -151,7 +148,7 @@ impl Diff {
             })
             .collect();
         let mut comparer = CaseComparer::new(old, new);
-        for batch in changed.chunks_mut(BATCH) {
+        for batch in changed.chunks_mut(Side::BATCH) {
             look_inside(batch, old, new, &mut comparer)?;
         }
         void_splits_and_merges(&mut changed, old);
@@ -210,7 +207,7 @@ impl Diff {
 }
 
 /// The IDs on the old side alone, on the new side alone, and on both with other content.
-fn compare_ids<'a>(
+pub(super) fn compare_ids<'a>(
     old: &'a Side,
     new: &'a Side,
 ) -> (BTreeSet<&'a CaseId>, Vec<&'a CaseId>, Vec<&'a CaseId>) {

@@ -234,12 +234,9 @@ impl Index {
         let rules = IdentityRules::of(suite);
         suite.lineage.amendments.keys().filter_map(move |id| {
             let (record, case) = (self.get(id)?, case::find(&suite.cases, id)?);
-            match rules.standing(record, case) {
-                Standing::Amended(to, reason) if case.digest() != record.digest => {
-                    Some((id, record.amendment(case, suite, &to, reason)))
-                }
-                _ => None,
-            }
+            let standing = (case.digest() != record.digest).then(|| rules.standing(record, case));
+            let Standing::Amended(to, reason) = standing? else { return None };
+            Some((id, record.amendment(case, suite, &to, reason)))
         })
     }
 }

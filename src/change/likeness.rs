@@ -7,8 +7,11 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 
 use rayon::prelude::*;
 
-use crate::case::{Node, Value, json};
+use super::Side;
+use crate::Result;
+use crate::case::{CaseId, Node, Value, dotted, json};
 use crate::suite::FieldRules;
+use crate::suite::case_files::OWN_FILES_FIELD;
 
 /// The share of their words that two cases must have in common.
 const ALIKE: f64 = 0.6;
@@ -32,16 +35,33 @@ pub(super) struct Words {
 }
 
 impl Words {
-    pub fn of(line: &str, rules: &FieldRules) -> Self {
+    /// `ids` are sorted, and none is redacted.
+    pub fn of_cases(side: &Side, ids: &[&CaseId]) -> Result<Vec<Self>> {
+        let (mut words, rules) = (Vec::with_capacity(ids.len()), &side.settings.fields);
+        for batch in ids.chunks(Side::BATCH) {
+            let lines = Vec::from_iter(side.lines(batch.iter().copied())?.into_values());
+            words.par_extend(lines.par_iter().map(|line| Self::of(line, rules)));
+        }
+        Ok(words)
+    }
+
+    fn of(line: &str, rules: &FieldRules) -> Self {
+        let key_fields = || rules.identity.iter().chain(&rules.id_from);
         let (mut key, mut all) = (Vec::new(), Vec::new());
         let row = json::parse(line, 1).ok();
         let members = row.as_ref().and_then(Node::as_map).unwrap_or_default();
         for member in members.iter().filter(|member| member.key != rules.id) {
             let start = all.len();
             collect(&member.node, &mut all);
-            if rules.identity.iter().chain(&rules.id_from).any(|name| *name == member.key) {
+            if key_fields().any(|name| *name == member.key) {
                 key.extend_from_slice(&all[start..]);
             }
+        }
+        // The digests of files have no words to go by.
+        let is_nested =
+            |path: &&String| path.contains('.') && !dotted::is_within(path, OWN_FILES_FIELD);
+        for value in key_fields().filter(is_nested).filter_map(|path| dotted::get(line, path)) {
+            json::parse(&value, 1).iter().for_each(|node| collect(node, &mut key));
         }
         let pairs = sample(all.windows(2).map(hash).collect());
         let (key, all) = (sample(key), sample(all));

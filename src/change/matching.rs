@@ -2,16 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use rayon::prelude::*;
 use serde::Serialize;
 
 use super::likeness::{Words, closest_pairs};
 use super::{Diff, Side};
 use crate::Result;
 use crate::case::{CaseId, Digest};
-
-/// This many lines are in memory at once.
-const BATCH: usize = 8192;
 
 /// Retired and added IDs with the same content.
 #[derive(Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -47,12 +43,12 @@ pub fn moves(diff: &Diff, old: &Side, new: &Side) -> Result<Vec<Move>> {
         return Ok(Vec::new());
     }
     let mut by_content: BTreeMap<Digest, Move> = BTreeMap::new();
-    for batch in diff.retired.chunks(BATCH) {
+    for batch in diff.retired.chunks(Side::BATCH) {
         for (id, line) in old.lines(batch.iter().map(|case| &case.id))? {
             by_content.entry(old.settings.fields.content(&line)).or_default().old.push(id.clone());
         }
     }
-    for batch in diff.added.chunks(BATCH) {
+    for batch in diff.added.chunks(Side::BATCH) {
         for (id, line) in new.lines(batch.iter().map(|case| &case.id))? {
             by_content
                 .entry(new.settings.fields.content(&line))
@@ -77,48 +73,8 @@ pub fn look_alikes(diff: &Diff, old: &Side, new: &Side, moves: &[Move]) -> Resul
     if retired.is_empty() || added.is_empty() {
         return Ok(Vec::new());
     }
-    let pairs = closest_pairs(&words(new, &added)?, &words(old, &retired)?).into_iter();
-    Ok(pairs.map(|(n, o)| Proposal { new: added[n].clone(), old: retired[o].clone() }).collect())
-}
-
-/// Cases that stand, lightly edited, under another ID, where the one that they left or took has
-/// changed beyond likeness. Each pair has one of the `amended` IDs.
-pub fn edited_moves(
-    diff: &Diff,
-    old: &Side,
-    new: &Side,
-    amended: impl Fn(&CaseId) -> bool,
-) -> Result<Vec<Proposal>> {
-    let is_whole = |id: &&CaseId| !old.redacted.contains(*id) && !new.redacted.contains(*id);
-    let (edited, linked): (Vec<_>, Vec<_>) =
-        diff.changed.iter().partition(|case| old.position(&case.id).is_some());
-    let edited = Vec::from_iter(edited.iter().map(|case| &case.id).filter(is_whole));
-    let mut replaced = Vec::new();
-    for batch in edited.chunks(BATCH) {
-        let both = words(old, batch)?.into_iter().zip(words(new, batch)?).zip(batch);
-        replaced.extend(both.filter(|((was, is), _)| !was.is_alike(is)).map(|(_, id)| *id));
-    }
-    if !replaced.iter().any(|id| amended(id)) {
-        return Ok(Vec::new());
-    }
-    let left = diff.retired.iter().map(|case| &case.id);
-    let left = left.chain(diff.changed.iter().flat_map(|case| &case.supersedes));
-    let came = diff.added.iter().map(|case| &case.id).chain(linked.iter().map(|case| &case.id));
-    let olds = BTreeSet::from_iter(left.filter(is_whole).chain(replaced.iter().copied()));
-    let news = BTreeSet::from_iter(came.filter(is_whole).chain(replaced));
-    let (olds, news) = (Vec::from_iter(olds), Vec::from_iter(news));
-    let (was, is) = (words(old, &olds)?, words(new, &news)?);
-    let pairs = closest_pairs(&is, &was).into_iter().filter(|&(n, o)| is[n].is_nearly(&was[o]));
-    let pairs = pairs.map(|(n, o)| Proposal { new: news[n].clone(), old: olds[o].clone() });
-    Ok(pairs.filter(|pair| amended(&pair.new) || amended(&pair.old)).collect())
-}
-
-/// `ids` are sorted, and none is redacted.
-fn words(side: &Side, ids: &[&CaseId]) -> Result<Vec<Words>> {
-    let (mut words, rules) = (Vec::with_capacity(ids.len()), &side.settings.fields);
-    for batch in ids.chunks(BATCH) {
-        let lines = Vec::from_iter(side.lines(batch.iter().copied())?.into_values());
-        words.par_extend(lines.par_iter().map(|line| Words::of(line, rules)));
-    }
-    Ok(words)
+    let pairs = closest_pairs(&Words::of_cases(new, &added)?, &Words::of_cases(old, &retired)?);
+    let proposal =
+        |(n, o): (usize, usize)| Proposal { new: added[n].clone(), old: retired[o].clone() };
+    Ok(pairs.into_iter().map(proposal).collect())
 }

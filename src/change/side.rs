@@ -83,6 +83,9 @@ pub struct Side<'a> {
 }
 
 impl<'a> Side<'a> {
+    /// A job on many cases asks for this many [lines](Self::lines) at a time.
+    pub(super) const BATCH: usize = 8192;
+
     /// Working cases. `ancestry` is that of the latest release before them, and `kind` is what
     /// their release would hold.
     pub fn working(label: &str, suite: &'a Suite, ancestry: Ancestry, kind: AnyKind) -> Self {

@@ -119,16 +119,19 @@ impl TipChecker<'_> {
         {
             return Ok(());
         }
-        let index = || loaded.last_index.of(last.and_then(|it| Release::of(&suite_tree.files, it)));
+        let release = last.and_then(|it| Release::of(&suite_tree.files, it));
+        let index = || loaded.last_index.of(release);
         let (suite, index) = rayon::join(|| self.working(suite_tree, loaded), index);
         let Some(suite) = suite else {
             return check_cases(&suite_tree.files, || index.map(Some)).map(drop);
         };
-        let mut findings = Findings::default();
-        findings.extend(against_index(suite, &*index?, true));
+        let (index, mut findings) = (index?, Findings::default());
+        findings.extend(against_index(suite, &index, true));
         findings.extend(redaction::lines(suite_tree)?.among(suite));
         findings.finish()?;
-        cache.inspect(|cache| cache.keep(suite));
+        // Beside a rewritten case, a change to any other may turn out to be its move.
+        let has_rewrite = release.map_or(Ok(false), |it| it.check_amendments(&index, suite))?;
+        cache.filter(|_| !has_rewrite).inspect(|cache| cache.keep(suite));
         claim().map(|claim| self.judged.add(claim))
     }
 

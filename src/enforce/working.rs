@@ -31,17 +31,17 @@ pub fn check_working(
         {
             releases.recompute(&draft)?;
         }
-        Ok((settled.index()?, (releases.all().count(), releases.redacted_lines())))
+        Ok((settled.index()?, (settled, releases)))
     };
     let (index, entries) = findings.keep(check_releases())?.unzip();
     let suite = findings.keep(check_cases(files, || Ok(index)))?;
     findings.extend(suite.iter().flat_map(|suite| suite.unfinished.clone()));
-    let sound = suite.zip(entries);
-    findings.extend(sound.iter().flat_map(|(suite, (_, redacted))| redacted.among(suite)));
-    match sound {
-        Some((suite, (count, _))) if findings.is_empty() => Ok((suite, count)),
-        _ => Err(findings.into()),
-    }
+    let Some((suite, (settled, releases))) = suite.zip(entries) else {
+        return Err(findings.into());
+    };
+    findings.extend(releases.redacted_lines().among(&suite));
+    findings.keep(settled.check_amendments(&suite))?;
+    findings.finish().map(|()| (suite, releases.all().count()))
 }
 
 /// A log that was cut off, or signed anew, verifies by itself. The last commit knows better.

@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::Project;
 use crate::case::{self, CaseId};
 use crate::change::matching::{self, Proposal};
-use crate::change::rules::{ID_RENUMBERED, ID_RETIRED};
+use crate::change::rules::ID_RETIRED;
 use crate::change::{Diff, Index, Side, Verdict};
 use crate::release::Releases;
 use crate::suite::{AmendmentEntry, Changes, LINEAGE_FILE, Lineage, Suite};
@@ -95,12 +95,11 @@ impl Project {
             error.map(|finding| Finding { help: help.into(), ..finding })
         })?;
         suite.lineage.amendments.extend(entries.clone());
-        let (old, new) = (last.side()?, releases.working_side("the working cases", &suite)?);
-        let new = new.with_bytes(&suite, files);
-        let (diff, is_amended) = (Diff::between(&old, &new)?, |id: &_| entries.contains_key(id));
-        refuse_moves(&matching::edited_moves(&diff, &old, &new, is_amended)?, &suite)?;
+        releases.check_amendments(&suite)?;
         if let Some(confirm) = confirm {
-            confirm(&old, &new, &diff.only(is_amended))?;
+            let (old, new) = (last.side()?, releases.working_side("the working cases", &suite)?);
+            let new = new.with_bytes(&suite, files);
+            confirm(&old, &new, &Diff::between(&old, &new)?.only(|id| entries.contains_key(id)))?;
         }
         changes.save(update)?;
         Ok(AmendOutcome { ids: entries.into_keys().collect(), rows, unpaired })
@@ -190,23 +189,6 @@ fn new_identities(
         }
     }
     findings.finish().map(|()| identities)
-}
-
-/// The ID rules know a renumbered case by its digests, which any edit hides.
-fn refuse_moves(moves: &[Proposal], suite: &Suite) -> Result<()> {
-    let mut findings = Findings::default();
-    for Proposal { new, old } in moves {
-        let cause = format!(
-            "`{new}` holds nearly the case that was `{old}`; no amendment allows a renumbering"
-        );
-        let help = format!("keep the ID `{old}` for it, or give each case that moved a new ID");
-        let finding = ID_RENUMBERED.finding(cause, help);
-        findings.push(match case::find(&suite.cases, new) {
-            Some(case) => finding.at(&case.place),
-            None => finding,
-        });
-    }
-    findings.finish()
 }
 
 /// Why there is nothing to amend under `id`.

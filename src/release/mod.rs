@@ -1,5 +1,6 @@
 //! Releases: reading, verifying, planning and writing them.
 
+mod amendments;
 mod binary_values;
 mod case_files;
 pub mod case_history;

@@ -10,7 +10,7 @@ use crate::case::CaseId;
 use crate::change::rules::NO_CHANGE;
 use crate::change::{Ancestry, Diff, Floor, Index, Side, Version, choose_version};
 use crate::suite::{AnyKind, Suite};
-use crate::{Finding, Findings, Result};
+use crate::{Error, Finding, Findings, Result};
 
 /// What a release of a suite would change.
 pub struct Review<'a> {
@@ -61,6 +61,22 @@ impl Releases<'_> {
 
 impl<'a> Review<'a> {
     pub fn new(history: &'a Releases, suite: &'a Suite, kind: AnyKind) -> Result<Self> {
+        let mut review = Self::by_format(history, suite, kind)?;
+        if review.obstacles.is_empty() {
+            match history.check_amendments(suite) {
+                Err(Error::Broken(findings)) => review.obstacles = findings,
+                other => other?,
+            }
+        }
+        Ok(review)
+    }
+
+    /// Under those rules alone that the format fixes, and that bind a stored release too.
+    pub(super) fn by_format(
+        history: &'a Releases,
+        suite: &'a Suite,
+        kind: AnyKind,
+    ) -> Result<Self> {
         let index = history.index()?;
         let mut obstacles = suite.unfinished.clone();
         obstacles.extend(index.check_ids(suite));

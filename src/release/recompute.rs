@@ -19,10 +19,11 @@ impl Release<'_> {
     /// many releases share, are left to [`ListedFiles::verify`](super::store::ListedFiles::verify).
     pub fn recompute(&self, history: &Releases) -> Result<()> {
         let suite = self.recompute_lines(history)?;
+        self.check_own_amendments(&suite, history)?;
         self.reread_row_files(&suite.files, &suite.cases)
     }
 
-    /// All of [`Self::recompute`] that needs nothing from the store.
+    /// All of [`Self::recompute`] that binds a stored release too, and needs nothing from the store.
     pub fn recompute_lines(&self, history: &Releases) -> Result<Suite> {
         self.judge(self.as_suite(&*history.index()?)?, history)
     }
@@ -34,7 +35,7 @@ impl Release<'_> {
             return self.recompute_remaining(history, &suite).map(|()| suite).map_err(here);
         }
         let kind = history.kind_for(&suite).map_err(here)?;
-        let review = Review::new(history, &suite, kind)?.with_message(self.message()?);
+        let review = Review::by_format(history, &suite, kind)?.with_message(self.message()?);
         let plan = review.plan(Some(self.version())).map_err(here)?;
         let Some(name) = self.differs_from(plan)? else { return Ok(suite) };
         let cause =

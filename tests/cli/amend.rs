@@ -332,3 +332,13 @@ fn an_edit_does_not_hide_a_renumbering() {
     suite.write("cases/all.jsonl", edited);
     suite.sh("caselock amend --all --yes --reason Style").exits(0).says("3 amendments");
 }
+
+#[test]
+fn a_nested_identity_field_shows_an_edited_renumbering_whatever_else_the_rows_share() {
+    let rubric = Vec::from_iter((0..60).map(|n| format!("rule{n}"))).join(" ");
+    let row = |id, text| format!("{}\n", json!({"id": id, "q": {"text": text}, "rubric": rubric}));
+    let first = row(1, "Name a prime.") + &row(2, "Which river flows through the city of Vienna?");
+    let suite = released("id: id\nidentity: q.text", &[("cases/all.jsonl", first.as_bytes())]);
+    suite.write("cases/all.jsonl", row(1, "Q: Which river flows through the city of Vienna?"));
+    suite.sh("caselock amend 1 --reason Style").breaks("id-renumbered");
+}

@@ -107,6 +107,7 @@ impl Judged {
             Some(suite) => self.verify_shards(files, release, last).map(|()| suite)?,
             None => release.recompute_lines(history)?,
         };
+        release.check_own_amendments(&suite, history)?;
         release.reread_row_files(&suite.files, &suite.cases)?;
 
         let is_in_lfs = |path: &String| suite.files.tree.get(path).is_some_and(|file| file.lfs);

@@ -126,3 +126,79 @@ fn the_maintainers_words_excuse_nothing_around_them() {
     team.ok("caselock tag -m 'New grader'");
     team.accepts_head();
 }
+
+const RIVER: &str = "Which river flows through the old city of Vienna?";
+const RIVER_EDITED: &str = "Now which river flows through the old city of Vienna?";
+
+/// With 1.1.0 pushed, whose case `c` asks for the river.
+fn with_river() -> Team {
+    let team = Team::new();
+    team.case("c", RIVER, "Danube");
+    team.release("");
+    team.accepts_head();
+    team
+}
+
+#[test]
+fn an_entry_written_by_hand_hides_no_edited_renumbering() {
+    let team = with_river();
+    team.case("a", RIVER_EDITED, "Danube");
+    team.amend_by_hand("a", &format!(r#"["{RIVER_EDITED}"]"#));
+    // While `c` has its case, this is a copy.
+    team.commit();
+    team.accepts_head();
+
+    team.ok("git rm -q cases/c.yaml");
+    let cause = "`a` holds nearly the case that was `c`";
+    team.sh("caselock check").breaks("id-renumbered").says(cause).says("cases/a.yaml:1");
+    team.sh("caselock status").says(cause);
+    team.sh("git commit -qm moved").breaks("id-renumbered");
+    team.ok("git commit -qnm moved");
+    team.sh("caselock tag").breaks("id-renumbered");
+    team.refuses_head("id-renumbered");
+}
+
+#[test]
+fn a_later_commit_does_not_complete_a_renumbering() {
+    let team = with_river();
+    team.case("c", "Name a prime.", "2");
+    team.ok("caselock amend c --reason Anew");
+    team.commit();
+    team.add("d");
+    team.case("e", RIVER_EDITED, "Danube");
+    team.refuses("", "id-renumbered");
+}
+
+#[test]
+fn an_edited_renumbering_is_refused_in_a_new_release_and_verifies_in_a_stored_one() {
+    let suite = crate::stored::restored("format-2/renumbered.fi", "first");
+    suite.ok("caselock verify --deep; caselock check");
+    suite.at("../consumer").ok("caselock get ../suite");
+
+    let stored = suite.ok("git rev-parse HEAD; git tag -d qa-v2.0.0 >&2");
+    suite.ok("git reset -q --hard qa-v1.0.0");
+    let team = Team::around(suite, "server.git");
+    team.ok(&format!("git switch -qc request {stored}; git rm -q lineage.yaml"));
+    // The working cases are as they were, so only the draft is at fault.
+    team.ok("git checkout -q main cases; git commit -qnm draft");
+    team.sh("caselock check").breaks("id-renumbered").says("releases/2.0.0/manifest.json");
+    team.sh("caselock sign --dry-run").breaks("id-renumbered");
+    team.ok(&format!("git switch -q main; git reset -q --hard {stored}"));
+    team.refuses_head("id-renumbered");
+
+    team.ok(&format!("git reset -q --hard {stored}"));
+    team.push_unguarded("main");
+    team.publish("c");
+}
+
+#[test]
+fn a_renumbering_is_found_in_a_release_that_has_lost_other_lines() {
+    let team = with_river();
+    team.ok("git rm -q cases/a.yaml; git commit -qm gone; caselock redact a --reason Private");
+    team.accepts_head();
+    team.case("b", RIVER_EDITED, "Danube");
+    team.ok("caselock amend b --reason Anew");
+    team.commit();
+    team.accepts_head();
+    team.refuses("git rm -q cases/c.yaml", "id-renumbered");
+}
