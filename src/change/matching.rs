@@ -61,10 +61,29 @@ pub fn moves(diff: &Diff, old: &Side, new: &Side) -> Result<Vec<Move>> {
     Ok(moves)
 }
 
-/// Pairs of a retired and an added case, not among `moves`, that are each other's closest match.
+/// The [`moves`] that call for a link: all but those of [`lost_amendments`].
+pub fn moves_to_link(diff: &Diff, old: &Side, new: &Side) -> Result<Vec<Move>> {
+    let (mut moves, lost) = (moves(diff, old, new)?, lost_amendments(diff, old));
+    moves.retain(|found| !found.old.iter().any(|id| lost.contains_key(id)));
+    Ok(moves)
+}
+
+/// Under `id_from`: each ID that is retired only because `lineage.yaml` no longer gives it to its
+/// corrected row, and the ID under which that row is added.
+pub fn lost_amendments(diff: &Diff, old: &Side) -> BTreeMap<CaseId, CaseId> {
+    let is_lost = |(id, row): &(CaseId, CaseId)| {
+        diff.retired.binary_search_by(|case| case.id.cmp(id)).is_ok()
+            && diff.added.binary_search_by(|case| case.id.cmp(row)).is_ok()
+    };
+    old.kept_ids().into_iter().map(|(row, id)| (id, row)).filter(is_lost).collect()
+}
+
+/// Pairs of a retired and an added case, not among `moves` or [`lost_amendments`], that are
+/// each other's closest match.
 pub fn look_alikes(diff: &Diff, old: &Side, new: &Side, moves: &[Move]) -> Result<Vec<Proposal>> {
-    let moved: BTreeSet<_> =
-        moves.iter().flat_map(|found| found.old.iter().chain(&found.new)).collect();
+    let lost = lost_amendments(diff, old);
+    let moved = moves.iter().flat_map(|found| found.old.iter().chain(&found.new));
+    let moved = BTreeSet::from_iter(moved.chain(lost.keys()).chain(lost.values()));
     let is_open = |id: &&CaseId| {
         !moved.contains(id) && !old.redacted.contains(*id) && !new.redacted.contains(*id)
     };

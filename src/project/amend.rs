@@ -91,7 +91,8 @@ impl Project {
         changes.write(LINEAGE_FILE, Lineage::with_amendments(&text, &entries)?);
         // A file past its limit would stop every later command.
         Lineage::text(&changes).map_err(|error| {
-            let help = "give a shorter reason, or remove the amendments that are released";
+            let help =
+                "give a shorter reason, or remove the released amendments that have no `row`";
             error.map(|finding| Finding { help: help.into(), ..finding })
         })?;
         suite.lineage.amendments.extend(entries.clone());

@@ -93,7 +93,7 @@ fn moves(suite: &Suite, releases: &Releases) -> Result<Vec<Move>> {
     let base = releases.latest().filter(|base| base.version() != last.version());
     let last = last.side()?;
     let new = Side::working("", suite, last.ancestry.clone(), suite.kind.clone());
-    let since = |old: &Side| matching::moves(&Diff::between(old, &new)?, old, &new);
+    let since = |old: &Side| matching::moves_to_link(&Diff::between(old, &new)?, old, &new);
     let mut moves = since(&last)?;
     if let Some(base) = base {
         moves.extend(since(&base.side()?)?);

@@ -9,7 +9,7 @@ use crate::change::{Diff, Version};
 use crate::release::{Releases, Review, tags};
 use crate::suite::Suite;
 use crate::trust::RELEASES_DIR;
-use crate::{Finding, Result};
+use crate::{Finding, Result, list};
 
 /// The working cases against the latest published release.
 #[derive(Debug, Serialize)]
@@ -48,7 +48,7 @@ impl Project {
             let (suite, releases) = (Suite::load(&*workspace.files)?, workspace.releases()?);
             let published = workspace.published(&releases)?;
             let review = Review::new(&published, &suite, releases.kind_for(&suite)?)?;
-            let moved = matching::moves(&review.diff, &review.old, &review.new)?;
+            let moved = matching::moves_to_link(&review.diff, &review.old, &review.new)?;
             let next_step = next_step(&workspace, &review, &releases, &published, &moved)?;
             lint::warn(&workspace, &suite, "", notices)?;
             let drafts = &releases.log.entries()[published.log.entries().len()..];
@@ -100,10 +100,16 @@ fn next_step(
     }
     let may_publish = repo.map_or(Ok(true), |repo| repo.may_publish_on(&config.branch))?;
     let tag = if may_publish { "caselock tag" } else { "caselock tag --no-tag" };
+    let lost = matching::lost_amendments(&review.diff, &review.old);
     Ok(if !review.obstacles.is_empty() {
         "mend what `caselock check` finds".to_owned()
     } else if review.suite.cases.is_empty() && config.sources.is_empty() {
         "put cases in `cases/`".to_owned()
+    } else if let Some(ids) = list(lost.keys()).filter(|_| drafts.is_empty()) {
+        let base = &review.old.label;
+        format!(
+            "restore the amendment of {ids} from the lineage.yaml of {base}, or the ID is retired"
+        )
     } else if drafts.is_empty() && moved.iter().any(|found| found.link().is_some()) {
         "run `caselock link --moved`, or the release will retire those cases".to_owned()
     } else if uncommitted.iter().any(|path| path.starts_with(RELEASES_DIR)) {

@@ -342,3 +342,22 @@ fn a_nested_identity_field_shows_an_edited_renumbering_whatever_else_the_rows_sh
     suite.write("cases/all.jsonl", row(1, "Q: Which river flows through the city of Vienna?"));
     suite.sh("caselock amend 1 --reason Style").breaks("id-renumbered");
 }
+
+#[test]
+fn a_row_whose_entry_is_deleted_is_not_advised_to_take_a_new_id() {
+    let table = b"question,answer\nWhich is the captial city of France?,Paris\n";
+    let suite = released("id_from: question", &[("cases/all.csv", table)]);
+    let id = suite.ok("jq -r .id releases/1.0.0/index.jsonl");
+    suite.edit("cases/all.csv", "captial", "capital");
+    suite.ok("caselock amend --all --yes --reason Typo");
+    suite.release("");
+    for answer in ["Paris", "In Paris"] {
+        suite.edit("cases/all.csv", "Paris", answer);
+        suite.ok("rm -f lineage.yaml; caselock link --proposed; test ! -e lineage.yaml");
+        let status = suite.sh("caselock status").exits(0);
+        status.says(&format!("restore the amendment of `{id}` from the lineage.yaml of 2.0.0"));
+        assert!(!status.to_string().contains("caselock link"), "{status}");
+    }
+    suite.ok("git checkout -q qa-v2.0.0 lineage.yaml");
+    suite.sh("caselock status").says("0 added, 0 retired, 1 changed");
+}
