@@ -162,14 +162,14 @@ impl<'a, T: Send> Walk<'a, '_, T> {
         key: Option<&str>,
         context: Option<(&Node, usize)>,
     ) -> Result<()> {
-        if let Err(finding) = check_row(&row, self.key.zip(key)) {
+        let key_field = self.key.zip(key);
+        if let Err(finding) = check_row(&row, key_field) {
             return self.sink.refuse(finding.on_line(row.line));
         }
         let repeated = context.map_or(0, |(_, size)| size) + key.map_or(0, str::len);
         let help = "move what is large to a file of its own, and name that in the source's `files`";
         self.budget.spend(repeated, "the values around the rows", help)?;
-        if let Some((field, key)) = self.key.zip(key).filter(|(field, _)| row.get(field).is_none())
-        {
+        if let Some((field, key)) = key_field.filter(|(field, _)| row.get(field).is_none()) {
             row.set(field, Node::text(row.line, key));
         }
         if let Some((context, _)) = context {

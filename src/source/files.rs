@@ -1,7 +1,8 @@
 //! One view of a suite's files, whether they are on disk, staged or committed.
 
 use std::fs::{File, FileType};
-use std::io::{ErrorKind, Read, Seek, SeekFrom};
+use std::io::ErrorKind::{NotADirectory, NotFound};
+use std::io::{Read, Seek, SeekFrom};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
@@ -64,7 +65,7 @@ pub trait Files: Sync {
 
     /// The files and links that are `wanted`, in the folders that are.
     fn find(&self, wanted: Wanted) -> Result<Found> {
-        Ok(Found { entries: search(wanted, |dir| self.children(dir))?, ignored: Vec::new() })
+        Ok(Found { entries: search(wanted, &|dir| self.children(dir))?, ignored: Vec::new() })
     }
 
     /// Each of these regular files as git stores it, or would.
@@ -121,10 +122,8 @@ pub(crate) fn is_executable(metadata: &std::fs::Metadata) -> bool {
 }
 
 pub(crate) fn larger_than(limit: u64, size: u64) -> crate::Finding {
-    LIMIT.finding(
-        format!("the file has {size} bytes, and may have {limit}"),
-        "restore or shorten it",
-    )
+    let cause = format!("the file has {size} bytes, and may have {limit}");
+    LIMIT.finding(cause, "restore or shorten it")
 }
 
 /// A folder on disk, less what [`is_clutter`].
@@ -138,7 +137,7 @@ impl Disk {
 
     /// As [`Files::find`], with the clutter, which counts where git tracks it.
     pub(crate) fn find_with_clutter(&self, wanted: Wanted) -> Result<Vec<Entry>> {
-        search(wanted, |dir| {
+        search(wanted, &|dir| {
             let (folder, slash) = (self.0.join(dir), if dir.is_empty() { "" } else { "/" });
             let entry = |entry: std::io::Result<std::fs::DirEntry>| {
                 let entry = entry?;
@@ -228,11 +227,7 @@ impl Files for Disk {
 
     fn size(&self, path: &str) -> Result<Option<u64>> {
         match self.0.join(path).symlink_metadata() {
-            Err(error)
-                if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) =>
-            {
-                Ok(None)
-            }
+            Err(error) if matches!(error.kind(), NotFound | NotADirectory) => Ok(None),
             other => {
                 let metadata = other.doing(format_args!("read {path}"))?;
                 Ok(metadata.is_file().then_some(metadata.len()))

@@ -83,9 +83,8 @@ impl Header {
                 "this row is as wide as the header on line {}, so it may be data",
                 row.line
             );
-            return Err(TABLE_HEADER
-                .finding(cause, "move it below the header, or remove it")
-                .on_line(line));
+            let help = "move it below the header, or remove it";
+            return Err(TABLE_HEADER.finding(cause, help).on_line(line));
         }
         Ok((table, row))
     }
@@ -137,10 +136,8 @@ pub(super) fn columns(
         && !header.fold_case
         && !header.columns.iter().any(|column| names.contains(column))
     {
-        let cause = format!(
-            "the column `{name}` differs in letter case from `{}`",
-            header.columns.join("`, `")
-        );
+        let known = header.columns.join("`, `");
+        let cause = format!("the column `{name}` differs in letter case from `{known}`");
         return refuse(cause, "column names are part of each case: restore their letter case");
     }
     let named = names.iter().filter(|name| !name.is_empty());

@@ -46,6 +46,7 @@ pub use stored::{MAX_POINTER_BYTES, StoredFile, stored_bytes};
 pub(crate) use text::file_too_large;
 pub use text::{MAX_FILE_BYTES, read_text};
 
+use self::document::MAX_DOCUMENT_BYTES;
 use self::sink::Sink;
 use self::text::Blocks;
 use crate::case::{MAX_CASE_BYTES, Node, ScalarKind};
@@ -154,37 +155,30 @@ fn fill<T: Send>(
         false => Blocks::raw(name, input)?,
     };
     match format {
-        FileFormat::Parquet => {
-            rows.has_binary = parquet::read(input.bytes()?, header, sink)?;
-            Ok(())
-        }
+        FileFormat::Parquet => rows.has_binary = parquet::read(input.bytes()?, header, sink)?,
         FileFormat::Xlsx => {
-            xlsx::read(&input.at_most(document::MAX_DOCUMENT_BYTES).bytes()?, header, source, sink)
+            xlsx::read(&input.at_most(MAX_DOCUMENT_BYTES).bytes()?, header, source, sink)?
         }
-        FileFormat::JsonLines => json::read_lines(input, sink),
-        FileFormat::Json if !options.is_nested() => json::read_stream(input, sink),
+        FileFormat::JsonLines => json::read_lines(input, sink)?,
+        FileFormat::Json if !options.is_nested() => json::read_stream(input, sink)?,
         FileFormat::Yaml if !options.is_nested() => {
-            rows.comments = yaml::rows(&input.whole()?, |row| sink.add(row))?;
-            Ok(())
+            rows.comments = yaml::rows(&input.whole()?, &mut |row| sink.add(row))?
         }
         FileFormat::Csv | FileFormat::Tsv => {
-            delimited::read(input.whole()?, format, header, options, sink)
+            delimited::read(input.whole()?, format, header, options, sink)?
         }
         FileFormat::Json | FileFormat::Yaml | FileFormat::Toml => {
-            let limit = if format == FileFormat::Toml {
-                toml::MAX_BYTES
-            } else {
-                document::MAX_DOCUMENT_BYTES
-            };
+            let limit =
+                if format == FileFormat::Toml { toml::MAX_BYTES } else { MAX_DOCUMENT_BYTES };
             let text = input.at_most(limit).whole()?;
-            if text.trim().is_empty() {
-                return Ok(());
+            if !text.trim().is_empty() {
+                let (file, comments) = parse_document(format, &text)?;
+                rows.comments = comments;
+                document::read(file, text.len(), options, sink)?;
             }
-            let (file, comments) = parse_document(format, &text)?;
-            rows.comments = comments;
-            document::read(file, text.len(), options, sink)
         }
     }
+    Ok(())
 }
 
 /// The one value of a JSON, YAML or TOML file, and the comments that may have cut a value short.

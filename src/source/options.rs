@@ -20,21 +20,6 @@ pub enum FileFormat {
     Parquet,
 }
 
-/// How a format holds its rows.
-#[derive(PartialEq, Eq)]
-enum Shape {
-    Document,
-    Table,
-    Records,
-}
-
-/// What sets a format apart, short of its parser.
-struct Properties {
-    endings: &'static [&'static str],
-    shape: Shape,
-    is_text: bool,
-}
-
 /// A file's ending in lower case, before any `.gz`.
 fn ending(path: &str) -> Option<String> {
     let name = path.rsplit('/').next()?.to_ascii_lowercase();
@@ -42,31 +27,19 @@ fn ending(path: &str) -> Option<String> {
 }
 
 impl FileFormat {
-    const ALL: [Self; 8] = {
-        use FileFormat::*;
-        [Yaml, Json, JsonLines, Toml, Csv, Tsv, Xlsx, Parquet]
-    };
-
-    /// A new format also goes into [`Self::ALL`].
-    fn properties(self) -> Properties {
-        let text = |endings, shape| Properties { endings, shape, is_text: true };
-        let raw = |endings, shape| Properties { endings, shape, is_text: false };
-        match self {
-            Self::Yaml => text(&["yaml", "yml"], Shape::Document),
-            Self::Json => text(&["json"], Shape::Document),
-            Self::JsonLines => text(&["jsonl", "ndjson"], Shape::Records),
-            Self::Toml => text(&["toml"], Shape::Document),
-            Self::Csv => text(&["csv"], Shape::Table),
-            Self::Tsv => text(&["tsv"], Shape::Table),
-            Self::Xlsx => raw(&["xlsx"], Shape::Table),
-            Self::Parquet => raw(&["parquet"], Shape::Records),
-        }
-    }
-
     /// The format that a file's name announces, in any letter case, before any `.gz`.
     pub fn of(name: &str) -> Option<Self> {
-        let ending = ending(name)?;
-        Self::ALL.into_iter().find(|format| format.properties().endings.contains(&&*ending))
+        Some(match ending(name)?.as_str() {
+            "yaml" | "yml" => Self::Yaml,
+            "json" => Self::Json,
+            "jsonl" | "ndjson" => Self::JsonLines,
+            "toml" => Self::Toml,
+            "csv" => Self::Csv,
+            "tsv" => Self::Tsv,
+            "xlsx" => Self::Xlsx,
+            "parquet" => Self::Parquet,
+            _ => return None,
+        })
     }
 
     /// Whether two files' names announce one format, or have one ending that announces none.
@@ -78,18 +51,18 @@ impl FileFormat {
     }
 
     /// Whether its bytes are text in some encoding.
-    pub fn is_text(self) -> bool {
-        self.properties().is_text
+    pub(super) fn is_text(self) -> bool {
+        !matches!(self, Self::Xlsx | Self::Parquet)
     }
 
     /// Whether it has a header, and cells that are all text.
     pub fn is_table(self) -> bool {
-        self.properties().shape == Shape::Table
+        matches!(self, Self::Csv | Self::Tsv | Self::Xlsx)
     }
 
     /// Whether a file is one value, in which the rows may lie anywhere.
     pub fn is_document(self) -> bool {
-        self.properties().shape == Shape::Document
+        matches!(self, Self::Yaml | Self::Json | Self::Toml)
     }
 }
 

@@ -23,7 +23,7 @@ pub struct Found {
 /// Searches from the root, a level at a time. `children` lists one folder.
 pub fn search(
     wanted: Wanted,
-    children: impl Fn(&str) -> Result<Vec<Entry>> + Sync,
+    children: &(dyn Fn(&str) -> Result<Vec<Entry>> + Sync),
 ) -> Result<Vec<Entry>> {
     let seen = std::sync::atomic::AtomicUsize::new(0);
     let list = |folder: &Entry| {

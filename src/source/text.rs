@@ -14,7 +14,7 @@ pub const MAX_FILE_BYTES: u64 = 2 << 30;
 
 /// Reads the whole of the file `name`.
 pub fn read_text(name: &str, input: impl Read + Send) -> Result<String> {
-    Blocks::new(name, input, None)
+    Blocks::new(name, Box::new(input), None)
         .and_then(Blocks::whole)
         .map_err(|error| error.map(|finding| finding.in_file(name)))
 }
@@ -39,7 +39,7 @@ fn not_utf8(bytes: &[u8], at: usize, line: u32) -> Finding {
 
 /// Undoes gzip. A file that could unpack past the limit is measured first, so that a bomb is
 /// refused before any of it is kept.
-fn gunzip(mut input: impl Read) -> Result<impl Read + Send> {
+fn gunzip(mut input: Reader) -> Result<Reader<'static>> {
     const DEFLATE_BEST_RATIO: u64 = 1032;
     let mut packed = Vec::new();
     input.read_to_end(&mut packed).doing("read the file")?;
@@ -50,7 +50,7 @@ fn gunzip(mut input: impl Read) -> Result<impl Read + Send> {
             return Err(file_too_large().into());
         }
     }
-    Ok(MultiGzDecoder::new(Cursor::new(packed)))
+    Ok(Box::new(MultiGzDecoder::new(Cursor::new(packed))))
 }
 
 /// Tells a damaged file from a failure of the system.
@@ -75,29 +75,20 @@ pub(super) struct Blocks<'a> {
 impl<'a> Blocks<'a> {
     pub const SIZE: usize = 1 << 18;
 
-    pub fn new(
-        name: &str,
-        input: impl Read + Send + 'a,
-        encoding: Option<TextEncoding>,
-    ) -> Result<Self> {
-        let mut blocks = Self::raw(name, input)?;
-        blocks.input = match encoding {
-            None => {
-                let mut builder = DecodeReaderBytesBuilder::new();
-                Box::new(builder.utf8_passthru(true).strip_bom(true).build(blocks.input))
-            }
-            Some(encoding) => {
-                return Self::raw("", Cursor::new(decode(&blocks.bytes()?, encoding)?));
-            }
-        };
-        Ok(blocks)
+    pub fn new(name: &str, input: Reader<'a>, encoding: Option<TextEncoding>) -> Result<Self> {
+        let raw = Self::raw(name, input)?;
+        if let Some(encoding) = encoding {
+            return Self::raw("", Box::new(Cursor::new(decode(&raw.bytes()?, encoding)?)));
+        }
+        let input =
+            DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(raw.input);
+        Ok(Self { input: Box::new(input), ..raw })
     }
 
     /// For bytes that are not text.
-    pub fn raw(name: &str, input: impl Read + Send + 'a) -> Result<Self> {
+    pub fn raw(name: &str, input: Reader<'a>) -> Result<Self> {
         let gzip = name.to_ascii_lowercase().ends_with(".gz");
-        let input: Reader =
-            if gzip { Box::new(gunzip(input)?) } else { Box::new(BufReader::new(input)) };
+        let input = if gzip { gunzip(input)? } else { Box::new(BufReader::new(input)) };
         Ok(Self { input, total: 0, limit: MAX_FILE_BYTES })
     }
 

@@ -48,9 +48,8 @@ pub(super) fn read<T: Send>(
     let mut workbook = contain(|| Xlsx::new(Cursor::new(bytes))).map_err(damaged)?;
     let name = choose_sheet(&mut workbook, header, options)?;
     let columns = options.map_or(&[][..], |options| &options.columns);
-    with_sheet(&mut workbook, &name, usize::MAX, |sheet| {
-        table::read(|| vec![sheet.rows()], unpacked, header, columns, sink)
-    })?
+    let sheet = read_sheet(&mut workbook, &name, usize::MAX)?;
+    table::read(|| vec![sheet.rows()], unpacked, header, columns, sink)
 }
 
 /// What the archive unpacks to. The crate would unpack it to any size, and skips its checksums.
@@ -95,10 +94,9 @@ fn choose_sheet(
     }
     let (mut filled, mut headed) = (Vec::new(), Vec::new());
     for name in &names {
-        with_sheet(workbook, name, TOP, |sheet| {
-            filled.extend(sheet.cells.first().map(|_| name));
-            headed.extend(header.find(|| vec![sheet.rows()]).ok().map(|_| name));
-        })?;
+        let sheet = read_sheet(workbook, name, TOP)?;
+        filled.extend(sheet.cells.first().map(|_| name));
+        headed.extend(header.find(|| vec![sheet.rows()]).ok().map(|_| name));
     }
     match (&filled[..], &headed[..], options) {
         ([only], ..) | (_, [only], None) => Ok((*only).clone()),
@@ -126,12 +124,11 @@ struct Sheet<'a> {
 }
 
 /// Reads the `most` first cells of the sheet `name`. Cells share their text with the workbook.
-fn with_sheet<T>(
-    workbook: &mut Workbook,
+fn read_sheet<'w>(
+    workbook: &'w mut Workbook,
     name: &str,
     most: usize,
-    use_it: impl FnOnce(&Sheet) -> T,
-) -> Result<T, Finding> {
+) -> Result<Sheet<'w>, Finding> {
     let cells = contain(move || {
         let (mut reader, mut cells) = (workbook.worksheet_cells_reader(name)?, Vec::new());
         while cells.len() < most
@@ -157,7 +154,7 @@ fn with_sheet<T>(
     if sizes.sum::<u64>() > MAX_FILE_BYTES {
         return Err(too_large("has a sheet with more than 2 GiB of text"));
     }
-    Ok(use_it(&Sheet { cells, width: width as usize }))
+    Ok(Sheet { cells, width: width as usize })
 }
 
 fn text(value: DataRef<'_>, is_formula: bool) -> Result<Cow<'_, str>, Box<str>> {

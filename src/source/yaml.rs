@@ -25,28 +25,34 @@ const ALIAS_BYTES: usize = 16_000_000;
 
 /// Reads a file of one document. An empty file is null.
 pub fn parse(text: &str) -> Result<Node, Finding> {
-    Reader::new(text).only_document()
+    document(text).map(|(file, _)| file)
 }
 
 /// As [`parse`], for a file of caselock's own. Refuses a comment that cuts a prompt or a reason.
 pub fn parse_settings(text: &str) -> Result<Node, Finding> {
-    let mut reader = Reader::new(text);
-    let file = reader.only_document()?;
+    let (file, comments) = document(text)?;
     let cuts_text = |comment: &&Comment| {
         matches!(comment.key.as_str(), "prompt" | "system")
             || (comment.looks_like_text() && comment.follows_prose())
     };
-    reader.comments.iter().find(cuts_text).map_or(Ok(file), |comment| Err(comment.finding()))
+    comments.iter().find(cuts_text).map_or(Ok(file), |comment| Err(comment.finding()))
 }
 
 /// As [`parse`], with the comments that may have been meant as text.
 pub(super) fn document(text: &str) -> Result<(Node, Vec<Comment>), Finding> {
     let mut reader = Reader::new(text);
-    Ok((reader.only_document()?, reader.comments))
+    let file = match reader.next_document()? {
+        Some(start) => reader.node(start, 0)?,
+        None => Node { line: 1, value: Value::Scalar(ScalarKind::Null, "".into()) },
+    };
+    if let Some((_, line)) = reader.next_document()? {
+        return Err(SYNTAX.finding("a second YAML document starts here", "keep one").on_line(line));
+    }
+    Ok((file, reader.comments))
 }
 
 /// Reads a case file: each document is a case, a list of cases, or empty.
-pub(super) fn rows(text: &str, mut each: impl FnMut(Node) -> Result<()>) -> Result<Vec<Comment>> {
+pub(super) fn rows(text: &str, each: &mut dyn FnMut(Node) -> Result<()>) -> Result<Vec<Comment>> {
     let mut reader = Reader::new(text);
     while let Some(start) = reader.next_document()? {
         if let Event::SequenceStart { tag: None, .. } = start.0 {
@@ -98,19 +104,6 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn only_document(&mut self) -> Result<Node, Finding> {
-        let Some(start) = self.next_document()? else {
-            return Ok(Node { line: 1, value: Value::Scalar(ScalarKind::Null, "".into()) });
-        };
-        let node = self.node(start, 0)?;
-        match self.next_document()? {
-            None => Ok(node),
-            Some((_, line)) => {
-                Err(SYNTAX.finding("a second YAML document starts here", "keep one").on_line(line))
-            }
-        }
-    }
-
     /// The next event that starts or ends a value.
     fn next(&mut self) -> Result<Option<Located<'a>>, Finding> {
         while let Some(next) = self.parser.next_event() {
@@ -156,19 +149,15 @@ impl<'a> Reader<'a> {
     }
 
     fn node(&mut self, (event, line): Located<'a>, depth: usize) -> Result<Node, Finding> {
-        self.grow(if let Event::Scalar { value, .. } = &event {
-            value.len().max(1) + 1
-        } else {
-            2
-        })?;
+        let text = if let Event::Scalar { value, .. } = &event { value.len() } else { 0 };
+        self.grow(text.max(1) + 1)?;
         let (node, anchor_id) = match event {
             Event::Scalar { tag: Some(tag), .. }
             | Event::SequenceStart { tag: Some(tag), .. }
             | Event::MappingStart { tag: Some(tag), .. } => {
+                let cause = format!("the YAML tag `{tag}` is not read");
                 let help = "remove the tag, or put the value in quotes if `!` is part of the text";
-                return Err(YAML_TAG
-                    .finding(format!("the YAML tag `{tag}` is not read"), help)
-                    .on_line(line));
+                return Err(YAML_TAG.finding(cause, help).on_line(line));
             }
             Event::Scalar { value, style, anchor_id, .. } => {
                 let kind = if matches!(style, ScalarStyle::Plain { .. }) {

@@ -7,6 +7,7 @@ use regex::Regex;
 use crate::Finding;
 use crate::case::json::{FENCE, fenced, too_deep};
 use crate::case::rules::SYNTAX;
+use crate::text::regex;
 
 /// The finding for the parser's complaint, `info`, about `line` of `text`.
 pub(super) fn explain(text: &str, info: &str, line: u32) -> Finding {
@@ -36,9 +37,8 @@ pub(super) fn explain(text: &str, info: &str, line: u32) -> Finding {
 /// A space that YAML takes for a letter, where `text` is indented or has its first colon. Web pages
 /// and word processors put such spaces into what is copied from them.
 pub(super) fn odd_space(text: &str, line: u32) -> Option<Finding> {
-    static START: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"^(?: *- )* *(?:-|[0-9A-Za-z_.-]+:)?([\p{Zs}&&[^ ]])").expect("it is fixed")
-    });
+    static START: LazyLock<Regex> =
+        LazyLock::new(|| regex(r"^(?: *- )* *(?:-|[0-9A-Za-z_.-]+:)?([\p{Zs}&&[^ ]])"));
     let space = START.captures(text)?[1].chars().next()?;
     let name = if matches!(space, '\u{A0}' | '\u{202F}') { "no-break" } else { "special" };
     let cause =

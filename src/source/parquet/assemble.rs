@@ -2,12 +2,15 @@
 
 use super::batch::{Batch, Entries};
 use super::damaged;
-use super::scalar::Kind;
+use super::scalar::{Fault, Kind};
 use super::schema::{Field, Levels, Schema, Shape};
 use crate::Finding;
 use crate::case::{MAX_CASE_BYTES, Member, Node, ScalarKind, Value};
 use crate::source::case_too_large;
 use crate::source::rules::COLUMN_TYPE;
+
+const KEY_TWICE: Fault = ("a map with one key twice", "keep one of the two");
+const KEY_NOT_TEXT: Fault = ("a key that is no text or number", "cast the keys to text");
 
 /// A column's next entry, and its next value that is not null.
 struct Cursor<'a> {
@@ -48,14 +51,8 @@ pub(super) struct Assembler<'a> {
 impl<'a> Assembler<'a> {
     pub fn new(schema: &'a Schema, batch: &'a Batch) -> Self {
         let cursors = batch.columns.iter().map(|entries| Cursor { entries, entry: 0, value: 0 });
-        Self {
-            schema,
-            cursors: cursors.collect(),
-            has_binary: false,
-            line: 0,
-            room: 0,
-            fault: None,
-        }
+        let cursors = cursors.collect();
+        Self { schema, cursors, has_binary: false, line: 0, room: 0, fault: None }
     }
 
     /// The next row, or its fault. After the outer error, no more can be read.
@@ -93,13 +90,8 @@ impl<'a> Assembler<'a> {
             }
             Shape::Map(levels, pair) => {
                 let members = self.items(field, *levels, |rows| rows.member(pair))?;
-                Node::map(line, members).map(|map| map.value).unwrap_or_else(|_| {
-                    self.refuse(
-                        field.columns.start,
-                        "a map with one key twice",
-                        "keep one of the two",
-                    )
-                })
+                let map = Node::map(line, members);
+                map.map_or_else(|_| self.refuse(field.columns.start, KEY_TWICE), |map| map.value)
             }
         };
         self.spend(if let Value::Scalar(_, text) = &value { text.len() + 1 } else { 2 })?;
@@ -143,15 +135,10 @@ impl<'a> Assembler<'a> {
 
     fn member(&mut self, [key, value]: &[Field; 2]) -> Result<Member, Finding> {
         let name = self.node(key)?;
-        let name = name.as_text().unwrap_or_else(|| {
-            self.refuse(
-                key.columns.start,
-                "a key that is no text or number",
-                "cast the keys to text",
-            );
-            ""
-        });
-        Ok(Member::new(name, self.node(value)?))
+        if name.as_text().is_none() {
+            self.refuse(key.columns.start, KEY_NOT_TEXT);
+        }
+        Ok(Member::new(name.as_text().unwrap_or_default(), self.node(value)?))
     }
 
     fn scalar(&mut self, column: usize) -> Result<Value, Finding> {
@@ -160,13 +147,11 @@ impl<'a> Assembler<'a> {
         cursor.entry += 1;
         cursor.value += 1;
         self.has_binary |= kind == Kind::Binary;
-        Ok(value
-            .ok_or_else(out_of_step)?
-            .unwrap_or_else(|(what, help)| self.refuse(column, what, help)))
+        Ok(value.ok_or_else(out_of_step)?.unwrap_or_else(|fault| self.refuse(column, fault)))
     }
 
     /// Notes the row's fault, and returns a stand-in for the value.
-    fn refuse(&mut self, column: usize, what: &str, help: &str) -> Value {
+    fn refuse(&mut self, column: usize, (what, help): Fault) -> Value {
         let cause = format!("the column `{}` holds {what}", self.schema.columns[column].path);
         self.fault.get_or_insert(COLUMN_TYPE.finding(cause, help));
         null()

@@ -97,7 +97,7 @@ impl<'a> Batches<'a> {
             let entries = entries
                 .map_err(|why| damaged(format!("in the column `{}`, {why}", column.path)))?;
             let values = entries.values.byte_arrays().iter().map(|value| value.len() as u64);
-            batch.bytes += values.sum::<u64>() + (entries.count * (column.names_bytes + 4)) as u64;
+            batch.bytes += values.sum::<u64>() + (entries.count * (column.path.len() + 4)) as u64;
             batch.columns.push(entries);
         }
         Ok(batch)

@@ -54,10 +54,6 @@ impl File {
     pub fn afresh(&self) -> Self {
         Self { unpacked: Arc::default(), ..self.clone() }
     }
-
-    pub fn group_count(&self) -> usize {
-        self.metadata.num_row_groups()
-    }
 }
 
 fn footer(file: &[u8]) -> Result<&[u8], Finding> {

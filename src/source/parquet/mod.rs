@@ -66,7 +66,7 @@ pub(super) fn read<T: Send>(bytes: Vec<u8>, header: &Header, sink: &mut Sink<T>)
         Ok((batch.lines.start, made))
     };
     let columns = Vec::from_iter(0..file.schema.columns.len());
-    let groups = (0..file.group_count()).into_par_iter();
+    let groups = (0..file.metadata.num_row_groups()).into_par_iter();
     let batches = groups.flat_map(|group| Batches::new(&file, group, &columns).par_bridge());
     sink.gather(batches, make_rows)?;
     Ok(has_binary.into_inner())
@@ -104,7 +104,7 @@ impl<'a> Meter<'a> {
             return Ok(());
         }
         let columns = Vec::from_iter(0..self.file.schema.columns.len());
-        let measure = || each_batch(self.file, &columns, |_| ControlFlow::Continue(()));
+        let measure = || each_batch(self.file, &columns, &mut |_| ControlFlow::Continue(()));
         self.verdict.get_or_init(measure).clone()
     }
 }
@@ -113,10 +113,12 @@ impl<'a> Meter<'a> {
 fn each_batch(
     file: &File,
     columns: &[usize],
-    mut visit: impl FnMut(&Batch) -> ControlFlow<()>,
+    visit: &mut dyn FnMut(&Batch) -> ControlFlow<()>,
 ) -> Result<(), Finding> {
     let (file, mut bytes) = (file.afresh(), 0);
-    for batch in (0..file.group_count()).flat_map(|group| Batches::new(&file, group, columns)) {
+    for batch in
+        (0..file.metadata.num_row_groups()).flat_map(|group| Batches::new(&file, group, columns))
+    {
         let batch = batch?;
         bytes += batch.bytes;
         if bytes > MAX_FILE_BYTES {
@@ -136,10 +138,10 @@ pub fn binary_values(
     mut visit: impl FnMut(Digest, &[u8]) -> ControlFlow<()>,
 ) -> Result<()> {
     let read = || -> Result<()> {
-        let file = File::open(Blocks::raw(name, input)?.bytes()?)?;
+        let file = File::open(Blocks::raw(name, Box::new(input))?.bytes()?)?;
         let is_binary = |n: &usize| file.schema.columns[*n].kind == Kind::Binary;
         let columns = Vec::from_iter((0..file.schema.columns.len()).filter(is_binary));
-        Ok(each_batch(&file, &columns, |batch| {
+        Ok(each_batch(&file, &columns, &mut |batch| {
             let mut values = batch.columns.iter().flat_map(|column| column.values.byte_arrays());
             values.try_for_each(|value| visit(Digest::of(value.data()), value.data()))
         })?)

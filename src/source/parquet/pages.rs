@@ -106,10 +106,8 @@ impl PageReader for Pages {
         match &mut page {
             Page::DataPage { buf, .. } | Page::DictionaryPage { buf, .. } => self.unpack(buf, 0)?,
             Page::DataPageV2 { is_compressed: false, .. } => {}
-            Page::DataPageV2 {
-                buf, def_levels_byte_len: def, rep_levels_byte_len: rep, ..
-            } => {
-                self.unpack(buf, *def as usize + *rep as usize)?;
+            Page::DataPageV2 { buf, def_levels_byte_len, rep_levels_byte_len, .. } => {
+                self.unpack(buf, *def_levels_byte_len as usize + *rep_levels_byte_len as usize)?;
             }
         }
         self.is_plausible(&page).ok_or_else(|| fault("a page claims more values than it has"))?;

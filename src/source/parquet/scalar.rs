@@ -89,9 +89,6 @@ impl Kind {
     /// The value at `index`, if there is one.
     pub fn value(self, values: &Values, index: usize, line: u32) -> Option<Result<Value, Fault>> {
         let is_unsigned = self == Self::Unsigned;
-        // The fewest digits that give the value back, so a 32-bit 0.1 is 0.1.
-        let float =
-            |digits, is_finite| if is_finite { Ok(number(digits)) } else { Err(NOT_FINITE) };
         Some(match values {
             Values::Bool(all) => {
                 Ok(Value::Scalar(ScalarKind::Bool, all.get(index)?.to_compact_string()))
@@ -102,18 +99,11 @@ impl Kind {
             Values::Int64(all) => self.integer((*all.get(index)?).into()),
             Values::Int96(all) => {
                 let [low, high, day] = *all.get(index)?.data() else { return None };
-                self.integer(
-                    (i128::from(day) - EPOCH_DAY) * DAY
-                        + (i128::from(high) << 32)
-                        + i128::from(low),
-                )
+                let time_of_day = (i128::from(high) << 32) + i128::from(low);
+                self.integer((i128::from(day) - EPOCH_DAY) * DAY + time_of_day)
             }
-            Values::Float(all) => {
-                all.get(index).map(|x| float(format_compact!("{x:?}"), x.is_finite()))?
-            }
-            Values::Double(all) => {
-                all.get(index).map(|x| float(format_compact!("{x:?}"), x.is_finite()))?
-            }
+            Values::Float(all) => float(*all.get(index)?),
+            Values::Double(all) => float(*all.get(index)?),
             Values::Bytes(all) => self.bytes(all.get(index)?.data(), line),
         })
     }
@@ -166,6 +156,12 @@ fn since_epoch(nanoseconds: i128) -> Result<DateTime, Fault> {
     let seconds = i64::try_from(nanoseconds / SECOND).or(Err(OUT_OF_RANGE))?;
     let time = SignedDuration::new(seconds, (nanoseconds % SECOND) as i32);
     date(1970, 1, 1).at(0, 0, 0, 0).checked_add(time).or(Err(OUT_OF_RANGE))
+}
+
+/// With the fewest digits that give the value back, so a 32-bit 0.1 is 0.1.
+fn float(value: impl Into<f64> + std::fmt::Debug) -> Result<Value, Fault> {
+    let digits = format_compact!("{value:?}");
+    if value.into().is_finite() { Ok(number(digits)) } else { Err(NOT_FINITE) }
 }
 
 fn number(digits: CompactString) -> Value {

@@ -9,7 +9,7 @@ use parquet::schema::types::{SchemaDescriptor, Type};
 use super::scalar::Kind;
 use crate::Finding;
 use crate::case::rules::{DUPLICATE_KEY, LIMIT};
-use crate::case::{MAX_DEPTH, Member, Node};
+use crate::case::{MAX_DEPTH, key_order};
 use crate::source::rules::COLUMN_TYPE;
 
 pub(super) struct Schema {
@@ -21,8 +21,6 @@ pub(super) struct Column {
     pub path: String,
     pub kind: Kind,
     is_integer: bool,
-    /// The bytes of the names on its path.
-    pub names_bytes: usize,
 }
 
 pub(super) struct Field {
@@ -159,37 +157,29 @@ impl Builder<'_> {
             Kind::of(&column).map_err(|kind| unread(&path, format!("of the type {kind}")))?;
         let is_integer = matches!(kind, Kind::Plain | Kind::Unsigned)
             && matches!(column.physical_type(), PhysicalType::INT32 | PhysicalType::INT64);
-        self.columns.push(Column { names_bytes: path.len(), path, kind, is_integer });
+        self.columns.push(Column { path, kind, is_integer });
         Ok(Field { defined: levels.definition, columns: number..number + 1, shape: Shape::Scalar })
     }
 
     fn structure(&mut self, group: &Type, levels: Levels) -> Result<Field, Finding> {
         let (start, mut fields) = (self.columns.len(), Vec::new());
         for field in group.get_fields() {
-            fields.push(Some(self.field(field, levels.inside())?));
+            fields.push((CompactString::from(field.name()), self.field(field, levels.inside())?));
         }
         if fields.is_empty() {
             return Err(unread(group.name(), "a struct without fields"));
         }
-        let names =
-            group.get_fields().iter().map(|field| Member::new(field.name(), Node::text(0, "")));
-        let sorted = Node::map(0, names.collect()).map_err(|_| {
+        fields.sort_by(|(a, _), (b, _)| key_order(a, b));
+        if fields.array_windows().any(|[(a, _), (b, _)]| a == b) {
             let cause = format!("two columns of `{}` have one name", group.name());
-            DUPLICATE_KEY.finding(cause, "rename one")
-        })?;
-        let named =
-            |name: &Member| Some((name.key.clone(), fields[name.position as usize].take()?));
-        let shape =
-            Shape::Struct(sorted.as_map().unwrap_or_default().iter().filter_map(named).collect());
+            return Err(DUPLICATE_KEY.finding(cause, "rename one"));
+        }
+        let shape = Shape::Struct(fields);
         Ok(Field { defined: levels.definition, columns: start..self.columns.len(), shape })
     }
 }
 
 fn list(levels: Levels, item: Field) -> Field {
-    let columns = item.columns.clone();
-    Field {
-        defined: levels.definition,
-        columns,
-        shape: Shape::List(levels.of_item(), Box::new(item)),
-    }
+    let (defined, columns) = (levels.definition, item.columns.clone());
+    Field { defined, columns, shape: Shape::List(levels.of_item(), Box::new(item)) }
 }
