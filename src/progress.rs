@@ -38,10 +38,9 @@ pub fn begin(label: &'static str) -> Task {
                 let bytes = BYTES.load(Relaxed) - start;
                 // With nothing new it draws nothing, as a signing program may have the terminal.
                 if shown.replace(bytes) != Some(bytes) {
-                    bar.set_message(if bytes == 0 {
-                        label.to_owned()
-                    } else {
-                        format!("{label}: {}", DecimalBytes(bytes))
+                    bar.set_message(match bytes {
+                        0 => label.to_owned(),
+                        _ => format!("{label}: {}", DecimalBytes(bytes)),
                     });
                     bar.tick();
                 }

@@ -1,6 +1,6 @@
 //! The kind `records`: any rows, with their fields left as they are.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use serde::Serialize;
@@ -45,21 +45,10 @@ struct Unused {
 
 impl Kind for Records {
     fn header(&self, fields: &FieldRules) -> Header {
-        let mut lists =
-            [fields.id_fields(), &fields.identity, &fields.grading, &fields.annotations]
-                .into_iter();
-        let keeps_index = lists.any(|names| names.iter().any(|name| name == INDEX_FIELD));
-        Header {
-            keeps_index,
-            ..Header::exact(
-                fields
-                    .id_fields()
-                    .first()
-                    .filter(|name| **name != fields.id)
-                    .into_iter()
-                    .chain([&fields.id]),
-            )
-        }
+        let lists = [fields.id_fields(), &fields.identity, &fields.grading, &fields.annotations];
+        let keeps_index = lists.into_iter().flatten().any(|name| name == INDEX_FIELD);
+        let first_part = fields.id_fields().first().filter(|name| **name != fields.id);
+        Header { keeps_index, ..Header::exact(first_part.into_iter().chain([&fields.id])) }
     }
 
     fn read_row(&self, mut row: Node, fields: &FieldRules, _lint: bool) -> Result<CaseLine> {
@@ -125,18 +114,13 @@ fn field_rules(file: &ConfigFile) -> Result<FieldRules, Fault> {
             return Err(("id", "`id` needs `identity`".to_owned(), help));
         }
         _ => {
+            let cause = "a suite of records needs one of `id` and `id_from`";
             let help =
                 "name the ID's field with `id`, or the fields to make one from with `id_from`";
-            return Err((
-                "kind",
-                "a suite of records needs one of `id` and `id_from`".to_owned(),
-                help,
-            ));
+            return Err(("kind", cause.to_owned(), help));
         }
     };
-    let sorted = |names: &[String]| {
-        std::collections::BTreeSet::from_iter(names.to_vec()).into_iter().collect::<Vec<_>>()
-    };
+    let sorted = |names: &[String]| Vec::from_iter(BTreeSet::from_iter(names.to_vec()));
     let identity = sorted(file.identity.as_deref().unwrap_or_default());
     let is_key = |name: &&String| {
         **name == id || [&identity, &file.id_from, &id_parts].iter().any(|list| list.contains(name))
@@ -154,11 +138,8 @@ fn field_rules(file: &ConfigFile) -> Result<FieldRules, Fault> {
             let cause = format!(
                 "`{name}` holds `{key}`, which says which case a row is, so it cannot be a mere annotation"
             );
-            return Err((
-                "annotations",
-                cause,
-                "name only its other fields, by their dotted paths",
-            ));
+            let help = "name only its other fields, by their dotted paths";
+            return Err(("annotations", cause, help));
         }
     }
     if id_parts.contains(&id) {

@@ -6,8 +6,8 @@
 use std::borrow::Cow;
 use std::collections::BTreeSet;
 
-use super::line::{changed_fields, items, members};
-use super::{Digest, Hasher, MAX_DEPTH};
+use super::line::{changed_fields, items, list_digest, members};
+use super::{Digest, MAX_DEPTH};
 
 /// The canonical JSON of what `path` names in `json`.
 pub fn get<'a>(json: &'a str, path: &str) -> Option<Cow<'a, str>> {
@@ -29,14 +29,7 @@ fn get_within<'a>(json: &'a str, path: &str, depth: usize) -> Option<Cow<'a, str
 
 /// The digest of the canonical array of what `paths` name. What is missing counts as null.
 pub fn digest(line: &str, paths: &[String]) -> Digest {
-    let mut hasher = Hasher::default();
-    hasher.update(b"[");
-    for (n, path) in paths.iter().enumerate() {
-        hasher.update(if n == 0 { b"" } else { b"," });
-        hasher.update(get(line, path).as_deref().unwrap_or("null").as_bytes());
-    }
-    hasher.update(b"]");
-    hasher.finish()
+    list_digest(paths.iter().map(|path| get(line, path)))
 }
 
 /// The line less what `paths` name. A field whose mapping held nothing else goes too.

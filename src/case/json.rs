@@ -158,12 +158,11 @@ impl<'a> Parser<'a> {
             let plain = &rest[..plain_len(rest.as_bytes())];
             self.at += plain.len();
             match self.byte() {
-                Some(b'"') if self.scratch.is_empty() => {
-                    self.at += 1;
-                    return Ok(plain.into());
-                }
                 Some(b'"') => {
                     self.at += 1;
+                    if self.scratch.is_empty() {
+                        return Ok(plain.into());
+                    }
                     self.scratch.push_str(plain);
                     return Ok(self.scratch.as_str().into());
                 }

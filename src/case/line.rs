@@ -5,6 +5,7 @@
 //! function panics.
 
 use std::collections::BTreeMap;
+use std::ops::Deref;
 
 use super::{Digest, Hasher, json, write_text};
 
@@ -42,11 +43,18 @@ pub fn text_field(line: &str, name: &str) -> Option<String> {
 
 /// The digest of the canonical array of these fields' values. A missing field counts as null.
 pub fn fields_digest(line: &str, names: &[String]) -> Digest {
+    list_digest(names.iter().map(|name| field(line, name)))
+}
+
+/// The digest of the canonical array of `values`, with null for each that is missing.
+pub(super) fn list_digest(
+    values: impl Iterator<Item = Option<impl Deref<Target = str>>>,
+) -> Digest {
     let mut hasher = Hasher::default();
     hasher.update(b"[");
-    for (n, name) in names.iter().enumerate() {
+    for (n, value) in values.enumerate() {
         hasher.update(if n == 0 { b"" } else { b"," });
-        hasher.update(field(line, name).unwrap_or("null").as_bytes());
+        hasher.update(value.as_deref().unwrap_or("null").as_bytes());
     }
     hasher.update(b"]");
     hasher.finish()

@@ -25,7 +25,7 @@ const FILES_DIR: &str = "files";
 #[derive(Serialize, Deserialize)]
 pub(super) struct WritePlan {
     #[serde(skip)]
-    root: PathBuf,
+    pub root: PathBuf,
     /// When the staging folder was made. Git does not keep that, so a plan that somebody has
     /// committed is never carried out in a clone.
     made: Option<SystemTime>,
@@ -59,10 +59,6 @@ impl WritePlan {
             |step: &Step| step.path.components().all(|part| matches!(part, Component::Normal(_)));
         let is_ours = plan.made? == plan.staging_time().ok()?;
         (is_ours && plan.steps.iter().all(stays_inside)).then_some(plan)
-    }
-
-    pub fn root(&self) -> &Path {
-        &self.root
     }
 
     pub fn staging(&self) -> PathBuf {
@@ -116,12 +112,11 @@ impl WritePlan {
             let Err(error) = &result else { continue };
             if let Err(stuck) = (0..=n).rev().try_for_each(|done| self.take_back(done)) {
                 let cause = &error.findings()[0].cause;
-                return Err(Error::usage(
-                    format!("{cause}, nor take back the changes before that: {stuck}"),
-                    format!(
-                        "mend that, and the next command finishes them; the files that were replaced are in {STAGING_DIR}/{FILES_DIR}"
-                    ),
-                ));
+                let cause = format!("{cause}, nor take back the changes before that: {stuck}");
+                let help = format!(
+                    "mend that, and the next command finishes them; the files that were replaced are in {STAGING_DIR}/{FILES_DIR}"
+                );
+                return Err(Error::usage(cause, help));
             }
             break;
         }

@@ -52,7 +52,7 @@ impl FileUpdate {
     }
 
     pub fn root(&self) -> &Path {
-        self.plan.root()
+        &self.plan.root
     }
 
     /// Where to make the file or folder that will take the place of `path`, which is relative.

@@ -111,13 +111,7 @@ pub fn shell(text: &str) -> Cow<'_, str> {
 
 /// IDs or names as code, with commas between. A long list is cut.
 pub fn code_list(names: &[impl std::fmt::Display]) -> String {
-    let shown: Vec<_> = names.iter().take(20).map(|name| code(&name.to_string())).collect();
-    let more = if names.len() > shown.len() {
-        format!(" and {} more", super::number(names.len() - shown.len()))
-    } else {
-        String::new()
-    };
-    shown.join(", ") + &more
+    super::first_of(names.iter().map(|name| code(&name.to_string())), 20)
 }
 
 /// `text` on one line, and cut, for where it is only there to be read.
