@@ -1,16 +1,18 @@
 //! What a change to a case means for a result that somebody has for it.
 
-use std::fmt;
-
 use serde::Serialize;
+use strum::{Display, IntoStaticStr};
 
 use crate::case::{dotted, line};
 use crate::suite::FieldRules;
 use crate::suite::case_files::Role;
 
 /// What the holder of a result has to do. The later, the stricter.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(
+    Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Display, IntoStaticStr,
+)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum Action {
     /// The result holds.
     #[default]
@@ -25,11 +27,7 @@ impl Action {
     pub(crate) const STRICTEST_FIRST: [Self; 3] = [Self::Rerun, Self::Regrade, Self::Keep];
 
     pub(crate) fn name(self) -> &'static str {
-        match self {
-            Self::Keep => "keep",
-            Self::Regrade => "regrade",
-            Self::Rerun => "rerun",
-        }
+        self.into()
     }
 
     /// For a path that [`changed_paths`] gave under these rules.
@@ -51,12 +49,6 @@ impl From<Role> for Action {
             Role::Grading => Self::Regrade,
             Role::Input => Self::Rerun,
         }
-    }
-}
-
-impl fmt::Display for Action {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.name())
     }
 }
 

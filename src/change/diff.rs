@@ -152,8 +152,6 @@ impl Diff {
             look_inside(batch, old, new, &mut comparer)?;
         }
         void_splits_and_merges(&mut changed, old);
-        let shared_files =
-            SharedFile::count(changed.iter().map(|case| (&case.id, &case.change.shared)));
 
         let mut settings = compare_settings(old, new)?;
         let mut json = serde_json::Map::new();
@@ -161,15 +159,13 @@ impl Diff {
             settings.extend(own.settings);
             json.extend(own.json);
         }
-        let unchanged = new.held.len() - added.len() - changed.len();
-        let redacted = RedactedCounts::of(old, new);
         let diff = Self {
+            unchanged: new.held.len() - added.len() - changed.len(),
+            redacted: RedactedCounts::of(old, new),
+            shared_files: SharedFile::count(&changed),
             added,
             retired,
             changed,
-            unchanged,
-            redacted,
-            shared_files,
             settings,
             json,
             required_bump: None,
@@ -191,8 +187,7 @@ impl Diff {
         self.added.retain(|case| is_wanted(&case.id));
         self.changed.retain(|case| is_wanted(&case.id));
         self.retired.clear();
-        let shared = self.changed.iter().map(|case| (&case.id, &case.change.shared));
-        Self { shared_files: SharedFile::count(shared), ..self }
+        Self { shared_files: SharedFile::count(&self.changed), ..self }
     }
 
     /// A changed setting under which no result is known to hold: no diff shows which it touches.

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::{Action, Side};
+use super::{Action, Changed, Side};
 use crate::case::{CaseId, Digest};
 use crate::suite::case_files::{CaseFile, ListRef, Role, Scope, fill};
 use crate::{IoContext, Result};
@@ -86,6 +86,7 @@ impl FileChange {
         Ok(Self::new(real(&self.old, lines[0])?, real(&self.new, lines[1])?))
     }
 
+    /// Whether a path holds a part of the ID, as `{id}`.
     fn has_open_parts(&self) -> bool {
         self.old.iter().chain(&self.new).any(|file| file.path.contains('{'))
     }
@@ -128,11 +129,10 @@ pub struct SharedFile {
 
 impl SharedFile {
     /// Each distinct change among those of these cases, sorted.
-    pub(super) fn count<'a>(
-        cases: impl Iterator<Item = (&'a CaseId, &'a SharedChanges)>,
-    ) -> Vec<Self> {
+    pub(super) fn count(cases: &[Changed]) -> Vec<Self> {
         let mut copies = HashMap::new();
-        for (id, SharedChanges { files, .. }) in cases.filter(|(_, changes)| !changes.is_empty()) {
+        for Changed { id, change, .. } in cases.iter().filter(|it| !it.change.shared.is_empty()) {
+            let files = &change.shared.files;
             copies.entry(files.as_ptr()).or_insert((files, id, 0)).2 += 1;
         }
         let mut counts = BTreeMap::<&FileChange, (&CaseId, usize)>::new();

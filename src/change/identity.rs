@@ -41,9 +41,19 @@ pub(super) enum Standing<'a> {
     Unamended(Identity),
 }
 
+impl Standing<'_> {
+    /// The case's identity, if its values are other than the published ones.
+    pub fn new_identity(&self) -> Option<&Identity> {
+        match self {
+            Self::Same | Self::Renamed(_) => None,
+            Self::Amended(to, _) | Self::Unamended(to) => Some(to),
+        }
+    }
+}
+
 /// What identity means in one suite.
 pub(super) struct IdentityRules<'a> {
-    suite: &'a Suite,
+    pub suite: &'a Suite,
     /// The fields that a new ID is bound by. Its digest is not used.
     pub current: Identity,
 }
@@ -109,9 +119,7 @@ impl<'a> IdentityRules<'a> {
         standing: &Standing,
         orders: &[&Identity],
     ) -> Vec<Digest> {
-        let (Standing::Amended(to, _) | Standing::Unamended(to)) = standing else {
-            return Vec::new();
-        };
+        let Some(to) = standing.new_identity() else { return Vec::new() };
         let has_its_fields = |other: &&Identity| {
             other.fields.len() == to.fields.len()
                 && other.fields.iter().all(|it| to.fields.contains(it))

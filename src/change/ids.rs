@@ -58,52 +58,50 @@ type Owners<'a> = HashMap<Digest, Option<&'a Record>>;
 impl Index {
     /// The verdict on each case of `suite` that has a published ID, and is edited or returns.
     pub fn verdicts<'s>(&self, suite: &'s Suite) -> Vec<(&'s Case, Verdict)> {
-        let rules = &IdentityRules::of(suite);
+        let (rules, fields) = (&IdentityRules::of(suite), &suite.config.settings.fields);
         // A first release needs no digests for this.
         let digests = if self.0.is_empty() { &[] } else { suite.case_digests() };
         let edited: Vec<_> = (self.beside(&suite.cases).zip(digests))
             .filter_map(|((case, record), digest)| {
-                Some((
-                    case,
-                    record.filter(|it| it.state == State::Retired || it.digest != *digest)?,
-                ))
+                let record = record.filter(|it| it.state == State::Retired || it.digest != *digest);
+                Some((case, record?))
             })
             .collect();
-        let orders = &if edited.is_empty() { Vec::new() } else { self.unsorted_identities() };
+        if edited.is_empty() {
+            return Vec::new();
+        }
+        let orders = &self.unsorted_identities();
         let edit = |&(case, record): &(&'s Case, _)| {
             let standing = rules.standing(record, case);
             let new_identities = rules.new_digests(record, case, &standing, orders);
-            let content = suite.config.settings.fields.content(&case.line);
-            Edit { case, record, content, standing, new_identities }
+            Edit { case, record, content: fields.content(&case.line), standing, new_identities }
         };
         let edits: Vec<_> = edited.par_iter().map(edit).collect();
         let has_several =
             edits.iter().filter(|it| matches!(it.standing, Standing::Unamended(_))).count() > 1;
-        let contents = self.owners(edits.iter().map(|edit| edit.content), |record| {
-            record.contents.iter().copied()
-        });
+        let contents = edits.iter().map(|edit| edit.content);
+        let contents = self.owners(contents, |record| record.contents.iter().copied());
         let identities = edits.iter().flat_map(|edit| &edit.new_identities).copied();
         let identities = self.owners(identities, Record::identities);
+        // The other ID that has had the new identity of an edit.
+        let owner_of = |edit: &Edit| {
+            // Format 1 recorded no identity for a made ID, which is itself the digest of one.
+            let made_for =
+                || self.get(&fields.made_id(edit.case)?).filter(|it| it.id != edit.case.id);
+            edit.new_identities.iter().find_map(|digest| identities[digest]).or_else(made_for)
+        };
         let judge = |edit: &Edit| {
             let refusal = edit.returning(&suite.lineage).or_else(|| edit.renumbering(&contents));
-            let owner = edit.new_identities.iter().find_map(|digest| identities[digest]);
-            // Format 1 recorded no identity for a made ID, which is itself the digest of one.
-            let made_for = || {
-                self.get(&suite.config.settings.fields.made_id(edit.case)?)
-                    .filter(|it| it.id != edit.case.id)
-            };
             let at = |finding: Finding| finding.at(&edit.case.place);
             match (refusal, &edit.standing) {
                 (Some(finding), _) => Verdict::Refused(at(finding)),
                 (_, Standing::Same | Standing::Renamed(_)) => Verdict::Same,
-                (_, Standing::Amended(to, _)) => match owner.or_else(made_for) {
+                (_, Standing::Amended(to, _)) => match owner_of(edit) {
                     Some(owner) => Verdict::Refused(at(edit.renumbered(owner))),
                     None => Verdict::Amended(to.digest),
                 },
-                (_, Standing::Unamended(to)) => match owner.or_else(made_for) {
-                    _ if !rules.is_amendable(edit.record) => {
-                        Verdict::Refused(at(edit.reused(suite)))
-                    }
+                _ if !rules.is_amendable(edit.record) => Verdict::Refused(at(edit.reused(suite))),
+                (_, Standing::Unamended(to)) => match owner_of(edit) {
                     Some(owner) => Verdict::Renumbered {
                         reused: at(edit.reused(suite)),
                         renumbered: at(edit.renumbered(owner)),
@@ -150,10 +148,7 @@ impl Index {
             let is_accounted_for = |record: &Record| {
                 record.amendments.last().is_some_and(|last| last.row.as_ref() == Some(row))
                     || (case.digest() != record.digest
-                        && matches!(
-                            rules.standing(record, case),
-                            Standing::Amended(..) | Standing::Unamended(_)
-                        ))
+                        && rules.standing(record, case).new_identity().is_some())
             };
             let is_in_use =
                 row != id && suite.config.settings.fields.made_id(case).as_ref() == Some(row);
@@ -167,10 +162,8 @@ impl Index {
     }
 
     fn has_identity_field(&self, name: &String) -> bool {
-        self.0
-            .iter()
-            .flat_map(|record| &record.identity)
-            .any(|identity| identity.fields.contains(name))
+        let mut identities = self.0.iter().flat_map(|record| &record.identity);
+        identities.any(|identity| identity.fields.contains(name))
     }
 
     /// Each `supersedes` link that does not lead from one of `cases` to a published case that is gone.
@@ -230,10 +223,8 @@ fn supersedes(old: &CaseId) -> String {
 
 impl Edit<'_> {
     fn way_out(&self, subject: &str) -> String {
-        format!(
-            "give {subject} a new ID, with `{}` if it replaces the old one",
-            supersedes(&self.record.id)
-        )
+        let link = supersedes(&self.record.id);
+        format!("give {subject} a new ID, with `{link}` if it replaces the old one")
     }
 
     fn returning(&self, lineage: &Lineage) -> Option<Finding> {
@@ -255,15 +246,9 @@ impl Edit<'_> {
     }
 
     fn renumbered(&self, owner: &Record) -> Finding {
-        let cause = format!(
-            "`{}`, published in {}, now holds the case that was `{}`",
-            self.record.id, self.record.first, owner.id
-        );
-        let help = format!(
-            "keep the ID `{}` for it, or give it a new ID with `{}`",
-            owner.id,
-            supersedes(&owner.id)
-        );
+        let (Record { id, first, .. }, old, link) = (self.record, &owner.id, supersedes(&owner.id));
+        let cause = format!("`{id}`, published in {first}, now holds the case that was `{old}`");
+        let help = format!("keep the ID `{old}` for it, or give it a new ID with `{link}`");
         ID_RENUMBERED.finding(cause, help)
     }
 

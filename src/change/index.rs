@@ -2,7 +2,7 @@
 //!
 //! So the latest release's index can judge the next one, however long the history is.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use rayon::prelude::*;
@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::identity::IdentityRules;
 use super::{Amendment, Ancestry, Side, Version};
 use crate::case::{Case, CaseId, Digest, dotted, line};
-use crate::suite::{FieldRules, Suite};
+use crate::suite::Suite;
 
 /// One line of `index*.jsonl`.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -36,7 +36,7 @@ pub struct Record {
     pub amendments: Box<[Amendment]>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub identity: Option<Identity>,
-    /// The [content](FieldRules::content) of each line that it has had. The latest is last.
+    /// The [content](crate::suite::FieldRules::content) of each line that it has had. The latest is last.
     pub contents: Box<[Digest]>,
 }
 
@@ -105,28 +105,16 @@ impl Record {
         }
     }
 
-    fn hold(
-        &mut self,
-        case: &Case,
-        digest: Digest,
-        rules: &FieldRules,
-        identity: &IdentityRules,
-        version: &Version,
-    ) {
+    fn hold(&mut self, case: &Case, digest: Digest, rules: &IdentityRules, version: &Version) {
         if digest != self.digest {
             if !self.contents.is_empty() {
-                self.follow(case, identity, version);
+                self.follow(case, rules, version);
             }
-            let content = rules.content(&case.line);
-            self.contents = self
-                .contents
-                .iter()
-                .copied()
-                .filter(|old| *old != content)
-                .chain([content])
-                .collect();
+            let content = rules.suite.config.settings.fields.content(&case.line);
+            let earlier = self.contents.iter().copied().filter(|old| *old != content);
+            self.contents = earlier.chain([content]).collect();
         }
-        let identity = &identity.current;
+        let identity = &rules.current;
         if self.identity.is_none() && !identity.fields.is_empty() {
             self.identity =
                 Some(Identity { digest: identity.digest_in(&case.line), ..identity.clone() });
@@ -136,10 +124,10 @@ impl Record {
     }
 
     /// Whether holding the same line once more would leave it as it is.
-    fn is_settled(&self, identity: &IdentityRules) -> bool {
+    fn is_settled(&self, rules: &IdentityRules) -> bool {
         self.state == State::Held
             && (self.retired.is_none() && self.reason.is_none() && self.supersedes.is_empty())
-            && (self.identity.is_some() || identity.current.fields.is_empty())
+            && (self.identity.is_some() || rules.current.fields.is_empty())
     }
 
     fn leave_out(&mut self, version: &Version, reason: Option<&String>) {
@@ -187,28 +175,20 @@ impl Index {
     /// The records that are new or differ in the next release, `version`, whose cases have passed
     /// the ID rules. `side` is that of `suite`.
     pub fn changes(&self, suite: &Suite, side: &Side, version: &Version) -> Self {
-        let Suite { cases, lineage, config, .. } = suite;
-        let rules = &config.settings.fields;
+        let Suite { cases, lineage, .. } = suite;
         let mut links: BTreeMap<&CaseId, Vec<&CaseId>> = BTreeMap::new();
         lineage.links.iter().for_each(|link| links.entry(&link.new).or_default().push(&link.old));
-        let identity = IdentityRules::of(suite);
+        let rules = IdentityRules::of(suite);
         let advanced = |mut record: Record| {
             match side.position(&record.id) {
-                Some(at) => {
-                    record.hold(&cases[at], side.held[at].digest, rules, &identity, version)
-                }
+                Some(at) => record.hold(&cases[at], side.held[at].digest, &rules, version),
                 None => record.leave_out(version, lineage.reasons.get(&record.id)),
             }
             // A case that returns is no longer superseded.
-            let olds = record
-                .supersedes
-                .iter()
-                .chain(links.get(&record.id).into_iter().flatten().copied());
-            let mut olds: Vec<_> =
-                olds.filter(|old| side.position(old).is_none()).cloned().collect();
-            olds.sort_unstable();
-            olds.dedup();
-            record.supersedes = olds.into();
+            let linked = links.get(&record.id).into_iter().flatten().copied();
+            let olds = record.supersedes.iter().chain(linked);
+            let olds = BTreeSet::from_iter(olds.filter(|old| side.position(old).is_none()));
+            record.supersedes = olds.into_iter().cloned().collect();
             record
         };
         // Most records are of a case that is as it was and has no links, and need no copy.
@@ -219,7 +199,7 @@ impl Index {
                 (&case.id, stamp.digest, case.line.len())
                     == (&record.id, record.digest, record.bytes as usize)
             });
-            !(is_same && record.is_settled(&identity) && !links.contains_key(&record.id))
+            !(is_same && record.is_settled(&rules) && !links.contains_key(&record.id))
         });
         let (may_change, fresh) =
             (Vec::from_iter(may_change), Vec::from_iter(self.fresh_among(cases)));

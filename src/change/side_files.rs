@@ -14,9 +14,13 @@ use crate::{IoContext, Result};
 pub(crate) trait SideFiles: Send + Sync {
     fn listed(&self) -> Result<&CaseFiles>;
     /// `None` without `sources`.
-    fn order(&self) -> Result<Option<Vec<CaseId>>>;
+    fn order(&self) -> Result<Option<Vec<CaseId>>> {
+        Ok(None)
+    }
     /// The checked bytes of a file of the tree. `None` if they are not at hand.
-    fn bytes(&self, path: &str, file: &StoredFile) -> Result<Option<Vec<u8>>>;
+    fn bytes(&self, _path: &str, _file: &StoredFile) -> Result<Option<Vec<u8>>> {
+        Ok(None)
+    }
     /// Says that these files are about to be read, as [`Files::prefetch`] does.
     fn prefetch(&self, _files: &[&StoredFile]) -> Result<()> {
         Ok(())
@@ -48,14 +52,6 @@ impl SideFiles for SuiteFiles<'_> {
 impl SideFiles for CaseFiles {
     fn listed(&self) -> Result<&CaseFiles> {
         Ok(self)
-    }
-
-    fn order(&self) -> Result<Option<Vec<CaseId>>> {
-        Ok(None)
-    }
-
-    fn bytes(&self, _: &str, _: &StoredFile) -> Result<Option<Vec<u8>>> {
-        Ok(None)
     }
 }
 

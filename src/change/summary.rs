@@ -1,7 +1,7 @@
 //! A diff in a sentence or two. Signed notes hold these, so their wording is part of the format.
 
 use super::{Action, Changed, Diff};
-use crate::suite::{Setting, Step};
+use crate::suite::Step;
 use crate::text::{count, number};
 
 /// `1 added, 0 retired, 2 changed, 79 unchanged`.
@@ -15,10 +15,8 @@ pub fn counts(diff: &Diff) -> String {
 pub fn need(diff: &Diff) -> String {
     let Some(step) = diff.required_bump else { return "Nothing changed.".to_owned() };
     let changed = |step: Step, is_linked: bool| {
-        diff.changed
-            .iter()
-            .filter(|case| case.step == step && case.supersedes.is_empty() != is_linked)
-            .count()
+        let cases = diff.changed.iter().filter(|case| case.step == step);
+        cases.filter(|case| case.supersedes.is_empty() != is_linked).count()
     };
     let extension = diff.changed.iter().find_map(|case| case.extension.as_ref());
     let regraded = diff.needing(Action::Regrade).filter(|case| case.supersedes.is_empty()).count();
@@ -38,19 +36,15 @@ pub fn need(diff: &Diff) -> String {
         .into_iter()
         .filter(|(needs, n, _)| *needs == step && *n > 0)
         .map(|(_, n, what)| format!("{} {what}", count(n, "case")));
-    let (deciding, lesser): (Vec<Setting>, _) =
-        diff.settings.iter().partition(|setting| setting.step == step);
-    let causes: Vec<_> =
-        cases.chain(deciding.into_iter().map(|setting| setting.summary.to_owned())).collect();
-    let also = if lesser.is_empty() {
-        String::new()
-    } else {
-        format!(
-            " Also, {}.",
-            lesser.into_iter().map(|it| it.summary).collect::<Vec<_>>().join(", ")
-        )
+    let settings = |is_deciding: bool| {
+        let settings = diff.settings.iter().filter(move |it| (it.step == step) == is_deciding);
+        settings.map(|setting| setting.summary.to_owned())
     };
-    format!("This needs a {step} step: {}.{also}", causes.join(", "))
+    let causes = Vec::from_iter(cases.chain(settings(true))).join(", ");
+    match Vec::from_iter(settings(false)).join(", ").as_str() {
+        "" => format!("This needs a {step} step: {causes}."),
+        lesser => format!("This needs a {step} step: {causes}. Also, {lesser}."),
+    }
 }
 
 /// `2 to rerun, 94 to regrade, 1 to keep`, of the changed cases. An action that none needs is left out.

@@ -63,7 +63,7 @@ fn twin(id: &CaseId, other: &CaseId, first: Option<&Version>) -> Finding {
         None => format!("`{id}` looks like `{other}`{published}"),
     };
     let help = match first {
-        Some(_) => "spell it was published, or choose a clearly different ID",
+        Some(_) => "spell it as it was published, or choose a clearly different ID",
         None => "give one of them a new ID",
     };
     ID_TWIN.finding(cause, help)

@@ -77,19 +77,17 @@ pub fn choose_version(
         Some(highest) if highest.is_stable() => highest.after(Step::Patch),
         Some(candidate) => candidate.stable(),
     };
-    let smallest = floors.iter().map(|floor| floor.release.after(floor.step)).fold(next, Ord::max);
+    let least = |floor: &Floor| floor.release.after(floor.step);
+    let smallest = floors.iter().map(least).fold(next, Ord::max);
     let version = wanted.unwrap_or(&smallest);
     let help = format!("use {smallest}, or a higher version");
     if let Some(highest) = highest.filter(|highest| version <= *highest) {
-        return Err(VERSION_ORDER
-            .finding(format!("{version} does not come after the release {highest}"), help));
+        let cause = format!("{version} does not come after the release {highest}");
+        return Err(VERSION_ORDER.finding(cause, help));
     }
-    if let Some(floor) =
-        floors.iter().find(|floor| version.stable() < floor.release.after(floor.step))
-    {
+    if let Some(Floor { release, step }) = floors.iter().find(|it| version.stable() < least(it)) {
         let cause = format!(
-            "the change since {} needs a {} step, and {version} is a smaller one",
-            floor.release, floor.step
+            "the change since {release} needs a {step} step, and {version} is a smaller one"
         );
         return Err(VERSION_STEP.finding(cause, help));
     }
