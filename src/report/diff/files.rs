@@ -112,8 +112,7 @@ impl<'a> FileReader<'a> {
         Ok(FileText { change, sizes, body: Body::Nothing })
     }
 
-    pub fn read(&mut self, change: FileChange) -> Result<FileText> {
-        let file = self.named(change)?;
+    pub fn with_body(&mut self, file: FileText) -> Result<FileText> {
         Ok(FileText { body: self.body(&file)?, ..file })
     }
 
@@ -204,10 +203,10 @@ impl<'a> FileReader<'a> {
         for (side, wanted) in self.sides.into_iter().zip(wanted) {
             let mut is_short = false;
             let may_read = |size| {
-                let left = self.to_read.checked_sub(size);
-                (self.to_read, is_short) =
-                    (left.unwrap_or(self.to_read), is_short || left.is_none());
-                left.is_some()
+                let fits = size <= self.to_read;
+                self.to_read -= if fits { size } else { 0 };
+                is_short |= !fits;
+                fits
             };
             let unfound = side.binary_values(wanted, may_read, |digest, bytes| {
                 images.extend(Image::of(bytes).map(|image| (digest, image)));

@@ -37,33 +37,27 @@ impl Comparison<'_> {
             let blocks = Vec::from_iter(section.cases.iter().map(case_block));
             sections.push((section.title, section.total, blocks));
         }
-        let named = |(action, ids): &(Action, Vec<&CaseId>)| Block {
-            heading: format!(
-                "To {action}: {}",
-                first_of(
-                    ids.iter().map(|id| code(id.as_str())),
-                    if all { ids.len() } else { SHOWN }
-                )
-            ),
-            lines: Vec::new(),
+        let named = |(action, ids): &(Action, Vec<&CaseId>)| {
+            let ids = ids.iter().map(|id| code(id.as_str()));
+            let ids = first_of(ids, if all { usize::MAX } else { SHOWN });
+            block(&format!("To {action}: {ids}"), &[])
         };
         let alone = Vec::from_iter(shown.shared_alone.iter().map(named));
         sections.push(("Changed only in what is shared", alone.len(), alone));
         sections.retain(|(_, total, _)| *total > 0);
-        while !sections.is_empty() {
+        for (n, (title, total, blocks)) in sections.iter().enumerate() {
             // Each section gets its share of the room that is left, less that for its own two lines.
-            let room = max_bytes.saturating_sub(out.len() + footer.len()) / sections.len();
-            let ((title, total, blocks), end) =
-                (sections.remove(0), (out.len() + room).saturating_sub(32));
+            let room = max_bytes.saturating_sub(out.len() + footer.len()) / (sections.len() - n);
+            let end = (out.len() + room).saturating_sub(32);
             put!(out, "\n### {title}");
             let mut shown = 0;
-            for block in blocks.iter().map(Block::text) {
+            for block in blocks {
                 if out.len() + block.len() <= end {
-                    out += &block;
+                    out += block;
                     shown += 1;
                 }
             }
-            if shown < total {
+            if shown < *total {
                 put!(out, "\nAnd {} more.", number(total - shown));
                 is_cut = true;
             }
@@ -72,35 +66,25 @@ impl Comparison<'_> {
     }
 }
 
-struct Block {
-    /// Escaped.
-    heading: String,
-    /// Not yet escaped.
-    lines: Vec<String>,
-}
-
-impl Block {
-    fn text(&self) -> String {
-        let fenced = (!self.lines.is_empty()).then(|| escape::fenced("diff", &self.lines));
-        format!("\n{}\n{}", self.heading, fenced.map(|it| format!("\n{it}")).unwrap_or_default())
+/// `heading` is escaped, and `lines` are not yet.
+fn block(heading: &str, lines: &[String]) -> String {
+    match lines {
+        [] => format!("\n{heading}\n"),
+        _ => format!("\n{heading}\n\n{}", escape::fenced("diff", lines)),
     }
 }
 
-fn shared_block(shared: &SharedText) -> Block {
+fn shared_block(shared: &SharedText) -> String {
     let heading = format!("{}, for {}", code(shared.name()), count(shared.cases, "case"));
-    match &shared.file {
-        Some(file) => Block {
-            heading: format!("{heading}: {}", file.change.action),
-            lines: [vec![format!("# {}", file.caption())], file_lines(file)].concat(),
-        },
-        None => Block {
-            heading: format!("{heading}, such as {}", code(shared.first_case.as_str())),
-            lines: edit_lines(&shared.edits),
-        },
-    }
+    let Some(file) = &shared.file else {
+        let heading = format!("{heading}, such as {}", code(shared.first_case.as_str()));
+        return block(&heading, &edit_lines(&shared.edits));
+    };
+    let lines = [vec![format!("# {}", file.caption())], file_lines(file)].concat();
+    block(&format!("{heading}: {}", file.change.action), &lines)
 }
 
-fn case_block(case: &CaseText) -> Block {
+fn case_block(case: &CaseText) -> String {
     let mut heading = code(case.id.as_str());
     if !case.supersedes.is_empty() {
         heading += &format!(" supersedes {}", code_list(&case.supersedes));
@@ -114,7 +98,7 @@ fn case_block(case: &CaseText) -> Block {
         lines.extend(file_lines(file));
     }
     lines.extend(case.remarks.iter().map(|remark| format!("# {remark}")));
-    Block { heading, lines }
+    block(&heading, &lines)
 }
 
 fn file_lines(file: &FileText) -> Vec<String> {

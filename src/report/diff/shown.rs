@@ -6,7 +6,7 @@ use super::files::FileReader;
 use super::{Comparison, Detail, FileText, Image};
 use crate::Result;
 use crate::case::{CaseId, Digest, dotted};
-use crate::change::{Action, Changed, FileChange, SharedFile, Side};
+use crate::change::{Action, Changed, Diff, FileChange, SharedFile, Side};
 use crate::report::words::{self, Edit};
 use crate::suite::case_files::{CONTEXT_FIELD, Scope};
 use crate::text::count;
@@ -75,7 +75,7 @@ struct Sharing<'a> {
 }
 
 impl<'a> Sharing<'a> {
-    fn of(Comparison { diff, .. }: Comparison<'a>) -> Self {
+    fn of(diff: &'a Diff) -> Self {
         let (files, unshared): (_, Vec<_>) = diff.shared_files.iter().partition(|it| it.cases > 1);
         let mut unshared_files = BTreeMap::<_, Vec<_>>::new();
         for file in unshared {
@@ -111,7 +111,8 @@ struct Picker<'a> {
 
 impl<'a> Comparison<'a> {
     pub fn shown(self, detail: Detail) -> Result<Shown<'a>> {
-        let (Self { old, new, diff }, sharing, limit) = (self, Sharing::of(self), detail.cases);
+        let (Self { old, new, diff }, sharing, limit) =
+            (self, Sharing::of(self.diff), detail.cases);
         let (alone, own): (Vec<_>, Vec<_>) =
             diff.changed.iter().partition(|it| sharing.shares_all(it));
         let mut contexts = Vec::from_iter(sharing.contexts.values().copied());
@@ -139,8 +140,8 @@ impl<'a> Comparison<'a> {
         // In the order of their claim to the room for files.
         let mut shared = Vec::from_iter(contexts.into_iter().map(|it| picker.context(it)));
         for SharedFile { change, cases, first_case } in files {
-            let (file, first_case) =
-                (Some(picker.reader.read(change.clone())?), first_case.clone());
+            let file = picker.reader.named(change.clone())?;
+            let (file, first_case) = (Some(picker.reader.with_body(file)?), first_case.clone());
             shared.push(SharedText { cases: *cases, first_case, file, edits: Vec::new() });
         }
         let changed = own.iter().take(limit).map(|case| picker.changed(case));
@@ -214,10 +215,8 @@ impl Picker<'_> {
     /// A case that only the side `n` has.
     fn whole(&mut self, id: &CaseId, n: usize) -> Result<CaseText> {
         let (side, Some(line)) = (self.sides[n], self.lines[n].get(id)) else {
-            return Ok(CaseText {
-                remarks: vec![REDACTED.to_owned()],
-                ..CaseText::new(id, Vec::new())
-            });
+            let remarks = vec![REDACTED.to_owned()];
+            return Ok(CaseText { remarks, ..CaseText::new(id, Vec::new()) });
         };
         let mut text = CaseText::new(id, self.edits([0, 1].map(|it| (it == n).then_some(line))));
         let mut shared = 0;
@@ -249,11 +248,8 @@ impl Picker<'_> {
             self.reader.is_cut = true;
         }
         for change in changes.into_iter().take(self.detail.files) {
-            text.files.push(if read {
-                self.reader.read(change)
-            } else {
-                self.reader.named(change)
-            }?);
+            let file = self.reader.named(change)?;
+            text.files.push(if read { self.reader.with_body(file)? } else { file });
         }
         Ok(())
     }

@@ -140,14 +140,8 @@ fn sharers_card(needed: Action, ids: &[&CaseId], limit: usize) -> Markup {
     }
 }
 
-fn card(
-    comparison: Comparison,
-    kind: &str,
-    case: &CaseText,
-    about: &About,
-    images: &Images,
-) -> Markup {
-    let Comparison { old, new, diff } = comparison;
+fn card(sides: Comparison, kind: &str, case: &CaseText, about: &About, images: &Images) -> Markup {
+    let Comparison { old, new, diff } = sides;
     let changed = diff.changed.binary_search_by(|changed| changed.id.cmp(&case.id));
     let changed = changed.ok().map(|at| &diff.changed[at]);
     let step = match changed {

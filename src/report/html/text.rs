@@ -9,8 +9,8 @@ use regex::Regex;
 use unicode_normalization::char::is_combining_mark;
 use unicode_script::{Script, UnicodeScript};
 
-use crate::text::count;
 use crate::text::escape::is_hidden;
+use crate::text::{count, regex};
 
 /// More combining marks than this on one letter could paint over other lines.
 const STACKED: usize = 3;
@@ -128,9 +128,7 @@ fn spans(text: &str) -> Vec<Span<'_>> {
 
 /// In each word that mixes Latin with Cyrillic or Greek, the offsets of the rarer kind's letters.
 fn look_alikes(text: &str) -> Vec<usize> {
-    static WORD: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"[\p{Latin}\p{Cyrillic}\p{Greek}]+").expect("the pattern is fixed")
-    });
+    static WORD: LazyLock<Regex> = LazyLock::new(|| regex(r"[\p{Latin}\p{Cyrillic}\p{Greek}]+"));
     let mut offsets = Vec::new();
     for word in WORD.find_iter(text) {
         let letters = word.as_str().char_indices().filter(|(_, c)| c.is_alphabetic());
