@@ -7,13 +7,13 @@ use compact_str::CompactString;
 use super::{number, rules};
 use crate::Finding;
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone)]
 pub struct Node {
     pub line: u32,
     pub value: Value,
 }
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone)]
 pub enum Value {
     /// The text is kept beside the kind, since only the reader of a field knows whether
     /// `1.10` is meant as a number.
@@ -39,12 +39,6 @@ pub struct Member {
     /// How many members were written before this one.
     pub position: u32,
     pub node: Node,
-}
-
-impl PartialEq for Member {
-    fn eq(&self, other: &Self) -> bool {
-        (&self.key, self.line, &self.node) == (&other.key, other.line, &other.node)
-    }
 }
 
 impl Member {
