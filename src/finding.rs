@@ -215,6 +215,16 @@ impl From<Findings> for Error {
     }
 }
 
+/// Every value, or else the findings of all that failed.
+#[allow(dead_code)]
+pub fn gather<T>(results: impl IntoIterator<Item = Result<T>>) -> Result<Vec<T>> {
+    let (mut values, mut findings) = (Vec::new(), Findings::default());
+    for result in results {
+        values.extend(findings.keep(result)?);
+    }
+    findings.finish().map(|()| values)
+}
+
 /// `None` if a rule is broken, for a caller that does not report which.
 pub fn unless_broken<T>(result: Result<T>) -> Result<Option<T>> {
     Findings::default().keep(result)
