@@ -54,6 +54,7 @@ mod injection;
 #[doc(hidden)]
 pub mod internal;
 mod interop;
+mod parallel;
 mod progress;
 mod project;
 mod records;

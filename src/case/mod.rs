@@ -22,7 +22,7 @@ pub use value::{Member, Node, ScalarKind, Value, key_order};
 
 use std::sync::Arc;
 
-use crate::Place;
+use crate::{Place, parallel};
 
 /// Lists and mappings nest this deep at most.
 pub const MAX_DEPTH: usize = 128;
@@ -62,7 +62,7 @@ pub fn set_digest(cases: &[Case]) -> Digest {
     let (mut hasher, mut ready, mut next) = (Hasher::default(), Vec::new(), Vec::new());
     gather(&mut ready);
     while !ready.is_empty() {
-        rayon::join(|| hasher.update(&ready), || gather(&mut next));
+        parallel::join(|| hasher.update(&ready), || gather(&mut next));
         std::mem::swap(&mut ready, &mut next);
     }
     hasher.finish()

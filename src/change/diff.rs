@@ -9,9 +9,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Serialize, Serializer};
 
 use super::{Action, Amendment, CaseChange, CaseComparer, SharedFile, Side};
-use crate::Result;
 use crate::case::CaseId;
 use crate::suite::{Extension, FieldRules, Setting, Step};
+use crate::{Result, parallel};
 
 /// What differs between two sets of cases.
 #[derive(Debug, Serialize)]
@@ -230,7 +230,7 @@ fn look_inside(
     new: &Side,
     comparer: &mut CaseComparer,
 ) -> Result<()> {
-    let (before, after) = rayon::join(
+    let (before, after) = parallel::join(
         || old.lines(batch.iter().flat_map(Changed::predecessors)),
         || new.lines(batch.iter().map(|case| &case.id)),
     );
@@ -301,7 +301,7 @@ fn compare_settings(old: &Side, new: &Side) -> Result<Vec<Setting>> {
 
 /// Whether the cases that both sides hold stand in another order.
 fn has_new_order(old: &Side, new: &Side) -> Result<bool> {
-    let (was, now) = rayon::join(|| old.order(), || new.order());
+    let (was, now) = parallel::join(|| old.order(), || new.order());
     let (was, now) = (was?, now?);
     let stayed = was.iter().filter(|id| new.position(id).is_some());
     Ok(was != now && stayed.ne(now.iter().filter(|id| old.position(id).is_some())))

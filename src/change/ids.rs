@@ -2,8 +2,6 @@
 
 use std::collections::HashMap;
 
-use rayon::prelude::*;
-
 use super::identity::{IdentityRules, Standing};
 use super::rules::{ID_RENUMBERED, ID_RETIRED, ID_REUSED, LINK_HELD, LINK_UNKNOWN};
 use super::{Index, Record, State};
@@ -11,7 +9,7 @@ use crate::case::{self, Case, CaseId, Digest};
 use crate::source::rules::SETTING;
 use crate::suite::{LINEAGE_FILE, Lineage, Link, Suite};
 use crate::text::escape::shell;
-use crate::{Finding, StoredFormat};
+use crate::{Finding, StoredFormat, parallel};
 
 /// A published ID whose line is not the one that it last had, or that was retired.
 struct Edit<'a> {
@@ -76,7 +74,7 @@ impl Index {
             let new_identities = rules.new_digests(record, case, &standing, orders);
             Edit { case, record, content: fields.content(&case.line), standing, new_identities }
         };
-        let edits: Vec<_> = edited.par_iter().map(edit).collect();
+        let edits = parallel::map(&edited, edit);
         let has_several =
             edits.iter().filter(|it| matches!(it.standing, Standing::Unamended(_))).count() > 1;
         let contents = edits.iter().map(|edit| edit.content);
@@ -128,9 +126,8 @@ impl Index {
         findings.extend(self.rows_without_amendment(suite));
         findings.extend(self.twins(suite, &fresh));
         if is_format_2 {
-            findings.par_extend(
-                fresh.par_iter().filter_map(|case| suite.kind.admit(case, rules).err()),
-            );
+            findings
+                .extend(parallel::filter_map(&fresh, |case| suite.kind.admit(case, rules).err()));
             // What an older caselock published stays valid for as long as no case changes.
             let is_as_published =
                 |name| fresh.is_empty() && edits.is_empty() && self.has_identity_field(name);

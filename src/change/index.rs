@@ -5,12 +5,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::identity::IdentityRules;
 use super::{Amendment, Ancestry, Side, Version};
 use crate::case::{Case, CaseId, Digest, dotted, line};
+use crate::parallel;
 use crate::suite::Suite;
 
 /// One line of `index*.jsonl`.
@@ -203,13 +203,10 @@ impl Index {
         });
         let (may_change, fresh) =
             (Vec::from_iter(may_change), Vec::from_iter(self.fresh_among(cases)));
-        let changed = may_change
-            .into_par_iter()
-            .filter_map(|old| Some(advanced(old.clone())).filter(|it| it != old));
-        let mut records: Vec<_> = changed.collect();
-        records
-            .par_extend(fresh.par_iter().map(|it| advanced(Record::unpublished(&it.id, version))));
-        records.par_sort_unstable_by(|a, b| a.id.cmp(&b.id));
+        let changed = |&old: &&Record| Some(advanced(old.clone())).filter(|it| it != old);
+        let mut records = parallel::filter_map(&may_change, changed);
+        records.extend(parallel::map(&fresh, |it| advanced(Record::unpublished(&it.id, version))));
+        records.sort_by(|a, b| a.id.cmp(&b.id));
         Self(records)
     }
 }

@@ -8,10 +8,10 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use rayon::prelude::*;
 
 use super::Side;
-use crate::Result;
 use crate::case::{CaseId, Node, Value, dotted, json};
 use crate::suite::FieldRules;
 use crate::suite::case_files::OWN_FILES_FIELD;
+use crate::{Result, parallel};
 
 /// The share of their words that two cases must have in common.
 const ALIKE: f64 = 0.6;
@@ -40,7 +40,7 @@ impl Words {
         let (mut words, rules) = (Vec::with_capacity(ids.len()), &side.settings.fields);
         for batch in ids.chunks(Side::BATCH) {
             let lines = Vec::from_iter(side.lines(batch.iter().copied())?.into_values());
-            words.par_extend(lines.par_iter().map(|line| Self::of(line, rules)));
+            words.extend(parallel::map(&lines, |line| Self::of(line, rules)));
         }
         Ok(words)
     }
@@ -100,11 +100,11 @@ fn share(a: &[u32], b: &[u32]) -> f64 {
 /// The positions in `news` and `olds` of the cases that are each other's one closest match.
 pub(super) fn closest_pairs(news: &[Words], olds: &[Words]) -> Vec<(usize, usize)> {
     let (news, olds) = (Lookup::new(news), Lookup::new(olds));
-    let pair = |(n, words)| {
-        let o = olds.closest(words)?;
+    let pair = |n: usize| {
+        let o = olds.closest(&news.cases[n])?;
         (news.closest(&olds.cases[o]) == Some(n)).then_some((n, o))
     };
-    news.cases.par_iter().enumerate().filter_map(pair).collect()
+    parallel::map_range(news.cases.len(), pair).into_iter().flatten().collect()
 }
 
 struct Lookup<'a> {

@@ -2,16 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::side_files::{SideFiles, SuiteFiles};
 use super::{Amendment, Record};
-use crate::Result;
 use crate::case::{self, CaseId, Digest};
 use crate::source::Files;
 use crate::suite::case_files::CaseFiles;
 use crate::suite::{AnyKind, ReleaseSettings, Suite};
+use crate::{Result, parallel};
 
 /// Enough of a case to tell whether it changed, and to fetch its line if so.
 #[derive(Debug, Clone)]
@@ -108,8 +107,8 @@ impl<'a> Side<'a> {
             olds.retain(|old| case::find(&suite.cases, old).is_none());
         }
         ancestry.reasons.extend(suite.lineage.reasons.clone());
-        let held = suite.cases.par_iter().enumerate().map(|(at, case)| Stamp {
-            id: case.id.clone(),
+        let held = parallel::map_range(suite.cases.len(), |at| Stamp {
+            id: suite.cases[at].id.clone(),
             digest: digest(at),
             at: 0,
         });
@@ -117,7 +116,7 @@ impl<'a> Side<'a> {
             label: label.to_owned(),
             settings: suite.config.settings.clone(),
             kind,
-            held: held.collect(),
+            held,
             redacted: BTreeSet::new(),
             ancestry,
             fetch: Box::new(|_, wanted| {

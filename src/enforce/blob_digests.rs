@@ -8,12 +8,10 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::PathBuf;
 
-use rayon::prelude::*;
-
 use crate::case::Digest;
 use crate::git::TreeFiles;
 use crate::source::{EntryKind, Files, StoredFile};
-use crate::{IoContext, Result};
+use crate::{IoContext, Result, parallel};
 
 const DIGEST_BYTES: usize = 32;
 /// Those of a record, less its object ID.
@@ -44,7 +42,7 @@ impl BlobDigests {
         };
         let stored =
             |path: &&str| remembered(path).map_or_else(|| Ok(files.stored(&[path])?[0]), Ok);
-        paths.par_iter().map(stored).collect()
+        parallel::try_map(paths, stored)
     }
 
     /// Remembers these files of `files`, in the place of all others.

@@ -2,15 +2,13 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use rayon::prelude::*;
-
 use super::tip::{Role, TipChecker};
 use super::{claims, history, names, old_history, ref_names, release_tags, repair};
 use crate::case::Digest;
 use crate::git::{ObjectId, Repo};
 use crate::release::{Judged, Pair, Published, SuiteTree, Visit, changed_suites};
 use crate::suite::rules::LFS_MISSING;
-use crate::{Error, Finding, Findings, Result, list};
+use crate::{Error, Finding, Findings, Result, list, parallel};
 
 #[derive(Debug, Clone)]
 pub struct RefUpdate {
@@ -141,8 +139,7 @@ impl<'a> Push<'a> {
         let commits =
             repo.new_commits(&Vec::from_iter(tips.iter().map(|(_, tip)| *tip)), &known)?;
         for batch in commits.chunks(BATCH) {
-            let steps: Vec<_> = batch.par_iter().map(|&id| Step::read(repo, id)).collect();
-            for step in steps {
+            for step in parallel::map(batch, |&id| Step::read(repo, id)) {
                 findings.extend(self.check_commit(step?, &published)?);
             }
         }

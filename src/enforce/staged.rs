@@ -7,7 +7,7 @@ use crate::git::{ObjectId, Repo};
 use crate::release::writer::LogWriter;
 use crate::release::{Judged, Pair, Published, SuiteTree, UNDO_VARIABLE};
 use crate::suite::Suite;
-use crate::{Findings, Result};
+use crate::{Findings, Result, parallel};
 
 /// Checks the commit that git would make now. `checkpoints` count only if it touches a suite.
 pub fn check_staged(
@@ -16,7 +16,7 @@ pub fn check_staged(
 ) -> Result<()> {
     // Starting git is most of a hook's time, and building the tree takes as long as all the rest.
     let ask = || (repo.resolve("HEAD"), repo.current_branch(), checkpoints());
-    let (tree, (head, current, checkpoints)) = rayon::join(|| repo.staged_tree(), ask);
+    let (tree, (head, current, checkpoints)) = parallel::join(|| repo.staged_tree(), ask);
     let (tree, head, mut findings) = (tree?, head?, Findings::default());
     let mut parents = Vec::from_iter(head);
     for merged in merge_heads(repo) {

@@ -17,7 +17,7 @@ use crate::release::{
 use crate::source::Files;
 use crate::suite::{CONFIG_FILE, Suite};
 use crate::trust::{Log, LogLine, RELEASES_DIR, VerifiedEntry};
-use crate::{Finding, Findings, Result};
+use crate::{Finding, Findings, Result, parallel};
 
 pub struct TipChecker<'a> {
     pub repo: &'a Repo,
@@ -121,7 +121,7 @@ impl TipChecker<'_> {
         }
         let release = last.and_then(|it| Release::of(&suite_tree.files, it));
         let index = || loaded.last_index.of(release);
-        let (suite, index) = rayon::join(|| self.working(suite_tree, loaded), index);
+        let (suite, index) = parallel::join(|| self.working(suite_tree, loaded), index);
         let Some(suite) = suite else {
             return check_cases(&suite_tree.files, || index.map(Some)).map(drop);
         };

@@ -5,8 +5,6 @@ use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use rayon::prelude::*;
-
 use super::remote::RemoteFiles;
 use super::rules::LOCAL_EDIT;
 use crate::case::Digest;
@@ -15,7 +13,7 @@ use crate::release::rules::{FILE_UNSEEN, PATH_UNSAFE};
 use crate::release::store::{self, ListedFiles, copy_checked, restored_path};
 use crate::source::{Disk, Files, Reader, is_executable};
 use crate::suite::case_files::StoredFile;
-use crate::{Error, IoContext, Result, progress};
+use crate::{Error, IoContext, Result, parallel, progress};
 
 /// The files of a fetched folder, by their paths in it.
 pub(super) type Tree = BTreeMap<String, StoredFile>;
@@ -70,7 +68,7 @@ impl Origin<'_> {
         let shortened = |error: Error| unseen(&format!("{:.300}", error.findings()[0].cause));
         mirror.fetch_lfs(&in_lfs).map_err(shortened)?;
 
-        let restore = |(path, file): (&String, &StoredFile)| {
+        let restore = |&(path, file): &(&String, &StoredFile)| -> Result<_> {
             let place = store::path_of(file.sha256);
             let open = |at: &Path| File::open(at).map(|input| Box::new(input) as Reader);
             let input = match earlier.get(&file.sha256) {
@@ -90,7 +88,7 @@ impl Origin<'_> {
             let is_it = copied.doing(format_args!("write {path}"))?;
             Ok((!is_it).then(|| release.not_stored(path, true).in_file(place)))
         };
-        let faults = tree.par_iter().map(restore).collect::<Result<Vec<_>>>()?;
+        let faults = parallel::try_map(&Vec::from_iter(&tree), restore)?;
         store::first_of(faults.into_iter().flatten())?;
         if !row_files.is_empty() {
             let disk = Disk::new(dir);

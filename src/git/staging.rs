@@ -6,12 +6,10 @@
 use std::collections::{HashMap, HashSet};
 use std::fs::{self, File};
 
-use rayon::prelude::*;
-
 use super::repo::parse_id;
 use super::{ObjectId, Repo};
 use crate::source::{EntryKind, MAX_FILE_BYTES, Reader, StoredFile, file_too_large, is_executable};
-use crate::{IoContext, Result};
+use crate::{IoContext, Result, parallel};
 
 /// A larger file waits for its attributes, since Git LFS may know its digest already.
 const MAX_EAGER_BYTES: u64 = 1 << 20;
@@ -53,6 +51,7 @@ enum Conversion {
 }
 
 /// A file as it lies on disk.
+#[derive(Clone, Copy)]
 struct OnDisk {
     file: StoredFile,
     has_cr: bool,
@@ -92,13 +91,12 @@ impl Repo {
     /// Each of these working files as `git add` would store it.
     pub(super) fn as_added(&self, paths: &[&str], index: &IndexEntries) -> Result<Vec<StoredFile>> {
         let ask_git = || Result::<_>::Ok((self.conversions(paths)?, self.trusts_file_mode()?));
-        let hash_small = || {
-            let hashed = paths.par_iter().map(|path| self.hash_on_disk(path, MAX_EAGER_BYTES));
-            hashed.collect::<Result<Vec<_>>>()
-        };
-        let (answers, small) = rayon::join(ask_git, hash_small);
+        let hash_small =
+            || parallel::try_map(paths, |path| self.hash_on_disk(path, MAX_EAGER_BYTES));
+        let (answers, small) = parallel::join(ask_git, hash_small);
         let (conversions, trusts_file_mode) = answers?;
-        let unconverted = paths.par_iter().zip(small?).map(|(&path, small)| {
+        let hashed = Vec::from_iter(paths.iter().zip(small?));
+        let unconverted = parallel::try_map(&hashed, |&(&path, small)| -> Result<_> {
             let conversion = conversions.get(path).copied();
             let on_disk = match small {
                 _ if conversion == Some(Conversion::Any) => return Ok(None),
@@ -112,12 +110,13 @@ impl Repo {
             };
             let file = StoredFile { executable, ..on_disk.file };
             Ok((!on_disk.may_be_converted(conversion)).then_some(file))
-        });
-        let unconverted: Vec<_> = unconverted.collect::<Result<_>>()?;
+        })?;
         let others = paths.iter().zip(&unconverted).filter(|(_, file)| file.is_none());
         let added = self.add_to_copy_of_index(&Vec::from_iter(others.map(|(path, _)| *path)))?;
-        let files = paths.par_iter().zip(unconverted);
-        files.map(|(path, file)| file.map_or_else(|| self.as_indexed(path, &added), Ok)).collect()
+        let files = Vec::from_iter(paths.iter().zip(unconverted));
+        parallel::try_map(&files, |(path, file)| {
+            file.map_or_else(|| self.as_indexed(path, &added), Ok)
+        })
     }
 
     /// The blob that `git add` would make of a working file.

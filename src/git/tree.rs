@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 
 use compact_str::CompactString;
 use gix_object::TreeRefIter;
-use rayon::prelude::*;
 
 use super::{ObjectId, Repo};
 use crate::case::Digest;
@@ -12,7 +11,7 @@ use crate::source::{
     Entry, EntryKind, Files, MAX_FILE_BYTES, MAX_PATHS, Reader, StoredFile, Wanted, file_too_large,
     larger_than,
 };
-use crate::{IoContext, Result};
+use crate::{IoContext, Result, parallel};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct TreeEntry {
@@ -249,7 +248,7 @@ impl Files for TreeFiles<'_> {
                 self.entry(path)?.ok_or("git lacks it").doing(format_args!("read {path}"))?;
             self.repo.stored_blob(path, entry.kind, entry.id)
         };
-        paths.par_iter().map(stored).collect()
+        parallel::try_map(paths, stored)
     }
 
     fn fingerprint(&self, path: &str) -> Result<Option<Digest>> {

@@ -6,9 +6,9 @@ use std::sync::{Arc, OnceLock};
 
 use super::staging::IndexEntries;
 use super::{ObjectId, Repo, TreeFiles, join};
-use crate::Result;
 use crate::source::{Disk, Entry, EntryKind, Files, Found, Reader, StoredFile, Wanted, is_clutter};
 use crate::suite::{CASES_DIR, LINEAGE_FILE};
+use crate::{Result, parallel};
 
 /// The folder that a repository was opened in: what is on disk, less the case files that git
 /// ignores, and with the files that a sparse checkout leaves in the index.
@@ -114,7 +114,7 @@ impl Files for Worktree {
 
     fn walk(&self, dir: &str) -> Result<Vec<Entry>> {
         let ignored = || (dir == CASES_DIR).then(|| self.ignored_set()).transpose();
-        let (entries, ignored) = rayon::join(|| self.disk.walk(dir), ignored);
+        let (entries, ignored) = parallel::join(|| self.disk.walk(dir), ignored);
         let (mut entries, ignored) = (entries?, ignored?);
         entries.retain(|entry| !ignored.is_some_and(|ignored| ignored.contains(&entry.path)));
         Ok(merged(
@@ -125,7 +125,8 @@ impl Files for Worktree {
     }
 
     fn find(&self, wanted: Wanted) -> Result<Found> {
-        let (on_disk, index) = rayon::join(|| self.disk.find_with_clutter(wanted), || self.index());
+        let (on_disk, index) =
+            parallel::join(|| self.disk.find_with_clutter(wanted), || self.index());
         let (mut entries, index) = (on_disk?, index?);
         // Only the index knows a submodule from a folder, and on some disks a link from a file.
         let mut more = Vec::new();

@@ -2,11 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use rayon::prelude::*;
-
 use crate::source::rules::UNKNOWN_FILE;
 use crate::source::{Disk, Entry, EntryKind, Files, Found, Reader, StoredFile, Wanted};
-use crate::{IoContext, Result};
+use crate::{IoContext, Result, parallel};
 
 /// A folder, or one file of a folder.
 pub struct DataCopy {
@@ -105,6 +103,6 @@ impl Files for DataCopy {
                 self.resolve(path)?.ok_or("it is gone").doing(format_args!("read {path}"))?;
             Ok(dir.stored(&[&name])?[0])
         };
-        paths.par_iter().map(stored).collect()
+        parallel::try_map(paths, stored)
     }
 }

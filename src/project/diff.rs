@@ -12,7 +12,7 @@ use crate::release::{RecalledRevision, ReleaseName, Releases, SuiteTree};
 use crate::source::Files;
 use crate::suite::{CONFIG_FILE, Config, PastReader, Suite};
 use crate::trust::{Log, LogLine};
-use crate::{Error, Result};
+use crate::{Error, Result, parallel};
 
 /// What lies between two sets of cases.
 #[derive(Debug, Serialize)]
@@ -117,7 +117,7 @@ impl Project {
                 Some(name) => Source::named(name, None, &workspace, &releases)?,
                 None => Source::Working(Suite::load(&*workspace.files)?.into()),
             };
-            let (old, new) = match rayon::join(|| old.side(&releases), || new.side(&releases)) {
+            let (old, new) = match parallel::join(|| old.side(&releases), || new.side(&releases)) {
                 (Err(error), _) | (_, Err(error)) => return Err(error),
                 (Ok(Some(old)), Ok(Some(new))) => (old, new),
                 (Ok(None), Ok(Some(new))) => (Side::before(&new), new),

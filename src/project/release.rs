@@ -6,7 +6,6 @@ use serde::Serialize;
 
 use super::uncommitted;
 use super::{Committed, EntrySummary, Notices, Outcome, Project, SigningKeys, lint};
-use crate::Result;
 use crate::case::Labelled;
 use crate::change::Version;
 use crate::enforce::judge_ahead;
@@ -17,6 +16,7 @@ use crate::release::{Release, Review, notes};
 use crate::suite::Config;
 use crate::suite::{AnyKind, Suite};
 use crate::trust::VerifiedEntry;
+use crate::{Result, parallel};
 
 /// What to release. The default is the smallest version that the change allows, with its git tag.
 #[derive(Default)]
@@ -122,7 +122,7 @@ impl Project {
 
         // The index is kept for the review.
         let history = writer.releases();
-        let suite = rayon::join(|| Suite::load(history.files), || history.index()).0?;
+        let suite = parallel::join(|| Suite::load(history.files), || history.index()).0?;
         lint::require_none_ignored(&workspace, &config, &working.unwrap_or_default())?;
         lint::require_same_tables(&*workspace.files, &writer.files, &suite)?;
         lint::warn(&workspace, &suite, "", notices)?;

@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use rayon::prelude::*;
 use serde::Serialize;
 
 use super::read::{CASES, INDEX, NOTES_FILE};
@@ -12,7 +11,7 @@ use super::{ReleasePlan, case_files};
 use crate::case::Digest;
 use crate::case::rules::LIMIT;
 use crate::trust::ReleaseInfo;
-use crate::{Result, progress};
+use crate::{Result, parallel, progress};
 
 /// Takes a file's name, digest and bytes.
 type Store<'f> = &'f (dyn Fn(&str, Digest, &[u8]) -> Result<()> + Sync);
@@ -40,9 +39,9 @@ impl ReleasePlan<'_> {
         small.push((NOTES_FILE.to_owned(), notes.into()));
         small.extend(case_files::render(suite));
 
-        let shard = |(name, range): (String, Range<usize>)| {
-            let lines = suite.cases[range].iter().map(|case| case.line.as_bytes());
-            file(name, Vec::from_iter(lines.chain([&[][..]])).join(&b'\n'))
+        let shard = |(name, range): &(String, Range<usize>)| {
+            let lines = suite.cases[range.clone()].iter().map(|case| case.line.as_bytes());
+            file(name.clone(), Vec::from_iter(lines.chain([&[][..]])).join(&b'\n'))
         };
         let cases = || -> Result<Vec<_>> {
             if let Some(known) = suite.digests.shards.get().filter(|_| store.is_none()) {
@@ -50,22 +49,24 @@ impl ReleasePlan<'_> {
             }
             let shards =
                 shards::cut(format, CASES, &suite.cases, |it| (it.id.as_str(), it.line.len()));
-            let files = shards.into_par_iter().with_max_len(1).map(shard).collect::<Result<_>>()?;
+            let files = parallel::try_map(&shards, shard)?;
             Ok(suite.digests.shards.get_or_init(|| files).clone())
         };
         let index = shards::cut(format, INDEX, &records, |record| {
             (record.id.as_str(), with_line(Vec::with_capacity(512), record).len() - 1)
         });
-        let index = index
-            .into_par_iter()
-            .with_max_len(1)
-            .map(|(name, range)| file(name, records[range].iter().fold(Vec::new(), with_line)));
-        let others = index.chain(small.into_par_iter().map(|(name, bytes)| file(name, bytes)));
+        let layer = |(name, range): &(String, Range<usize>)| {
+            file(name.clone(), records[range.clone()].iter().fold(Vec::new(), with_line))
+        };
+        let others = || -> Result<Vec<_>> {
+            let small = small.into_iter().map(|(name, bytes)| file(name, bytes));
+            parallel::try_map(&index, layer)?.into_iter().map(Ok).chain(small).collect()
+        };
         let files = || {
-            let (others, cases) = rayon::join(|| others.collect::<Result<Vec<_>>>(), cases);
+            let (others, cases) = parallel::join(others, cases);
             Ok::<_, crate::Error>(BTreeMap::from_iter(others?.into_iter().chain(cases?)))
         };
-        let (digest, files) = rayon::join(|| suite.digest(), files);
+        let (digest, files) = parallel::join(|| suite.digest(), files);
         Ok(ReleaseInfo {
             version: self.version,
             base: self.review.base,

@@ -1,7 +1,6 @@
 //! A release by way of its index, which says enough about each case to leave most unread.
 
 use compact_str::CompactString;
-use rayon::prelude::*;
 use serde::Deserialize;
 
 use super::Release;
@@ -9,7 +8,7 @@ use super::read::{CASES, INDEX};
 use super::side_files::ReleasedFiles;
 use crate::case::{CaseId, Digest};
 use crate::change::{Amendment, Ancestry, Index, Record, Side, Stamp, State};
-use crate::{Error, Result};
+use crate::{Error, Result, parallel};
 
 /// The part of a [`Record`] that a diff needs.
 #[derive(Deserialize)]
@@ -146,7 +145,7 @@ impl<'a> Release<'a> {
         if !wanted.is_empty() {
             return Err(self.not_as_indexed());
         }
-        let read = |(name, start, here): (&str, u64, &[usize])| -> Result<Vec<Option<String>>> {
+        let read = |&(name, start, here): &(&str, u64, &[usize])| -> Result<Vec<Option<String>>> {
             let range = |&n: &usize| {
                 held[n].at - start..held.get(n + 1).map_or(end, |next| next.at) - start - 1
             };
@@ -157,7 +156,7 @@ impl<'a> Release<'a> {
             };
             Ok(here.iter().zip(parts).map(line).collect())
         };
-        let lines = shares.into_par_iter().map(read).collect::<Result<Vec<_>>>()?;
+        let lines = parallel::try_map(&shares, read)?;
         lines.into_iter().flatten().collect::<Option<_>>().ok_or_else(|| self.not_as_indexed())
     }
 

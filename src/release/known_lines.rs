@@ -6,13 +6,11 @@
 
 use std::sync::Arc;
 
-use rayon::prelude::*;
-
 use super::{Release, Releases};
 use crate::case::{Case, CaseId, json};
 use crate::change::{Index, Stamp, State};
 use crate::suite::{Digests, ReleaseSettings, RowReader, SETTINGS_FILE, Suite};
-use crate::{Place, Result};
+use crate::{Place, Result, parallel};
 
 impl Release<'_> {
     /// As [`Self::recompute_lines`], but a line that `known` has is not read from the shards, which
@@ -37,12 +35,13 @@ impl Release<'_> {
         let (before, own) = (history.index()?, self.own_rows()?);
         let side = self.side_with(self.rows(&before, &own))?;
         let digests = known.case_digests();
-        let find = |(n, stamp): (usize, &Stamp)| {
+        let find = |n: usize| {
+            let stamp = &side.held[n];
             let in_place = known.cases.get(n).is_some_and(|case| case.id == stamp.id).then_some(n);
             let search = || known.cases.binary_search_by(|case| case.id.cmp(&stamp.id)).ok();
             in_place.or_else(search).filter(|&at| digests[at] == stamp.digest)
         };
-        let found: Vec<_> = side.held.par_iter().enumerate().map(find).collect();
+        let found = parallel::map_range(side.held.len(), find);
         let others = side.held.iter().zip(&found).filter(|(_, at)| at.is_none());
         let others = Vec::from_iter(others.map(|(stamp, _)| &stamp.id));
         if others.len() > found.len() / 2 {
@@ -65,11 +64,11 @@ impl Release<'_> {
         let last = history.all().next_back().filter(|_| is_judged);
         let may_skip_parsing = last.is_some_and(|last| self.reads_lines_as(&last, &side.settings));
         let reader = RowReader::new(&side.settings.fields, &*side.kind).without_lints();
-        let is_sound = |(case, stamp): (&Case, &Stamp)| {
-            (may_skip_parsing && keeps_line(&before, &own, stamp))
-                || reads_as_itself(&reader, &case.id, &case.line)
+        let is_sound = |n: usize| {
+            (may_skip_parsing && keeps_line(&before, &own, &side.held[n]))
+                || reads_as_itself(&reader, &cases[n].id, &cases[n].line)
         };
-        if !cases.par_iter().zip(&side.held).all(is_sound) {
+        if parallel::map_range(cases.len(), is_sound).contains(&false) {
             return Ok(None);
         }
         let digests = match is_same && known.format == self.entry.manifest().format {

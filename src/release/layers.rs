@@ -6,14 +6,12 @@ use std::collections::BTreeMap;
 use std::ops::Deref;
 use std::sync::{Arc, Mutex};
 
-use rayon::prelude::*;
-
 use super::read::{INDEX, Listed};
 use super::{Release, Releases};
 use crate::case::CaseId;
 use crate::change::{Index, Record, laid_over};
 use crate::trust::Layer;
-use crate::{Findings, Result, StoredFormat};
+use crate::{Findings, Result, StoredFormat, parallel};
 
 /// Each layer costs a reader files to open, and each later manifest some lines.
 const MAX_LAYERS: usize = 32;
@@ -108,8 +106,8 @@ impl Release<'_> {
     pub fn verify_layers(&self) -> Result<()> {
         let (files, mut findings) = (Vec::from_iter(self.layer_files()), Findings::default());
         self.files.prefetch(&Vec::from_iter(files.iter().map(Listed::path)))?;
-        let verdicts = files.par_iter().map(|file| self.checked(file, |_| Ok(())).map(drop));
-        for verdict in verdicts.collect::<Vec<_>>() {
+        let verdicts = parallel::map(&files, |file| self.checked(file, |_| Ok(())).map(drop));
+        for verdict in verdicts {
             findings.keep(verdict)?;
         }
         findings.finish()

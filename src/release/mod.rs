@@ -51,15 +51,13 @@ pub use transaction::{CHECKPOINT_VARIABLE, HookOutput, Look, Transaction};
 pub use undo::{UNDO_VARIABLE, UndoMethod, Undone, undo};
 pub use verify::{verify_entry, verify_listing, wrong_type};
 
-use rayon::prelude::*;
-
 use self::store::ListedFiles;
 use crate::case::Digest;
 use crate::change::Version;
 use crate::source::Files;
 use crate::suite::Suite;
 use crate::trust::{Log, VerifiedEntry};
-use crate::{Error, Findings, Result};
+use crate::{Error, Findings, Result, parallel};
 
 /// A suite's `releases/`, with its log verified.
 #[derive(Clone)]
@@ -183,7 +181,7 @@ impl<'a> Releases<'a> {
         findings.keep(check_layout(self.files, &self.log.lines()))?;
         self.prefetch()?;
         let verify = |entry: &VerifiedEntry| verify_entry(self.files, entry);
-        for verdict in self.log.entries().par_iter().map(verify).collect::<Vec<_>>() {
+        for verdict in parallel::map(self.log.entries(), verify) {
             findings.keep(verdict)?;
         }
         findings.finish()?;

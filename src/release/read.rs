@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use rayon::prelude::*;
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 
@@ -14,7 +13,7 @@ use crate::change::Version;
 use crate::source::Files;
 use crate::suite::{AnyKind, KindType, ReleaseFiles, ReleaseSettings, SETTINGS_FILE};
 use crate::trust::{Layer, RELEASES_DIR, ReleaseInfo, VerifiedEntry};
-use crate::{Finding, Place, Result, StoredFormat, progress};
+use crate::{Finding, Place, Result, StoredFormat, parallel, progress};
 
 pub const NOTES_FILE: &str = "NOTES.md";
 pub(super) const CASES: &str = "cases";
@@ -88,7 +87,7 @@ impl<'a> Release<'a> {
         let bytes = self.files.read(&path, MAX_FILE_BYTES)?;
         let bytes = bytes.ok_or_else(|| missing(version).in_file(&*path))?;
         progress::advance(bytes.len());
-        let (found, parsed) = rayon::join(|| Digest::of(&bytes), || parse(&bytes));
+        let (found, parsed) = parallel::join(|| Digest::of(&bytes), || parse(&bytes));
         match found == file.digest {
             true => Ok((bytes, parsed?)),
             false if version == self.version() => Err(self.changed(file.name)),
@@ -170,7 +169,7 @@ impl<'a> Release<'a> {
         };
         let read = |file: &Listed| -> Result<Vec<_>> {
             let parse = |bytes: &[u8]| {
-                Ok(batches(self.text(file.name, bytes)?).into_par_iter().map(batch).collect())
+                Ok(parallel::map(&batches(self.text(file.name, bytes)?), |it| batch(it)))
             };
             self.checked(file, parse).map(|(_, batches)| batches)
         };
@@ -181,7 +180,7 @@ impl<'a> Release<'a> {
             StoredFormat::V2 => 16,
         };
         for files in files.chunks(at_once) {
-            for (file, shard) in files.iter().zip(files.par_iter().map(read).collect::<Vec<_>>()) {
+            for (file, shard) in files.iter().zip(parallel::map(files, read)) {
                 let mut place = Place { file: file.path().into(), line: 1 };
                 for (items, outcome) in shard? {
                     for item in items {

@@ -11,7 +11,7 @@ use crate::suite::{
     drop_repeated_ids,
 };
 use crate::trust::MANIFEST_FILE;
-use crate::{Error, Finding, Findings, Place, Result, StoredFormat};
+use crate::{Error, Finding, Findings, Place, Result, StoredFormat, parallel};
 
 impl Release<'_> {
     /// Takes this release's cases through `tag` again, after `history`. Every file must come out
@@ -75,7 +75,7 @@ impl Release<'_> {
             Ok(())
         };
         let ancestry = || self.own_rows().map(|own| Ancestry::of(self.rows(before, &own)));
-        let (outcome, ancestry) = rayon::join(|| self.each_line(CASES, read, take), ancestry);
+        let (outcome, ancestry) = parallel::join(|| self.each_line(CASES, read, take), ancestry);
         outcome?;
         cases.sort_by(|a, b| a.id.cmp(&b.id));
         Ok(Suite { unfinished, ..self.suite_with(cases, ancestry?, before)? })

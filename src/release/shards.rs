@@ -5,12 +5,10 @@
 
 use std::ops::Range;
 
-use rayon::prelude::*;
-
 use super::read::CASES;
-use crate::StoredFormat;
 use crate::case::Digest;
 pub use crate::stored_format::is_shard;
+use crate::{StoredFormat, parallel};
 
 /// No file of a release is larger. Forges warn from here on.
 pub const MAX_FILE_BYTES: u64 = 50_000_000;
@@ -39,11 +37,13 @@ pub fn cut<T: Sync>(
             StoredFormat::V2 => start % HALF_SHARD_BYTES < len,
         }
     };
-    let lines = items.par_iter().map(&describe).map(|(key, len)| (key, len as u32 + 1));
-    let lines: Vec<(&str, u32)> = lines.collect();
+    let lines = parallel::map(items, |item| {
+        let (key, len) = describe(item);
+        (key, len as u32 + 1)
+    });
     let (mut starts, mut size) = (vec![0], 0);
     if lines.iter().map(|(_, len)| u64::from(*len)).sum::<u64>() > max_uncut {
-        let ends: Vec<bool> = lines.par_iter().map(|&(key, len)| may_end_shard(key, len)).collect();
+        let ends = parallel::map(&lines, |&(key, len)| may_end_shard(key, len));
         for (at, &(_, len)) in lines.iter().enumerate() {
             let len = u64::from(len);
             if at > 0 && (ends[at - 1] && size >= min_shard || size + len > MAX_FILE_BYTES) {

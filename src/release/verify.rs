@@ -3,8 +3,6 @@
 use std::collections::{BTreeSet, HashMap};
 use std::io::{BufRead, BufReader, Read, Write};
 
-use rayon::prelude::*;
-
 use super::Release;
 use super::read::{CASES, INDEX, NOTES_FILE};
 use super::rules::{FILE_CHANGED, FILE_EXTRA, FILE_TYPE};
@@ -14,7 +12,7 @@ use crate::change::Version;
 use crate::source::{EntryKind, Files};
 use crate::suite::{LFS_POINTER, SETTINGS_FILE};
 use crate::trust::{MANIFEST_FILE, SIGNATURES_DIR, VerifiedEntry};
-use crate::{Error, Finding, Findings, IoContext, Result, StoredFormat, progress};
+use crate::{Error, Finding, Findings, IoContext, Result, StoredFormat, parallel, progress};
 
 /// The edited cases of one file are named up to this many.
 const MAX_NAMED: usize = 20;
@@ -79,7 +77,7 @@ impl Release<'_> {
                 Some((found, _)) if found != digest => Err(self.changed(name)),
                 found => Ok(found.filter(|_| is_shard(name, CASES)).map_or(0, |(_, lines)| lines)),
             };
-            Vec::from_iter(self.kept_files()).into_par_iter().map(verify).collect::<Vec<_>>()
+            parallel::map(&Vec::from_iter(self.kept_files()), |file| verify(*file))
         };
         let all_cases = || match self.shards(CASES)[..] {
             // Its index stands in for the digest, which is then only its name.
@@ -87,7 +85,7 @@ impl Release<'_> {
             [only] => Ok(self.files.size(&self.path(only))?.map(|_| self.info.files[only])),
             ref shards => self.digest_of(shards).map(|found| found.map(|(digest, _)| digest)),
         };
-        let (digest, verdicts) = rayon::join(all_cases, each_file);
+        let (digest, verdicts) = parallel::join(all_cases, each_file);
         let (mut cases, mut findings) = (self.redacted(), Findings::default());
         for verdict in verdicts {
             cases += findings.keep(verdict)?.unwrap_or(0);

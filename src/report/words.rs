@@ -4,8 +4,9 @@
 
 use std::collections::HashMap;
 use std::mem::take;
+use std::ops::Range;
 
-use similar::{ChangeTag, TextDiff};
+use gix_imara_diff::{Algorithm, Diff, InternedInput};
 use unicode_script::{Script, UnicodeScript};
 
 use crate::case::{Binary, Node, ScalarKind, Value, json};
@@ -191,32 +192,48 @@ pub(super) fn common_ends(old: &str, new: &str) -> (usize, usize) {
     (start, alike(old[start..].chars().rev().zip(new[start..].chars().rev())))
 }
 
+/// Each run of `old` that a run of `new` took the place of. One of the two may be empty.
+pub(super) fn changes(old: &[&str], new: &[&str]) -> Vec<[Range<usize>; 2]> {
+    let mut input = InternedInput::default();
+    input.update_before(old.iter().copied());
+    input.update_after(new.iter().copied());
+    // This algorithm bounds its own work, with a coarser result that is still right.
+    let mut diff = Diff::compute(Algorithm::Myers, &input);
+    diff.postprocess_no_heuristic(&input);
+    let range = |run: Range<u32>| run.start as usize..run.end as usize;
+    diff.hunks().map(|hunk| [range(hunk.before), range(hunk.after)]).collect()
+}
+
+/// The words of `text`, and the white space between them.
+fn words(mut text: &str) -> Vec<&str> {
+    let mut words = Vec::new();
+    while let Some(is_space) = text.chars().next().map(char::is_whitespace) {
+        let end = text.find(|c: char| c.is_whitespace() != is_space).unwrap_or(text.len());
+        words.push(&text[..end]);
+        text = &text[end..];
+    }
+    words
+}
+
 fn compare(old: &str, new: &str) -> Vec<(Mark, String)> {
-    if old.len() + new.len() > MAX_COMPARED {
+    let (was, now, changes) = if old.len() + new.len() > MAX_COMPARED {
         let (start, end) = common_ends(old, new);
-        let parts = [
-            (Mark::Same, &old[..start]),
-            (Mark::Removed, &old[start..old.len() - end]),
-            (Mark::Added, &new[start..new.len() - end]),
-            (Mark::Same, &old[old.len() - end..]),
-        ];
-        let parts = parts.into_iter().filter(|(_, text)| !text.is_empty());
-        return parts.map(|(mark, text)| (mark, text.to_owned())).collect();
+        let [was, now] = [old, new]
+            .map(|it| vec![&it[..start], &it[start..it.len() - end], &it[it.len() - end..]]);
+        (was, now, vec![[1..2, 1..2]])
+    } else {
+        let (was, now) = (words(old), words(new));
+        let changes = changes(&was, &now);
+        (was, now, changes)
+    };
+    let (mut pieces, mut done) = (Vec::new(), 0);
+    for [removed, added] in changes {
+        pieces.push((Mark::Same, was[done..removed.start].concat()));
+        done = removed.end;
+        pieces.extend([(Mark::Removed, was[removed].concat()), (Mark::Added, now[added].concat())]);
     }
-    // The default algorithm bounds its own work, with a coarser result that is still right.
-    let diff = TextDiff::from_words(old, new);
-    let mut pieces: Vec<(Mark, String)> = Vec::new();
-    for change in diff.iter_all_changes() {
-        let mark = match change.tag() {
-            ChangeTag::Equal => Mark::Same,
-            ChangeTag::Delete => Mark::Removed,
-            ChangeTag::Insert => Mark::Added,
-        };
-        match pieces.last_mut() {
-            Some((last, text)) if *last == mark => text.push_str(change.value()),
-            _ => pieces.push((mark, change.value().to_owned())),
-        }
-    }
+    pieces.push((Mark::Same, was[done..].concat()));
+    pieces.retain(|(_, text)| !text.is_empty());
     pieces
 }
 

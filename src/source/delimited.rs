@@ -16,12 +16,12 @@ use crate::case::json::{FENCE, fenced};
 use crate::case::rules::LIMIT;
 use crate::{Finding, Result};
 
-pub(super) fn read<T: Send>(
+pub(super) fn read(
     mut text: String,
     format: FileFormat,
     header: &Header,
     options: &ReadOptions,
-    sink: &mut Sink<T>,
+    sink: &mut Sink,
 ) -> Result<()> {
     if text.trim().is_empty() {
         return Ok(());

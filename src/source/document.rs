@@ -43,11 +43,11 @@ fn largest_rows(node: &Node) -> Option<(usize, String, bool)> {
 }
 
 /// `file_bytes` is the size of the text that `file` was read from.
-pub(super) fn read<T: Send>(
+pub(super) fn read(
     mut file: Node,
     file_bytes: usize,
     options: &ReadOptions,
-    sink: &mut Sink<T>,
+    sink: &mut Sink,
 ) -> Result<()> {
     let path = options.rows.as_deref().filter(|path| *path != ".");
     options.other_rows.iter().for_each(|other| remove_rows(&mut file, other));
@@ -77,15 +77,15 @@ fn first_step<'p>(node: &Node, path: &'p str) -> (&'p str, Option<&'p str>) {
     }
 }
 
-struct Walk<'a, 's, T> {
+struct Walk<'a, 's, 'scope> {
     key: Option<&'a str>,
     /// Each mapping on the way here, less the member that was followed, and that member's key.
     around: Vec<(Node, &'a str)>,
     budget: RepeatBudget,
-    sink: &'a mut Sink<'s, T>,
+    sink: &'a mut Sink<'s, 'scope>,
 }
 
-impl<'a, T: Send> Walk<'a, '_, T> {
+impl<'a> Walk<'a, '_, '_> {
     fn descend(&mut self, mut node: Node, path: Option<&'a str>) -> Result<()> {
         let Some(path) = path else { return self.rows(node) };
         if let Value::List(items) = node.value {

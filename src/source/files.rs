@@ -6,7 +6,6 @@ use std::io::{Read, Seek, SeekFrom};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use rayon::prelude::*;
 use walkdir::{DirEntry, WalkDir};
 
 use super::search::search;
@@ -14,7 +13,7 @@ use super::text::{MAX_FILE_BYTES, file_too_large};
 use super::{Found, StoredFile, Wanted, is_clutter};
 use crate::case::Digest;
 use crate::case::rules::LIMIT;
-use crate::{IoContext, Result};
+use crate::{IoContext, Result, parallel};
 
 pub type Reader<'a> = Box<dyn Read + Send + 'a>;
 
@@ -70,7 +69,7 @@ pub trait Files: Sync {
 
     /// Each of these regular files as git stores it, or would.
     fn stored(&self, paths: &[&str]) -> Result<Vec<StoredFile>> {
-        paths.par_iter().map(|path| hash(self, path, false)).collect()
+        parallel::try_map(paths, |path| hash(self, path, false))
     }
 
     /// What stands for a regular file's bytes and mode, if that is known without reading it.
@@ -208,7 +207,7 @@ impl Files for Disk {
             let metadata = self.0.join(path).metadata().doing(format_args!("read {path}"))?;
             hash(self, path, is_executable(&metadata))
         };
-        paths.par_iter().map(stored).collect()
+        parallel::try_map(paths, stored)
     }
 
     fn children(&self, dir: &str) -> Result<Vec<Entry>> {

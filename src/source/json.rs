@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use super::advice::OTHER_LAYOUT;
-use super::sink::{Made, Make, Sink};
+use super::sink::{Gathering, Sink};
 use super::text::{Blocks, count_lines, utf8};
 use crate::case::json::{Parser, parse};
 use crate::case::rules::{LIMIT, SYNTAX};
@@ -18,8 +18,7 @@ pub(crate) fn case_too_large(line: u32) -> Finding {
 }
 
 /// Reads JSONL: one case a line. Blocks of whole lines go to all cores.
-pub(super) fn read_lines<T: Send>(mut input: Blocks, sink: &mut Sink<T>) -> Result<()> {
-    let make = sink.make;
+pub(super) fn read_lines(mut input: Blocks, gathering: &Gathering) -> Result<()> {
     let (mut rest, mut line, mut more) = (Vec::new(), 1, true);
     let mut failure = Ok(());
     let blocks = std::iter::from_fn(|| {
@@ -45,31 +44,32 @@ pub(super) fn read_lines<T: Send>(mut input: Blocks, sink: &mut Sink<T>) -> Resu
         }
         None
     });
-    let read = |(first, block): (u32, Vec<u8>)| Ok((first, read_block(&block, first, make)?));
-    sink.gather(blocks.par_bridge(), read).inspect_err(|error| {
+    let read =
+        blocks.par_bridge().try_for_each(|(first, block)| read_block(&block, first, gathering));
+    read.inspect_err(|error| {
+        gathering.forget_items();
         // Each line of a pretty-printed file is wrong, and all for one reason.
         if error.findings().iter().any(|finding| finding.help == OTHER_LAYOUT) {
-            sink.forget_rows();
+            gathering.forget_faults();
         }
     })?;
     failure
 }
 
-fn read_block<T>(block: &[u8], first: u32, make: Make<T>) -> Result<Made<T>> {
-    let mut made = Made::default();
-    let (mut start, mut is_first) = (0, first == 1);
-    for (line, end) in (first..).zip(memchr::memchr_iter(b'\n', block).chain([block.len()])) {
+fn read_block(block: &[u8], first: u32, gathering: &Gathering) -> Result<()> {
+    let (ends, mut start) = (memchr::memchr_iter(b'\n', block).chain([block.len()]), 0);
+    let rows = (first..).zip(ends).filter_map(|(line, end)| {
         let bytes = &block[std::mem::replace(&mut start, end + 1)..end];
-        if bytes.trim_ascii().is_empty() || made.is_hopeless() {
-            continue;
+        (!bytes.trim_ascii().is_empty()).then(|| parse_line(utf8(bytes, line)?, line))
+    });
+    let mut rows = rows.peekable();
+    match rows.peek() {
+        Some(Err(finding)) if first == 1 && finding.help == OTHER_LAYOUT => {
+            return Err(finding.clone().into());
         }
-        match utf8(bytes, line).and_then(|text| parse_line(text, line)) {
-            Err(finding) if is_first && finding.help == OTHER_LAYOUT => return Err(finding.into()),
-            row => made.push(row.map_err(Into::into).and_then(make)),
-        }
-        is_first = false;
+        _ => gathering.add(first, &mut rows),
     }
-    Ok(made)
+    gathering.go_on()
 }
 
 fn parse_line(text: &str, line: u32) -> Result<Node, Finding> {
@@ -97,7 +97,7 @@ enum Step {
 }
 
 /// Reads a `.json` file: a stream of values, each a case or an array of cases.
-pub(super) fn read_stream<T: Send>(mut input: Blocks, sink: &mut Sink<T>) -> Result<()> {
+pub(super) fn read_stream(mut input: Blocks, sink: &mut Sink) -> Result<()> {
     /// An error this near to the end of a block may only be a token cut in two.
     const LONGEST_TOKEN: usize = "\\ud83d\\ude00".len();
 

@@ -6,6 +6,7 @@ mod comment;
 mod contain;
 mod delimited;
 mod document;
+mod faults;
 mod files;
 mod header;
 mod json;
@@ -47,7 +48,7 @@ pub(crate) use text::file_too_large;
 pub use text::{MAX_FILE_BYTES, read_text};
 
 use self::document::MAX_DOCUMENT_BYTES;
-use self::sink::Sink;
+use self::sink::{Gathering, Items, Sink, Store};
 use self::text::Blocks;
 use crate::case::{MAX_CASE_BYTES, Node, ScalarKind};
 use crate::{Error, Finding, IoContext, Result};
@@ -109,19 +110,31 @@ fn read<T: Send>(
     input: Reader,
     header: &Header,
     source: Option<&ReadOptions>,
-    make: sink::Make<T>,
+    make: &(dyn Fn(Node) -> Result<T> + Sync),
 ) -> Result<Rows<T>> {
-    let make = |row: Node| match row.as_map() {
-        Some(_) => make(row),
-        None => Err(sink::not_a_case(&row).into()),
-    };
-    let (mut sink, mut rows) = (Sink::new(&make), Rows::default());
+    let items = Items::new(make);
+    let Rows { findings, comments, has_binary, .. } =
+        read_into(&items, name, input, header, source)?;
+    Ok(Rows { items: items.in_order(), findings, comments, has_binary })
+}
+
+fn read_into(
+    store: &dyn Store,
+    name: &str,
+    input: Reader,
+    header: &Header,
+    source: Option<&ReadOptions>,
+) -> Result<Rows<()>> {
     let options = source.unwrap_or(&NO_OPTIONS);
-    let outcome = fill(name, input, header, source, &mut sink, &mut rows);
     let is_whole = options.format.or(FileFormat::of(name)).is_some_and(FileFormat::is_document)
         && !options.is_nested();
-    let rows_setting = sink.only_row().filter(|_| is_whole).and_then(document::rows_setting);
-    (rows.items, rows.findings) = sink.finish();
+    let (gathering, mut rows, mut rows_setting) = (Gathering::new(store), Rows::default(), None);
+    let outcome = gathering.with_sink(|sink| {
+        let outcome = fill(name, input, header, source, sink, &mut rows);
+        rows_setting = sink.only_row().filter(|_| is_whole).and_then(document::rows_setting);
+        outcome
+    });
+    rows.findings = gathering.into_findings();
     match outcome {
         Ok(()) => {}
         Err(Error::Broken(findings)) => rows.findings.extend(findings),
@@ -138,13 +151,13 @@ fn read<T: Send>(
 }
 
 /// Hands the rows to `sink`, and notes in `rows` what concerns the whole file.
-fn fill<T: Send>(
+fn fill(
     name: &str,
     input: Reader,
     header: &Header,
     source: Option<&ReadOptions>,
-    sink: &mut Sink<T>,
-    rows: &mut Rows<T>,
+    sink: &mut Sink,
+    rows: &mut Rows<()>,
 ) -> Result<()> {
     let options = source.unwrap_or(&NO_OPTIONS);
     let unknown = || rules::UNKNOWN_FILE.finding("this is not a case file", advice::SAVE_AS_KNOWN);
@@ -155,11 +168,13 @@ fn fill<T: Send>(
         false => Blocks::raw(name, input)?,
     };
     match format {
-        FileFormat::Parquet => rows.has_binary = parquet::read(input.bytes()?, header, sink)?,
+        FileFormat::Parquet => {
+            rows.has_binary = parquet::read(input.bytes()?, header, sink.gathering)?
+        }
         FileFormat::Xlsx => {
             xlsx::read(&input.at_most(MAX_DOCUMENT_BYTES).bytes()?, header, source, sink)?
         }
-        FileFormat::JsonLines => json::read_lines(input, sink)?,
+        FileFormat::JsonLines => json::read_lines(input, sink.gathering)?,
         FileFormat::Json if !options.is_nested() => json::read_stream(input, sink)?,
         FileFormat::Yaml if !options.is_nested() => {
             rows.comments = yaml::rows(&input.whole()?, &mut |row| sink.add(row))?

@@ -3,8 +3,8 @@
 use rayon::prelude::*;
 
 use super::{Entry, EntryKind};
-use crate::Result;
 use crate::case::rules::LIMIT;
+use crate::{Result, parallel};
 
 /// A few small git trees that name each other many times can stand for billions of paths.
 pub const MAX_PATHS: usize = 5_000_000;
@@ -26,7 +26,7 @@ pub fn search(
     children: &(dyn Fn(&str) -> Result<Vec<Entry>> + Sync),
 ) -> Result<Vec<Entry>> {
     let seen = std::sync::atomic::AtomicUsize::new(0);
-    let list = |folder: &Entry| {
+    let list = |folder: &Entry| -> Result<_> {
         let mut entries = children(&folder.path)?;
         // Long paths cost more, so they count for more.
         let weight = entries.len() * (1 + folder.path.len() / 256);
@@ -40,7 +40,7 @@ pub fn search(
     let (mut found, mut level) =
         (Vec::new(), vec![Entry { path: String::new(), kind: EntryKind::Folder }]);
     while !level.is_empty() {
-        let listed = level.par_iter().map(list).collect::<Result<Vec<_>>>()?;
+        let listed = parallel::try_map(&level, list)?;
         level.clear();
         for entry in listed.into_iter().flatten() {
             if entry.kind == EntryKind::Folder { level.push(entry) } else { found.push(entry) }

@@ -1,170 +1,177 @@
-//! Gathers what a reader finds: the items that are made of rows, and the faults.
+//! Takes the rows that a reader finds, and makes the caller's items of them on all cores.
+//!
+//! Only [`Items`] knows the items' type, so each reader is compiled once.
 
-use std::collections::HashMap;
+use std::mem::take;
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use rayon::prelude::*;
+use rayon::Scope;
 
-use super::{MAX_FINDINGS, rules};
+use super::faults::Faults;
+use super::rules;
 use crate::case::Node;
 use crate::case::rules::LIMIT;
+use crate::parallel::lock;
 use crate::{Finding, Result};
 
-/// Reading stops after this many faults, however few their causes are.
-const MAX_FAULTS: usize = 200_000;
-/// More faults than this with one cause become one finding.
-const MAX_LISTED: usize = 5;
+/// Rows that follow each other in a file.
+type Part<'a> = &'a mut dyn Iterator<Item = Result<Node, Finding>>;
 
-/// Judges a row and makes its item, on any thread.
-pub(super) type Make<'a, T> = &'a (dyn Fn(Node) -> Result<T> + Sync);
+pub(super) trait Store: Sync {
+    /// Judges the rows of a part and keeps their items. Parts are put in order by `position`.
+    fn add(&self, position: u32, rows: Part) -> Faults;
 
-/// The faults that share a cause: the first few, and the number of all.
-#[derive(Default)]
-struct Alike {
-    first: Vec<Finding>,
-    count: usize,
+    fn clear(&self);
 }
 
-/// What was made of some rows.
-pub(super) struct Made<T> {
-    items: Vec<T>,
-    faults: HashMap<(&'static str, String), Alike>,
-    fault_count: usize,
+/// What `make` has made of each part.
+pub(super) struct Items<'a, T> {
+    make: &'a (dyn Fn(Node) -> Result<T> + Sync),
+    parts: Mutex<Vec<(u32, Vec<T>)>>,
 }
 
-impl<T> Default for Made<T> {
-    fn default() -> Self {
-        Self { items: Vec::new(), faults: HashMap::new(), fault_count: 0 }
+impl<'a, T> Items<'a, T> {
+    pub fn new(make: &'a (dyn Fn(Node) -> Result<T> + Sync)) -> Self {
+        Self { make, parts: Mutex::default() }
+    }
+
+    pub fn in_order(self) -> Vec<T> {
+        let mut parts = take(&mut *lock(&self.parts));
+        parts.sort_unstable_by_key(|(position, _)| *position);
+        let mut items = Vec::with_capacity(parts.iter().map(|(_, part)| part.len()).sum());
+        parts.into_iter().for_each(|(_, part)| items.extend(part));
+        items
     }
 }
 
-impl<T> Made<T> {
-    pub fn push(&mut self, row: Result<T>) {
-        match row {
-            Ok(item) => self.items.push(item),
-            Err(error) => error.findings().iter().cloned().for_each(|fault| self.refuse(fault)),
+impl<T: Send> Store for Items<'_, T> {
+    fn add(&self, position: u32, rows: Part) -> Faults {
+        let (mut items, mut faults) = (Vec::with_capacity(rows.size_hint().0), Faults::default());
+        while !faults.is_hopeless()
+            && let Some(row) = rows.next()
+        {
+            match row {
+                Ok(row) if row.as_map().is_none() => faults.add(not_a_case(&row)),
+                Ok(row) => match (self.make)(row) {
+                    Ok(item) => items.push(item),
+                    Err(error) => error.findings().iter().for_each(|it| faults.add(it.clone())),
+                },
+                Err(fault) => faults.add(fault),
+            }
         }
+        lock(&self.parts).push((position, items));
+        faults
     }
 
-    fn refuse(&mut self, fault: Finding) {
-        // What a cause quotes or counts differs from row to row.
-        let words = fault.cause.split('`').step_by(2).flat_map(str::chars);
-        let cause = words.filter(|c| !c.is_ascii_digit()).chain(fault.help.chars()).collect();
-        self.add_faults((fault.rule, cause), Alike { first: vec![fault], count: 1 });
+    fn clear(&self) {
+        lock(&self.parts).clear();
+    }
+}
+
+/// The items and faults of a file, whose parts may come from any core.
+pub(super) struct Gathering<'a> {
+    store: &'a dyn Store,
+    faults: Mutex<Faults>,
+    /// How many batches of a [`Sink`] were left to other cores, and are not done.
+    handed_on: AtomicUsize,
+}
+
+impl<'a> Gathering<'a> {
+    pub fn new(store: &'a dyn Store) -> Self {
+        Self { store, faults: Mutex::default(), handed_on: AtomicUsize::new(0) }
     }
 
-    fn add_faults(&mut self, cause: (&'static str, String), more: Alike) {
-        let alike = self.faults.entry(cause).or_default();
-        alike.first.extend(more.first);
-        // A reader's own faults come in ahead of those of the rows that wait.
-        alike.first.sort_by_key(|fault| fault.line);
-        alike.first.truncate(MAX_LISTED);
-        alike.count += more.count;
-        self.fault_count += more.count;
+    pub fn add(&self, position: u32, rows: Part) {
+        let faults = self.store.add(position, rows);
+        lock(&self.faults).merge(faults);
     }
 
-    /// Whether so much is wrong that reading on would be of no help.
-    pub fn is_hopeless(&self) -> bool {
-        self.faults.len() >= MAX_FINDINGS || self.fault_count >= MAX_FAULTS
-    }
-
-    fn go_on(&self) -> Result<()> {
-        if !self.is_hopeless() {
+    /// Fails once reading on would be of no help.
+    pub fn go_on(&self) -> Result<()> {
+        if !lock(&self.faults).is_hopeless() {
             return Ok(());
         }
         let cause = "reading stopped, since so much is wrong in this file";
         Err(LIMIT.finding(cause, "mend those, then check again").into())
     }
 
-    /// The items, and the findings in the order of their lines.
-    fn finish(self) -> (Vec<T>, Vec<Finding>) {
-        let (mut findings, least) = (Vec::new(), if self.is_hopeless() { "at least " } else { "" });
-        for Alike { mut first, count } in self.faults.into_values() {
-            if count > MAX_LISTED {
-                first.truncate(1);
-                first[0].cause += &format!(" (the first of {least}{count} like it in this file)");
-            }
-            findings.append(&mut first);
-        }
-        findings.sort_by(|a, b| (a.line, &a.cause, &a.help).cmp(&(b.line, &b.cause, &b.help)));
-        (self.items, findings)
+    /// After reading has failed, when it is chance which parts were read.
+    pub fn forget_items(&self) {
+        self.store.clear();
+    }
+
+    /// For a fault of the whole file, from which those of its rows only follow.
+    pub fn forget_faults(&self) {
+        take(&mut *lock(&self.faults));
+    }
+
+    /// Hands `read` a sink, and returns once each row that it got has been judged.
+    pub fn with_sink(&self, read: impl FnOnce(&mut Sink) -> Result<()>) -> Result<()> {
+        rayon::in_place_scope(|scope| {
+            let mut sink =
+                Sink { gathering: self, scope, batch: Vec::new(), bytes: 0, position: 0 };
+            let outcome = read(&mut sink);
+            self.add(sink.position, &mut sink.batch.into_iter().map(Ok));
+            outcome
+        })?;
+        self.go_on()
+    }
+
+    pub fn into_findings(self) -> Vec<Finding> {
+        take(&mut *lock(&self.faults)).into_findings()
     }
 }
 
-/// Takes rows from a reader that finds them one by one, and makes their items in batches.
-pub(super) struct Sink<'a, T> {
-    pub make: Make<'a, T>,
-    made: Made<T>,
-    waiting: Vec<Node>,
-    added: usize,
-    waiting_bytes: usize,
+/// For a reader that finds its rows one by one. It reads on while other cores judge them.
+pub(super) struct Sink<'a, 'scope> {
+    pub gathering: &'scope Gathering<'scope>,
+    scope: &'a Scope<'scope>,
+    batch: Vec<Node>,
+    bytes: usize,
+    position: u32,
 }
 
-impl<'a, T: Send> Sink<'a, T> {
-    const BATCH: usize = 512;
+impl Sink<'_, '_> {
+    const BATCH: usize = 256;
     /// Values take many times the memory of their lines, so large ones do not wait.
-    const BATCH_BYTES: usize = 4_000_000;
-
-    pub fn new(make: Make<'a, T>) -> Self {
-        Self { make, made: Made::default(), waiting: Vec::new(), added: 0, waiting_bytes: 0 }
-    }
+    const BATCH_BYTES: usize = 250_000;
 
     pub fn add(&mut self, row: Node) -> Result<()> {
-        self.waiting_bytes += row.size_hint();
-        self.waiting.push(row);
-        self.added += 1;
-        let is_full = self.waiting.len() == Self::BATCH || self.waiting_bytes > Self::BATCH_BYTES;
-        if is_full && self.added > 1 {
-            self.flush();
+        if self.batch.len() == Self::BATCH || self.bytes > Self::BATCH_BYTES {
+            self.hand_on();
+            self.gathering.go_on()?;
         }
-        self.made.go_on()
+        self.bytes += row.size_hint();
+        self.batch.push(row);
+        Ok(())
+    }
+
+    pub fn refuse(&mut self, finding: Finding) -> Result<()> {
+        lock(&self.gathering.faults).add(finding);
+        self.gathering.go_on()
     }
 
     /// The row that was added, if there was just one.
     pub fn only_row(&self) -> Option<&Node> {
-        self.waiting.first().filter(|_| self.added == 1)
+        self.batch.first().filter(|_| self.position == 0 && self.batch.len() == 1)
     }
 
-    pub fn refuse(&mut self, finding: Finding) -> Result<()> {
-        self.made.refuse(finding);
-        self.made.go_on()
-    }
-
-    /// For a reader that works on all cores. `read` gives a part's first line, and what it
-    /// made of that part's rows.
-    pub fn gather<P>(
-        &mut self,
-        parts: impl ParallelIterator<Item = P>,
-        read: impl Fn(P) -> Result<(u32, Made<T>)> + Sync,
-    ) -> Result<()> {
-        let all = Mutex::new(&mut self.made);
-        let parts = parts.map(|part| {
-            let (line, made) = read(part)?;
-            let mut all = all.lock().expect("no thread has panicked");
-            made.faults.into_iter().for_each(|(cause, alike)| all.add_faults(cause, alike));
-            all.go_on().map(|()| (line, made.items))
+    /// If the other cores have enough to do, the reader judges the batch itself. So few ever wait.
+    fn hand_on(&mut self) {
+        let (gathering, position) = (self.gathering, self.position);
+        let batch = std::mem::replace(&mut self.batch, Vec::with_capacity(Self::BATCH));
+        let is_huge = self.bytes > 16 * Self::BATCH_BYTES;
+        (self.position, self.bytes) = (position + 1, 0);
+        let judge = move || gathering.add(position, &mut batch.into_iter().map(Ok));
+        if is_huge || gathering.handed_on.load(Relaxed) >= 2 * rayon::current_num_threads() {
+            return judge();
+        }
+        gathering.handed_on.fetch_add(1, Relaxed);
+        self.scope.spawn(move |_| {
+            judge();
+            gathering.handed_on.fetch_sub(1, Relaxed);
         });
-        let mut parts = parts.collect::<Result<Vec<_>>>()?;
-        parts.sort_unstable_by_key(|(line, _)| *line);
-        self.made.items.reserve_exact(parts.iter().map(|(_, items)| items.len()).sum());
-        parts.into_iter().for_each(|(_, items)| self.made.items.extend(items));
-        Ok(())
-    }
-
-    /// For a fault of the whole file, from which those of its rows only follow.
-    pub fn forget_rows(&mut self) {
-        self.made = Made::default();
-    }
-
-    pub fn finish(mut self) -> (Vec<T>, Vec<Finding>) {
-        self.flush();
-        self.made.finish()
-    }
-
-    fn flush(&mut self) {
-        self.waiting_bytes = 0;
-        let made: Vec<_> = self.waiting.par_drain(..).with_min_len(32).map(self.make).collect();
-        made.into_iter().for_each(|row| self.made.push(row));
     }
 }
 

@@ -40,12 +40,12 @@ pub(super) fn filled(row: &StringRecord) -> usize {
 
 /// `tables` are the ways to read a file of `file_bytes`, the likeliest first. With `given`
 /// names, it has no header.
-pub(super) fn read<C: Table, T: Send>(
+pub(super) fn read<C: Table>(
     tables: impl Fn() -> Vec<C>,
     file_bytes: usize,
     header: &Header,
     given: &[String],
-    sink: &mut Sink<T>,
+    sink: &mut Sink,
 ) -> Result<()> {
     let (mut table, first, mut names) = if given.is_empty() {
         let (mut table, first) = header.find(tables)?;

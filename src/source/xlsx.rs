@@ -38,11 +38,11 @@ fn too_large(what: &str) -> Finding {
 }
 
 /// A suite's workbook has `options`. In any other, sheets without the header are passed over.
-pub(super) fn read<T: Send>(
+pub(super) fn read(
     bytes: &[u8],
     header: &Header,
     options: Option<&ReadOptions>,
-    sink: &mut Sink<T>,
+    sink: &mut Sink,
 ) -> Result<()> {
     let unpacked = measure(bytes)?;
     let mut workbook = contain(|| Xlsx::new(Cursor::new(bytes))).map_err(damaged)?;

@@ -2,10 +2,9 @@
 
 use std::sync::OnceLock;
 
-use rayon::prelude::*;
-
 use super::Suite;
 use crate::case::{self, Case, Digest};
+use crate::parallel;
 
 /// It belongs to one list of cases, and may be shared by suites that have that very list.
 #[derive(Debug, Default)]
@@ -34,8 +33,7 @@ fn kept<T>(cell: &OnceLock<T>, make: impl FnOnce() -> T) -> &T {
 impl Suite {
     /// The digest of each case.
     pub fn case_digests(&self) -> &[Digest] {
-        let digests =
-            kept(&self.digests.lines, || self.cases.par_iter().map(Case::digest).collect());
+        let digests = kept(&self.digests.lines, || parallel::map(&self.cases, Case::digest));
         assert_eq!(digests.len(), self.cases.len(), "a suite's cases do not change once hashed");
         digests
     }

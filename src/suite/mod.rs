@@ -49,7 +49,7 @@ use self::case_files::CaseFiles;
 use self::sources::{Coverage, Reach};
 use crate::case::{Case, CaseId};
 use crate::source::{self, Comment, Entry, EntryKind, Files, Reader, Rows};
-use crate::{Finding, Findings, Result, StoredFormat};
+use crate::{Finding, Findings, Result, StoredFormat, parallel};
 
 pub const CASES_DIR: &str = "cases";
 
@@ -147,8 +147,8 @@ impl Suite {
             .keeping(self.lineage.kept_ids());
         let entries = case_files(files)?;
         files.prefetch(&Vec::from_iter(entries.iter().map(|entry| entry.path.clone())))?;
-        let per_file = entries.par_iter().map(|entry| read_file(files, cache, entry, &reader));
-        let (per_file, mut cases): (Vec<_>, _) = (per_file.collect(), Vec::new());
+        let per_file = parallel::map(&entries, |entry| read_file(files, cache, entry, &reader));
+        let mut cases = Vec::new();
         for (entry, rows) in entries.iter().zip(per_file) {
             let rows = findings.keep(rows)?.unwrap_or_default();
             cases.extend(self.take_rows(&entry.path, rows, findings));

@@ -6,8 +6,8 @@ use rayon::prelude::*;
 use super::fields::suggest_path;
 use super::rules::{FIELD_UNUSED, SAME_CONTENT};
 use super::{CONFIG_FILE, Suite};
-use crate::Finding;
 use crate::case::{Case, Digest, line};
+use crate::{Finding, parallel};
 
 impl Suite {
     /// A warning for each name under `grading` or `annotations` that no case has.
@@ -34,7 +34,7 @@ impl Suite {
 
     /// A warning for each case with the content of an earlier one.
     pub fn same_contents(&self) -> Vec<Finding> {
-        self.same_among(&Vec::from_par_iter(self.cases.par_iter().map(self.content_of())))
+        self.same_among(&parallel::map(&self.cases, self.content_of()))
     }
 
     /// As [`Self::same_contents`], given [`Self::content_of`] each case.

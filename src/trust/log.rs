@@ -2,8 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use rayon::prelude::*;
-
 use super::entry::{RESTORE, read_signed};
 use super::rules::{CHECKPOINT, MANIFEST_INVALID, RESET_UNVOUCHED};
 use super::{
@@ -14,7 +12,7 @@ use crate::case::Digest;
 use crate::change::Version;
 use crate::change::rules::VERSION_ORDER;
 use crate::source::Files;
-use crate::{Finding, Findings, Result, StoredFormat};
+use crate::{Finding, Findings, Result, StoredFormat, parallel};
 
 /// Every entry, verified. Only the last may be short of its threshold.
 #[derive(Debug, Clone, Default)]
@@ -86,8 +84,7 @@ impl Log {
             let at = lines.iter().position(|line| line.digest == *checkpoint);
             log.vouched = log.vouched.max(1 + at.ok_or_else(|| Self::lacks(checkpoint))?);
         }
-        let read: Vec<_> =
-            lines.par_iter().enumerate().map(|(at, line)| read_signed(files, line, at)).collect();
+        let read = parallel::map_range(lines.len(), |at| read_signed(files, &lines[at], at));
         let (mut sound, mut findings) = (Vec::new(), Findings::default());
         for entry in read {
             sound.extend(findings.keep(entry)?);

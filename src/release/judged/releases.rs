@@ -3,8 +3,6 @@
 use std::collections::HashMap;
 use std::fmt::Write;
 
-use rayon::prelude::*;
-
 use super::{Claim, Judged};
 use crate::case::Digest;
 use crate::git::{ObjectId, TreeFiles};
@@ -12,7 +10,7 @@ use crate::release::read::CASES;
 use crate::release::{Release, Releases, verify_entry, verify_listing};
 use crate::suite::Suite;
 use crate::trust::VerifiedEntry;
-use crate::{Findings, Result};
+use crate::{Findings, Result, parallel};
 
 impl Claim {
     /// Of a release, with the blobs that `files` has for it. Its manifest names the log before it.
@@ -101,7 +99,7 @@ impl Judged {
         let last = history.all().next_back();
         let is_judged = last.map_or(Ok(false), |last| self.has_about(RECOMPUTED, files, &last))?;
         // The index is kept for the next step.
-        let (known, _) = rayon::join(known, || history.index().map(drop));
+        let (known, _) = parallel::join(known, || history.index().map(drop));
         let quick = known.and_then(|known| release.recompute_with(history, known, is_judged));
         let suite = match quick {
             Some(suite) => self.verify_shards(files, release, last).map(|()| suite)?,
@@ -134,7 +132,7 @@ impl Judged {
             new.extend((!is_known).then_some(name));
         }
         release.files.prefetch(&Vec::from_iter(new.iter().map(|name| release.path(name))))?;
-        for verdict in new.par_iter().map(|name| release.file(name).map(drop)).collect::<Vec<_>>() {
+        for verdict in parallel::map(&new, |name| release.file(name).map(drop)) {
             findings.keep(verdict)?;
         }
         findings.finish()

@@ -2,15 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use rayon::prelude::*;
-
-use crate::Result;
 use crate::case::CaseId;
 use crate::change::Action;
 use crate::release::Review;
 use crate::suite::splits::{SPLIT_FIELD, SUBSET_FIELD, name_in};
 use crate::text::escape::{cell, code};
 use crate::text::{LISTED, Notes, number, put};
+use crate::{Result, parallel};
 
 /// The lines of this many retired cases are in memory at a time.
 const BATCH: usize = 8192;
@@ -61,7 +59,7 @@ fn count(review: &Review, field: &str) -> Result<BTreeMap<Option<String>, Counts
     // Searching for the key is far quicker than stepping from field to field.
     let key = memchr::memmem::Finder::new(&format!("\"{field}\":")).into_owned();
     let name = |line: &str| key.find(line.as_bytes()).and_then(|_| name_in(line, field));
-    let names: Vec<_> = suite.cases.par_iter().map(|case| name(&case.line)).collect();
+    let names = parallel::map(&suite.cases, |case| name(&case.line));
     if names.iter().all(Option::is_none) {
         return Ok(rows);
     }

@@ -2,9 +2,6 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use rayon::prelude::*;
-
-use crate::Result;
 use crate::case::{Case, CaseId, Digest, dotted, line};
 use crate::finding::unless_broken;
 use crate::release::Release;
@@ -13,6 +10,7 @@ use crate::suite::case_files::ReadAs;
 use crate::suite::{Config, FieldRules};
 use crate::text::escape::code;
 use crate::trust::Removed;
+use crate::{Result, parallel};
 
 /// The lines of some cases, whatever their IDs.
 #[derive(Default)]
@@ -44,7 +42,7 @@ impl Texts {
             let of = ids.get(&case.id).or(ids.first().filter(|_| text != no_content()))?;
             Some(Repeat { case, of, is_exact: self.exact.contains(&without_id(&case.line, rules)) })
         };
-        cases.par_iter().filter_map(repeat).collect()
+        parallel::filter_map(cases, repeat)
     }
 }
 

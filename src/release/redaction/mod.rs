@@ -12,8 +12,6 @@ pub use plan::Takedown;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use rayon::prelude::*;
-
 use super::read::NOTES_FILE;
 use super::rules::REDACTED;
 use super::{Release, Releases};
@@ -23,7 +21,7 @@ use crate::source::Files;
 use crate::suite::Suite;
 use crate::text::count;
 use crate::trust::{Log, Manifest, VerifiedEntry};
-use crate::{Finding, Result};
+use crate::{Finding, Result, parallel};
 
 impl<'a> Release<'a> {
     /// How many of its cases are redacted.
@@ -196,6 +194,6 @@ impl RedactedLines {
             Some(REDACTED.finding(cause, help).at(&case.place))
         };
         let cases = if self.digests.is_empty() { &[] } else { &suite.cases[..] };
-        cases.par_iter().filter_map(finding).collect()
+        parallel::filter_map(cases, finding)
     }
 }

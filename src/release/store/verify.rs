@@ -3,7 +3,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 
-use rayon::prelude::*;
 use serde::Serialize;
 
 use super::{STORE_DIR, TREE_DIR, copy_checked, copy_from_any, extra, path_of, restored_path};
@@ -14,7 +13,7 @@ use crate::source::{EntryKind, Files};
 use crate::suite::CONFIG_FILE;
 use crate::suite::case_files::StoredFile;
 use crate::text::count;
-use crate::{Error, Finding, IoContext, Result, progress};
+use crate::{Error, Finding, IoContext, Result, parallel, progress};
 
 /// Files with one fault are named up to this many.
 const MAX_NAMED: usize = 20;
@@ -82,8 +81,9 @@ impl<'a> ListedFiles<'a> {
             }
         }
         files.prefetch(&Vec::from_iter(listed.held.keys().cloned()))?;
-        let faults = listed.held.par_iter().map(|(place, it)| it.fault_at(place, files));
-        first_of(faults.collect::<Result<Vec<_>>>()?.into_iter().flatten()).map(|()| listed)
+        let held = Vec::from_iter(&listed.held);
+        let faults = parallel::try_map(&held, |(place, it)| it.fault_at(place, files))?;
+        first_of(faults.into_iter().flatten()).map(|()| listed)
     }
 
     fn add(&mut self, new: Listed<'a>, is_restored: bool) -> Result<()> {
@@ -121,13 +121,12 @@ impl<'a> ListedFiles<'a> {
     /// Hashes those in Git LFS too, from the working files or from what LFS has fetched.
     pub fn count(&self) -> Result<FileCount> {
         let _task = progress::begin("Hashing");
-        let only_there = self.in_lfs.par_iter().filter(|((digest, size), _)| {
+        let only_there = self.in_lfs.iter().filter(|((digest, size), _)| {
             self.held.get(&path_of(*digest)).is_none_or(|held| held.file.size != *size)
         });
-        let seen = only_there.map(|(_, (file, paths))| {
+        let seen = parallel::try_map(&Vec::from_iter(only_there), |(_, (file, paths))| {
             copy_from_any(self.files, paths, file, || Ok(io::sink())).map(|found| found.is_some())
-        });
-        let seen: Vec<bool> = seen.collect::<Result<_>>()?;
+        })?;
         let unseen = seen.iter().filter(|is_seen| !**is_seen).count();
         Ok(FileCount { hashed: self.held.len() + seen.len() - unseen, unseen })
     }

@@ -9,7 +9,7 @@ use crate::source::Files;
 use crate::suite::Suite;
 use crate::trust::rules::KEY;
 use crate::trust::{MANIFEST_FILE, SecretKey, VerifiedEntry};
-use crate::{Error, Result, StoredFormat};
+use crate::{Error, Result, StoredFormat, parallel};
 
 /// The draft at the end of the log, checked. Only [`LogWriter::draft`] makes one.
 pub struct Draft<'a, 'repo> {
@@ -47,7 +47,7 @@ impl<'repo> LogWriter<'repo> {
             }
             let history = self.releases();
             let history = history.first(self.log.entries().len() - 1);
-            let (suite, _) = rayon::join(|| Suite::load(history.files), || history.index());
+            let (suite, _) = parallel::join(|| Suite::load(history.files), || history.index());
             judged.recompute(&self.files, &release, &history, || suite.as_ref().ok())?;
             ListedFiles::verify(&self.files, [release])?;
             // Reviewers read the working files, so those must be what they sign.

@@ -2,14 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use rayon::prelude::*;
-
 use super::LogWriter;
 use crate::release::rules::FILE_CHANGED;
 use crate::release::store;
 use crate::source::{EntryKind, Files};
 use crate::suite::case_files::CaseFiles;
-use crate::{IoContext, Result, progress};
+use crate::{IoContext, Result, parallel, progress};
 
 const NOT_IN_HEAD: &str = "the last commit has no such file";
 
@@ -21,7 +19,7 @@ impl LogWriter<'_> {
         let (files, transaction) = (&self.files, &self.transaction);
         let in_git = of_cases.tree.iter().filter(|(_, file)| !file.lfs);
         let needed = BTreeMap::from_iter(in_git.map(|(path, file)| (file.sha256, path)));
-        needed.par_iter().try_for_each(|(&digest, path)| {
+        let add = |&(digest, path): &(_, &String)| {
             let (entry, place) = (files.entry(path)?, store::path_of(digest));
             let blob = entry.ok_or(NOT_IN_HEAD).doing(format_args!("read {path}"))?.id;
             match files.entry(&place)? {
@@ -36,7 +34,8 @@ impl LogWriter<'_> {
                     Err(FILE_CHANGED.finding(cause, "restore it from git").in_file(place).into())
                 }
             }
-        })?;
+        };
+        parallel::try_map(&Vec::from_iter(needed.clone()), add)?;
         if self.replaced.is_some() {
             let mut others = store::present(files)?;
             others.retain(|digest| !needed.contains_key(digest));

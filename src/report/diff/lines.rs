@@ -1,8 +1,6 @@
 //! Two texts compared by lines.
 
-use similar::{DiffOp, TextDiff};
-
-use crate::report::words::{Mark, common_ends};
+use crate::report::words::{Mark, changes, common_ends};
 
 /// Unchanged lines on each side of a change.
 const CONTEXT_LINES: usize = 3;
@@ -37,30 +35,30 @@ impl Line {
 /// The first `limit` lines of the difference, and how many more it has.
 pub fn compare(old: &str, new: &str, limit: usize) -> (Vec<Line>, usize) {
     let [old, new] = [old, new].map(|text| Vec::from_iter(text.split_inclusive('\n')));
-    // The default algorithm bounds its own work, with a coarser result that is still right.
-    let diff = TextDiff::configure().diff_slices(&old, &new);
     let (mut lines, mut left_out) = (Vec::new(), 0);
-    for hunk in diff.grouped_ops(CONTEXT_LINES) {
+    for hunk in changes(&old, &new).chunk_by(|a, b| b[0].start - a[0].end <= 2 * CONTEXT_LINES) {
+        let above = hunk[0][0].start.min(CONTEXT_LINES);
+        let (mut done, mut parts) = (hunk[0][0].start - above, Vec::new());
         if lines.len() < limit {
-            lines.push(Line::Place(hunk[0].old_range().start + 1, hunk[0].new_range().start + 1));
+            lines.push(Line::Place(done + 1, hunk[0][1].start - above + 1));
         }
-        for op in hunk {
-            let (was, now) = (&old[op.old_range()], &new[op.new_range()]);
-            let parts: &[(Mark, &[&str], &[&str])] = match op {
-                DiffOp::Equal { .. } => &[(Mark::Same, was, &[])],
-                _ => &[(Mark::Removed, was, now), (Mark::Added, now, was)],
-            };
-            for &(mark, own, others) in parts {
-                for (n, line) in own.iter().enumerate() {
-                    if lines.len() >= limit {
-                        left_out += 1;
-                        continue;
-                    }
-                    let text = line.strip_suffix('\n').unwrap_or(line);
-                    let partner = others.get(n).filter(|_| own.len() == others.len());
-                    lines.push(Line::Text(mark, around_change(text, partner.copied())));
-                    lines.extend((text == *line && mark != Mark::Same).then_some(Line::Unended));
+        for [removed, added] in hunk {
+            let (was, now) = (&old[removed.clone()], &new[added.clone()]);
+            parts.push((Mark::Same, &old[done..removed.start], &[][..]));
+            parts.extend([(Mark::Removed, was, now), (Mark::Added, now, was)]);
+            done = removed.end;
+        }
+        parts.push((Mark::Same, &old[done..old.len().min(done + CONTEXT_LINES)], &[]));
+        for (mark, own, others) in parts {
+            for (n, line) in own.iter().enumerate() {
+                if lines.len() >= limit {
+                    left_out += 1;
+                    continue;
                 }
+                let text = line.strip_suffix('\n').unwrap_or(line);
+                let partner = others.get(n).filter(|_| own.len() == others.len());
+                lines.push(Line::Text(mark, around_change(text, partner.copied())));
+                lines.extend((text == *line && mark != Mark::Same).then_some(Line::Unended));
             }
         }
     }
@@ -91,6 +89,14 @@ mod tests {
         assert_eq!(unified("a\nb\n", "a\nb", 9), ("@@ -1 +1 @@| a|-b|+b|\\ No line end".into(), 0));
         assert_eq!(unified("a\n", "a\r\n", 9).0, "@@ -1 +1 @@|-a|+a\r");
         assert_eq!(unified("", "a\nb\nc\n", 2), ("@@ -1 +1 @@|+a".into(), 2));
+    }
+
+    #[test]
+    fn changes_share_a_hunk_if_their_contexts_meet() {
+        let text = |letters: &str| String::from_iter(letters.chars().flat_map(|c| [c, '\n']));
+        let shown = |new| unified(&text("abcdefghijklmnopq"), &text(new), 99).0.replace("| ", "");
+        assert_eq!(shown("abcdEfghijkLmnopq"), "@@ -2 +2 @@bcd|-e|+Efghijk|-l|+Lmno");
+        assert_eq!(shown("abcdfghijklMnopq"), "@@ -2 +2 @@bcd|-efgh|@@ -10 +9 @@jkl|-m|+Mnop");
     }
 
     #[test]

@@ -4,17 +4,15 @@ use std::collections::HashSet;
 use std::mem::take;
 use std::sync::Arc;
 
-use rayon::prelude::*;
-
 use super::revisions::Revision;
 use super::{Audit, AuditStep, ChangeCounts, OverallChange, findings};
-use crate::case::{Case, Digest};
+use crate::case::Digest;
 use crate::change::{Ancestry, Diff, Index, Side, Version, laid_over};
 use crate::git::Repo;
 use crate::scores::version_tags::claimed_step;
 use crate::suite::rules::ROW_COPY;
 use crate::suite::{PastReader, Suite};
-use crate::{Finding, Result};
+use crate::{Finding, Result, parallel};
 
 /// A revision that could be read.
 struct Snapshot {
@@ -38,11 +36,12 @@ impl Snapshot {
             olds.next_if(|(_, old)| old.line == case.line).map(|(at, _)| at)
         }));
         let content_of = suite.content_of();
-        let hash = |(case, same): (_, &Option<usize>)| match last.zip(*same) {
+        let hash = |n: usize| match last.zip(same[n]) {
             Some((last, at)) => (last.digests[at], last.contents[at]),
-            None => (Case::digest(case), content_of(case)),
+            None => (suite.cases[n].digest(), content_of(&suite.cases[n])),
         };
-        let (digests, contents): (_, Vec<_>) = suite.cases.par_iter().zip(&same).map(hash).unzip();
+        let (digests, contents): (_, Vec<_>) =
+            parallel::map_range(same.len(), hash).into_iter().unzip();
         drop(content_of);
         let touched = (0..same.len()).filter(|&at| same[at].is_none()).collect();
         faults.extend(suite.doubts.iter().filter(|doubt| doubt.rule == ROW_COPY.id).cloned());
@@ -121,7 +120,7 @@ pub(super) fn replay(
             }
             Result::<()>::Ok(())
         };
-        let (following, judged) = rayon::join(|| read(at + 1), || next.map_or(Ok(()), judge));
+        let (following, judged) = parallel::join(|| read(at + 1), || next.map_or(Ok(()), judge));
         next = following;
         judged?;
     }

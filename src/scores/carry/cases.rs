@@ -1,9 +1,8 @@
 //! One side's cases as results see them. A case is its position in [`Side::held`].
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::OnceLock;
 
-use rayon::prelude::*;
 use serde::Serialize;
 use unicode_normalization::UnicodeNormalization;
 
@@ -11,13 +10,13 @@ use super::CarryOptions;
 use crate::case::{CaseId, Node, json};
 use crate::change::{Side, Stamp};
 use crate::suite::splits::{SPLIT_FIELD, SUBSET_FIELD};
-use crate::{Error, Result, suggest};
+use crate::{Error, Result, parallel, suggest};
 
 pub struct Cases<'a> {
     pub side: &'a Side<'a>,
     /// Whether each is of the chosen splits and subsets. Empty if none were chosen.
     chosen: Vec<bool>,
-    by_id: OnceLock<HashMap<&'a str, usize>>,
+
     /// Read only for a log, or a choice of splits.
     parsed: OnceLock<Vec<Node>>,
     /// For each of [`Order::ALL`].
@@ -41,13 +40,8 @@ impl Order {
 
 impl<'a> Cases<'a> {
     pub fn new(side: &'a Side<'a>, options: &CarryOptions) -> Result<Self> {
-        let mut cases = Self {
-            side,
-            chosen: Vec::new(),
-            by_id: OnceLock::new(),
-            parsed: OnceLock::new(),
-            orders: Default::default(),
-        };
+        let mut cases =
+            Self { side, chosen: Vec::new(), parsed: OnceLock::new(), orders: Default::default() };
         let choices = choices(options);
         if choices.iter().any(|(_, names)| !names.is_empty()) {
             let is_chosen = |case: &Node| {
@@ -80,9 +74,7 @@ impl<'a> Cases<'a> {
     /// The case with this ID, or else with it as some programs save it: in the other Unicode form,
     /// or a whole number as a float.
     pub fn find(&self, id: &str) -> Option<usize> {
-        let all = || self.side.held.iter().map(|stamp| stamp.id.as_str()).zip(0..).collect();
-        let by_id = self.by_id.get_or_init(all);
-        let exact = |id: &str| by_id.get(id).copied();
+        let exact = |id: &str| self.side.held.binary_search_by(|it| it.id.as_str().cmp(id)).ok();
         let composed = || exact(&String::from_iter(id.nfc()));
         let whole = || exact(id.strip_suffix(".0").filter(|it| it.parse::<i64>().is_ok())?);
         exact(id).or_else(composed).or_else(|| exact(&String::from_iter(id.nfd()))).or_else(whole)
@@ -108,8 +100,7 @@ impl<'a> Cases<'a> {
         }
         let lines = self.lines(0..self.side.held.len())?;
         let line = |stamp: &Stamp| lines.get(&stamp.id).map_or("null", String::as_str);
-        let parsed = self.side.held.par_iter().map(|stamp| json::parse(line(stamp), 1));
-        let parsed = parsed.collect::<Result<_, _>>()?;
+        let parsed = parallel::try_map(&self.side.held, |stamp| json::parse(line(stamp), 1))?;
         Ok(self.parsed.get_or_init(|| parsed))
     }
 

@@ -32,7 +32,7 @@ use self::version::{Candidate, require_fit};
 use crate::case::CaseId;
 use crate::change::{RedactedCounts, Side};
 use crate::text::count;
-use crate::{Error, Result};
+use crate::{Error, Result, parallel};
 
 /// What results for one side are worth on another. Each case of the new side is in one of `keep`,
 /// `regrade` and `rerun`.
@@ -126,7 +126,7 @@ pub fn carry(
     let (old, new) = (&Cases::new(old, options)?, &Cases::new(new, options)?);
     old.require_chosen(options)?;
     new.require_chosen(options)?;
-    let (actions, fits) = rayon::join(
+    let (actions, fits) = parallel::join(
         || CaseActions::new(old, new, options),
         || all.iter().map(|results| Fit::new(results, old, options)).collect::<Result<Vec<_>>>(),
     );

@@ -23,7 +23,7 @@ use self::batch::{Batch, Batches};
 use self::footer::File;
 use self::scalar::Kind;
 use super::rules::DAMAGED;
-use super::sink::{Made, Sink};
+use super::sink::Gathering;
 use super::text::Blocks;
 use super::{Header, INDEX_FIELD, MAX_FILE_BYTES};
 use crate::case::rules::LIMIT;
@@ -47,28 +47,28 @@ fn unpacks_too_far() -> Finding {
 }
 
 /// Returns whether a row has a binary value.
-pub(super) fn read<T: Send>(bytes: Vec<u8>, header: &Header, sink: &mut Sink<T>) -> Result<bool> {
+pub(super) fn read(bytes: Vec<u8>, header: &Header, gathering: &Gathering) -> Result<bool> {
     let file = File::open(bytes)?;
     let (meter, has_binary) = (Meter::new(&file), AtomicBool::new(false));
-    let make = sink.make;
     let has_index =
         file.schema.has_integer(FRAME_INDEX) && !header.columns.iter().any(|it| it == FRAME_INDEX);
-    let make_rows = |batch: Result<Batch, Finding>| {
+    let make_rows = |batch: Result<Batch, Finding>| -> Result<()> {
         let batch = batch?;
         meter.count(&batch)?;
-        let (mut rows, mut made) = (Assembler::new(&file.schema, &batch), Made::default());
-        for line in batch.lines.clone() {
-            let row =
-                rows.next(line)?.map(|row| if has_index { with_index(row, header) } else { row });
-            made.push(row.map_err(Into::into).and_then(make));
-        }
-        has_binary.fetch_or(rows.finish()?, Relaxed);
-        Ok((batch.lines.start, made))
+        let (mut assembler, mut failure) = (Assembler::new(&file.schema, &batch), None);
+        let mut rows = batch.lines.clone().map_while(|line| {
+            let row = assembler.next(line).map_err(|finding| failure = Some(finding)).ok()?;
+            Some(row.map(|row| if has_index { with_index(row, header) } else { row }))
+        });
+        gathering.add(batch.lines.start, &mut rows);
+        failure.map_or(gathering.go_on(), |finding| Err(finding.into()))?;
+        has_binary.fetch_or(assembler.finish()?, Relaxed);
+        Ok(())
     };
     let columns = Vec::from_iter(0..file.schema.columns.len());
     let groups = (0..file.metadata.num_row_groups()).into_par_iter();
     let batches = groups.flat_map(|group| Batches::new(&file, group, &columns).par_bridge());
-    sink.gather(batches, make_rows)?;
+    batches.try_for_each(make_rows).inspect_err(|_| gathering.forget_items())?;
     Ok(has_binary.into_inner())
 }
 

@@ -22,8 +22,6 @@ mod words;
 
 use std::collections::BTreeMap;
 
-use rayon::prelude::*;
-
 use self::draft::{Draft, Guess};
 use self::folders::TaskSet;
 use self::patterns::is_within;
@@ -31,7 +29,7 @@ use self::survey::RowFile;
 use super::sources::is_out_of_bounds;
 use super::{Config, Suite};
 use crate::source::{EntryKind, FileFormat, Files, is_clutter};
-use crate::{Error, Finding, Findings, Result};
+use crate::{Error, Finding, Findings, Result, parallel};
 
 /// What the user has settled. An empty list of fields is left to a guess.
 #[derive(Debug, Default)]
@@ -175,8 +173,8 @@ impl<'f> Tree<'f> {
         let _task = crate::progress::begin("Looking at the data");
         let read =
             |path: &String| Some((path.clone(), RowFile::read(files, path, FileFormat::of(path)?)));
-        let row_files = tree.all.par_iter().filter(|path| tree.is_asked_for(path)).filter_map(read);
-        tree.row_files = row_files.collect();
+        let paths = Vec::from_iter(tree.all.iter().filter(|path| tree.is_asked_for(path)));
+        tree.row_files = BTreeMap::from_iter(parallel::filter_map(&paths, |path| read(path)));
         // With no others like it, a file with a few short lists is not one case of many.
         let mut documents = tree.row_files.values_mut().filter(|file| file.is_one_document());
         if let (Some(file), None) = (documents.next(), documents.next()) {

@@ -14,7 +14,7 @@ use crate::case::{Case, dotted, line};
 use crate::suite::case_files::{CaseFiles, Scope};
 use crate::suite::fields::suggest_path;
 use crate::suite::rules::PATTERN_UNMATCHED;
-use crate::{Finding, Result};
+use crate::{Finding, Result, parallel};
 
 /// A case of a source that has file keys, and its batch.
 type Member<'a> = (&'a Batch, &'a Case);
@@ -108,7 +108,7 @@ impl SourceReader<'_> {
             let value = |name: &&str| dotted::get(&case.line, name).map(String::from);
             (batch.source, Vec::from_iter(names[batch.source].iter().map(value)))
         };
-        let (firsts, which) = distinct(members.par_iter().map(filling).collect::<Vec<_>>());
+        let (firsts, which) = distinct(parallel::map(members, filling));
         // `{db}/**` beside `img/{image}` repeats its files here already, before any list is made.
         let entries = AtomicUsize::new(0);
         let select = |&at: &usize| {
@@ -116,9 +116,9 @@ impl SourceReader<'_> {
             let outcome = self.select(&self.sources[batch.source], layer, &case.line);
             let count = outcome.as_ref().map_or(0, |selection| selection.claims.len());
             let fits = entries.fetch_add(count, Relaxed) + count <= MAX_SHARED_ENTRIES;
-            (fits || layer == Layer::Own).then_some((batch, case, outcome))
+            (fits || layer == Layer::Own).then_some((batch, case, outcome)).ok_or(())
         };
-        let Some(outcomes) = firsts.par_iter().map(select).collect::<Option<Vec<_>>>() else {
+        let Ok(outcomes) = parallel::try_map(&firsts, select) else {
             faults.push(too_many_entries());
             return Picked { selections: Vec::new(), which };
         };

@@ -3,8 +3,6 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::{Arc, Mutex};
 
-use rayon::prelude::*;
-
 use super::rows::{Matched, keep, open_rows};
 use super::{FileNo, ReadAs, SourceReader, Usage};
 use crate::case::{CaseId, Node, Value};
@@ -13,7 +11,7 @@ use crate::suite::cache::RowFile;
 use crate::suite::case_files::CONTEXT_FIELD;
 use crate::suite::rules::{ID_DUPLICATE, IDENTITY_MISSING, JOIN_DIFFERS, JOIN_UNMATCHED};
 use crate::suite::{FieldRules, Suite};
-use crate::{Error, Finding, Place, Result};
+use crate::{Error, Finding, Place, Result, parallel};
 
 pub(super) struct Partner {
     row: Node,
@@ -93,7 +91,7 @@ impl Partners {
             }
             usage.read_as.insert((source_no, *no), how);
         }
-        let read = files.par_iter().map(|(&no, _)| {
+        let read = parallel::map(&Vec::from_iter(files.keys()), |&&no| {
             listing.require_file(no)?;
             let with_id = |mut row| Ok((reading.fields.give_id(&mut row)?, row));
             let (files, path, how) =
@@ -104,7 +102,7 @@ impl Partners {
                 how.rows(path, open_rows(files, path)?, &reading.reader, reading.fields, with_id)
             })
         });
-        for (&no, rows) in files.keys().zip(read.collect::<Vec<_>>()) {
+        for (&no, rows) in files.keys().zip(read) {
             let rows = keep(rows, faults)?;
             partners.are_incomplete |= rows.as_ref().is_none_or(|rows| !rows.findings.is_empty());
             let Some(rows) = rows else { continue };

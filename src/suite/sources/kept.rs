@@ -6,16 +6,15 @@ use std::ops::Not;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::join::merge;
 use super::{Batch, FileNo, Source, SourceReader, Usage};
-use crate::Result;
 use crate::case::{Case, CaseId, Node, json, line};
 use crate::source::{FileFormat, Parts, ReadOptions};
 use crate::suite::case_files::{Scope, StoredFile};
 use crate::suite::{Config, FieldRules, RowReader};
+use crate::{Result, parallel};
 
 /// All that decides which rows a file gives, beside the suite's field rules.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -130,10 +129,10 @@ impl Rereading<'_> {
         }
         let (joined, own): (Vec<_>, Vec<_>) = all.partition(|(_, how)| how.joined);
         let with_id = |mut row| Ok((self.fields.give_id(&mut row)?, row));
-        let read = joined.par_iter().map(|(path, how)| self.rows(path, how, with_id));
+        let read = parallel::try_map(&joined, |(path, how)| self.rows(path, how, with_id))?;
         let mut partners = HashMap::<CaseId, Vec<Partner>>::new();
         let mut has_partners = true;
-        for (&(path, how), rows) in joined.iter().zip(read.collect::<Result<Vec<_>>>()?) {
+        for (&(path, how), rows) in joined.iter().zip(read) {
             has_partners &= rows.is_some();
             for (id, row) in rows.into_iter().flatten() {
                 let partner = Partner { path, how, row, is_merged: AtomicBool::new(false) };
@@ -147,7 +146,7 @@ impl Rereading<'_> {
                 rows => Ok(rows.is_some()),
             }
         };
-        let seen = own.par_iter().map(check).collect::<Result<Vec<bool>>>()?;
+        let seen = parallel::try_map(&own, check)?;
         let is_whole = has_partners && !seen.contains(&false);
         for (id, partners) in &partners {
             for Partner { path, how, row, is_merged } in partners {
@@ -169,7 +168,7 @@ impl Rereading<'_> {
     ) -> Result<Vec<(String, Option<bool>)>> {
         let is_named =
             |mut row| Ok(ids.contains(self.reader.kept_id(&self.fields.give_id(&mut row)?)));
-        let holds = |(path, all): (&String, &Vec<ReadAs>)| {
+        let holds = |&(path, all): &(&String, &Vec<ReadAs>)| {
             let mut holds = Some(false);
             for how in all {
                 let rows = self.rows(path, how, is_named)?;
@@ -177,7 +176,7 @@ impl Rereading<'_> {
             }
             Ok((path.clone(), holds))
         };
-        files.par_iter().map(holds).collect()
+        parallel::try_map(&Vec::from_iter(files), holds)
     }
 
     /// `None` if the file is not at hand.

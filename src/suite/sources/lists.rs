@@ -6,16 +6,14 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::hash::Hash;
 
-use rayon::prelude::*;
-
 use super::FileNo;
 use super::select::Claim;
-use crate::Finding;
 use crate::case::Digest;
 use crate::case::rules::LIMIT;
 use crate::source::StoredFile;
 use crate::suite::CONFIG_FILE;
 use crate::suite::case_files::{FileList, ListedFile, Role};
+use crate::{Finding, parallel};
 
 /// The most entries in all the lists of shared files together.
 pub(super) const MAX_SHARED_ENTRIES: usize = 2_000_000;
@@ -106,25 +104,24 @@ pub(super) struct ListMaker<'a> {
 impl ListMaker<'_> {
     /// For each case, the lists of its own files.
     pub fn own(&mut self, cases: &[Picks]) -> Vec<ByRole> {
-        let lists = cases.par_iter().flat_map_iter(|case| {
+        let lists = parallel::map(cases, |case| {
             Role::ALL.map(|role| {
                 let own = case.with_role(case.own, role);
                 self.list(own.filter(|(no, _)| !case.row_files.contains(no)))
             })
         });
-        let digests = self.keep(lists.collect());
+        let digests = self.keep(lists.into_flattened());
         digests.chunks(Role::ALL.len()).map(|digests| by_role(digests.iter().copied())).collect()
     }
 
     /// For each case, the lists of its shared files.
     pub fn shared(&mut self, cases: &[Picks]) -> Result<Vec<ByRole>, Finding> {
-        let ways = cases.par_iter().map(|case| (case.filled.0, case.not_shared()));
-        let ways: Vec<_> = ways.collect();
+        let ways = parallel::map(cases, |case| (case.filled.0, case.not_shared()));
         let (firsts, way_of) = distinct(&ways);
-        let wanted = firsts.par_iter().flat_map_iter(|&at| {
+        let wanted = parallel::map(&firsts, |&at| {
             Role::ALL.map(|role| (cases[at].shared_list(role, &ways[at].1), cases[at].fixed.1))
         });
-        let wanted: Vec<_> = wanted.collect();
+        let wanted = wanted.into_flattened();
         let (firsts, list_of) = distinct(wanted.iter().map(|(list, _)| list));
         let mut fixed_files = HashMap::new();
         let mut entries = 0;
@@ -138,12 +135,12 @@ impl ListMaker<'_> {
         if entries > MAX_SHARED_ENTRIES {
             return Err(too_many_entries());
         }
-        let lists = firsts.par_iter().map(|&at| {
+        let lists = parallel::map(&firsts, |&at| {
             let SharedList { role, fixed, less, filled } = &wanted[at].0;
             let fixed = fixed_files[&(*fixed, *role)].iter().filter(|(no, _)| !less.contains(no));
             self.list(fixed.chain(filled).copied())
         });
-        let digests = self.keep(lists.collect());
+        let digests = self.keep(lists);
         let lists_of = |way: usize| &list_of[way * Role::ALL.len()..][..Role::ALL.len()];
         let of_way = |way| by_role(lists_of(way).iter().map(|&at| digests[at]));
         Ok(way_of.into_iter().map(of_way).collect())

@@ -4,8 +4,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io::{Cursor, Read};
 use std::sync::Arc;
 
-use rayon::prelude::*;
-
 use super::join::Partners;
 use super::{Batch, FileNo, ReadAs, Source, SourcePattern, SourceReader, Usage};
 use crate::case::{Member, Node, dotted};
@@ -18,7 +16,7 @@ use crate::suite::cache::RowFile;
 use crate::suite::case_files::{CONTEXT_FIELD, RESERVED_FIELDS};
 use crate::suite::rules::{FIELD_RESERVED, FOLDER_WITHOUT_ROW, LFS_MISSING, PART_DIFFERS};
 use crate::suite::{CaseRow, FieldRules, RowReader, Suite, is_aside};
-use crate::{Error, Finding, IoContext, Result};
+use crate::{Error, Finding, IoContext, Result, parallel};
 
 /// Files by their position, each with the named parts of its path.
 pub(super) type Matched = BTreeMap<FileNo, Parts>;
@@ -72,9 +70,10 @@ impl SourceReader<'_> {
                 how.options.other_rows = self.other_rows(self.listing.path(no), source);
                 usage.read_as.insert((n, no), how);
             }
-            let read = (matched.par_iter())
-                .map(|(&no, _)| self.cases_in(n, no, &usage.read_as[&(n, no)], &partners));
-            let (read, faults_before) = (read.collect::<Vec<_>>(), faults.len());
+            let read = parallel::map(&Vec::from_iter(matched.keys()), |&&no| {
+                self.cases_in(n, no, &usage.read_as[&(n, no)], &partners)
+            });
+            let faults_before = faults.len();
             let (mut joined, without_rows) = partners.finish();
             for (&no, rows) in matched.keys().zip(read) {
                 let Some(rows) = keep(rows, faults)? else { continue };

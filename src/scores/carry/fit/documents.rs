@@ -4,11 +4,10 @@
 
 use std::collections::BTreeSet;
 
-use rayon::prelude::*;
-
 use super::leaves::unscored;
 use super::{Check, Pair};
 use crate::case::{Binary, Node, ScalarKind, Value, dotted};
+use crate::parallel;
 use crate::suite::FieldRules;
 use crate::suite::splits::{SPLIT_FIELD, SUBSET_FIELD};
 
@@ -42,7 +41,7 @@ pub fn check(pairs: &[Pair], rules: &FieldRules, unchecked: &[String]) -> Check 
     let may_be_of_path = |name: &&String| [SPLIT_FIELD, SUBSET_FIELD].contains(&name.as_str());
     let unlogged = own.difference(&checked).filter(|name| !may_be_of_path(name)).count();
     let unexplained = unlogged + logged.len() - shared.len();
-    Check { faults: pairs.par_iter().filter_map(fault).collect(), unexplained, checked }
+    Check { faults: parallel::filter_map(pairs, fault), unexplained, checked }
 }
 
 /// Whether `logged` is what loading `own` may give. A loader fills in nulls and guesses at types.

@@ -2,14 +2,12 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use rayon::prelude::*;
-
 use super::leaves::leaves;
-use crate::Result;
 use crate::case::Node;
 use crate::scores::carry::CarryOptions;
 use crate::scores::carry::cases::{Cases, Order};
 use crate::scores::carry::read::{Harness, ResultsFile, Row};
+use crate::{Result, parallel};
 
 /// A text that more cases have than this does not help to tell which one is meant.
 const MAX_SHARING: usize = 64;
@@ -29,7 +27,7 @@ pub fn by_id(file: &ResultsFile, cases: &Cases, options: &CarryOptions) -> Vec<O
             None => cases.side.position(&rules.give_id(&mut text?.clone()).ok()?),
         }
     };
-    file.rows.par_iter().map(find).collect()
+    parallel::map(&file.rows, find)
 }
 
 pub fn by_position(file: &ResultsFile, cases: &Cases, order: Order) -> Result<Vec<Option<usize>>> {
@@ -65,7 +63,7 @@ impl<'a> TextIndex<'a> {
     /// that are alike in turn.
     pub fn locate(&self, file: &ResultsFile) -> Vec<Option<usize>> {
         let nearest = |row: &Row| row.text.as_ref().map_or(Vec::new(), |text| self.nearest(text));
-        let nearest: Vec<_> = file.rows.par_iter().map(nearest).collect();
+        let nearest = parallel::map(&file.rows, nearest);
         let mut rows = Vec::from_iter(file.rows.iter().zip(&nearest));
         rows.sort_by_key(|(row, _)| file.position(row));
         let (mut given, mut taken) = (HashMap::new(), HashSet::new());

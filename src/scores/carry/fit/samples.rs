@@ -6,11 +6,10 @@
 
 use std::collections::BTreeMap;
 
-use rayon::prelude::*;
-
 use super::leaves::{Leaves, leaves, unscored};
 use super::{Check, Pair};
 use crate::case::dotted;
+use crate::parallel;
 use crate::suite::FieldRules;
 
 /// How one field of the cases shows in one part of the samples.
@@ -34,8 +33,9 @@ impl FieldMatch {
 
 pub fn check(pairs: &[Pair], rules: &FieldRules, unchecked: &[String]) -> Check {
     let left_out = unscored(rules);
-    let flat = pairs.par_iter().map(|it| (leaves(it.1, unchecked), leaves(it.2, &left_out)));
-    let flat: Vec<(Leaves, Leaves)> = flat.collect();
+    let flat: Vec<(Leaves, Leaves)> =
+        parallel::map(pairs, |it| (leaves(it.1, unchecked), leaves(it.2, &left_out)));
+
     let mut parts = BTreeMap::<&str, (Vec<usize>, BTreeMap<&str, FieldMatch>)>::new();
     for (n, (sample, case)) in flat.iter().enumerate() {
         for (part, logged) in sample {
