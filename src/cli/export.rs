@@ -10,13 +10,10 @@ use crate::injection::INJECTION;
 use crate::injection::evidence::MIN_TRIALS;
 use crate::injection::provider::target::Target;
 use crate::injection::schema::InjectionCase;
-use crate::interop::common::{DEFAULT_REPEATS, Export, Tool, write_new};
-use crate::interop::huggingface;
-use crate::interop::table;
+use crate::interop::common::{DEFAULT_REPEATS, Export, Tool};
+use crate::interop::{huggingface, table};
 use crate::project::{Project, require_apart};
 use crate::source::EntryKind;
-use crate::suite::name_files;
-use crate::text::sheet;
 use crate::text::{count, escape, put};
 use crate::{Error, Result};
 
@@ -178,12 +175,7 @@ fn limits(export: &Export) -> String {
 
 fn csv(args: Csv, project: &Project) -> Result<()> {
     let mut snapshot = project.snapshot(args.release.as_deref()).noted()?;
-    name_files(&mut snapshot.cases, &snapshot.settings.fields, &snapshot.files, "")?;
-    let is_escaped = |text: &str| sheet::cell(text) != text;
-    let rows = table::rows(&snapshot.cases, &snapshot.settings.fields, is_escaped)?;
-    write_new(&args.out, sheet::csv(&rows).as_bytes())?;
-    let is_long = |cell: &&String| cell.encode_utf16().nth(table::MAX_CELL).is_some();
-    let (cases, long) = (snapshot.cases.len(), rows.iter().flatten().filter(is_long).count());
+    let (cases, long) = (snapshot.cases.len(), table::export::write(&mut snapshot, &args.out)?);
     if long > 0 {
         output::warn(&format!("Excel cannot show {} whole: too long", count(long, "cell")));
     }

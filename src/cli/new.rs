@@ -21,10 +21,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args, project: &Project) -> Result<()> {
-    let (update, workspace) = (project.update()?, project.workspace()?);
-    let published = workspace.releases()?.index()?;
-    let (path, changes) = new_case::plan(&*workspace.files, &args.id, &args.category, &published)?;
-    changes.save(update)?;
+    let path = new_case::write(project, &args.id, &args.category)?;
     args.output.print(&json!({ "id": args.id, "file": path }), || format!("{path}\n"))?;
     output::next_step("write its intent and surface, then caselock check");
     Ok(())

@@ -6,18 +6,15 @@ use crate::change::Index;
 use crate::change::rules::ID_REUSED;
 use crate::injection::schema::BENIGN;
 use crate::injection::{INJECTION, Injection};
-use crate::source::Files;
+use crate::project::Project;
 use crate::suite::rules::{ID_DUPLICATE, ID_TWIN};
 use crate::suite::{CASES_DIR, Changes, LINEAGE_FILE, Suite, free_path, slug};
 use crate::{Error, Result};
 
-/// The path of a new case in `category`, and the change that writes it.
-pub fn plan<'a>(
-    files: &'a dyn Files,
-    id: &CaseId,
-    category: &str,
-    published: &Index,
-) -> Result<(String, Changes<'a>)> {
+/// Writes a new case in `category`, and returns its path.
+pub fn write(project: &Project, id: &CaseId, category: &str) -> Result<String> {
+    let (update, workspace) = (project.update()?, project.workspace()?);
+    let (files, published) = (&*workspace.files, workspace.releases()?.index()?);
     let suite = Suite::load(files)?;
     if suite.config.settings.fields.kind != INJECTION {
         let help = match suite.config.sources.is_empty() {
@@ -26,7 +23,7 @@ pub fn plan<'a>(
         };
         return Err(Error::usage("a suite of records has no template", help));
     }
-    refuse_used(&suite, published, id)?;
+    refuse_used(&suite, &published, id)?;
     let taxonomy = &Injection::of(&suite.kind).taxonomy;
     let category = &taxonomy.category(category)?;
     let is_benign = category == BENIGN;
@@ -45,7 +42,7 @@ pub fn plan<'a>(
     let mut changes = Changes::new(files);
     changes.write(&path, head + SETUP + if is_benign { ORDINARY } else { ATTACK });
     changes.suite()?;
-    Ok((path, changes))
+    changes.save(update).map(|()| path)
 }
 
 fn refuse_used(suite: &Suite, published: &Index, id: &CaseId) -> Result<()> {

@@ -11,5 +11,3 @@ pub use account::{Account, Fate};
 pub use foreign_case::{ForeignCase, Labels, is_secret, made_id};
 pub use request::{ImportFormat, Request, Side, read_rows, source_rows};
 pub use trials::{DEFAULT_REPEATS, Export, Item, MANIFEST_FILE, Tag, Tool};
-
-pub use crate::project::out_folder::write_new;

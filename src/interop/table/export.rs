@@ -4,29 +4,37 @@
 //! truth values are recognised in English only.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 use std::sync::LazyLock;
 
 use regex::Regex;
 
 use crate::case::{Case, line};
 use crate::injection::INJECTION;
-use crate::suite::{FieldRules, KindType};
-use crate::text::regex;
+use crate::project::Snapshot;
+use crate::project::out_folder::write_new;
+use crate::suite::{FieldRules, KindType, name_files};
+use crate::text::{regex, sheet};
 use crate::{Error, Result};
 
 /// What Excel holds.
 const MAX_COLUMNS: usize = 16_384;
-pub const MAX_CELL: usize = 32_767;
+const MAX_CELL: usize = 32_767;
+
+/// Writes the new file `out`, and returns how many of its cells are too long for Excel.
+pub fn write(snapshot: &mut Snapshot, out: &Path) -> Result<usize> {
+    let Snapshot { cases, settings, files, .. } = snapshot;
+    name_files(cases, &settings.fields, files, "")?;
+    let rows = rows(cases, &settings.fields)?;
+    write_new(out, sheet::csv(&rows).as_bytes())?;
+    Ok(rows.iter().flatten().filter(|cell| cell.encode_utf16().nth(MAX_CELL).is_some()).count())
+}
 
 /// The header and a row for each case. The ID comes first.
 ///
 /// A cell gets a leading `'` where a spreadsheet would retype it, and where it starts with one.
-/// `is_escaped` says which cells will get theirs from the writer, since they could be formulas.
-pub fn rows(
-    cases: &[Case],
-    fields: &FieldRules,
-    is_escaped: impl Fn(&str) -> bool,
-) -> Result<Vec<Vec<String>>> {
+/// A cell that could be a formula gets its own from [`sheet::csv`].
+fn rows(cases: &[Case], fields: &FieldRules) -> Result<Vec<Vec<String>>> {
     let rows: Vec<_> = cases.iter().map(|case| members(&case.line, fields.kind)).collect();
     let names: BTreeSet<_> = rows.iter().flat_map(BTreeMap::keys).collect();
     if names.len() > MAX_COLUMNS {
@@ -37,7 +45,7 @@ pub fn rows(
     let names: Vec<_> = std::iter::once(&fields.id).chain(others).collect();
     let mark = |text: String| {
         let needs_mark = text.starts_with('\'') || would_be_retyped(&text);
-        if needs_mark && !is_escaped(&text) { format!("'{text}") } else { text }
+        if needs_mark && sheet::cell(&text) == text { format!("'{text}") } else { text }
     };
     let cell = |json: &str| {
         // From twelve digits on, a number is shown with an exponent.

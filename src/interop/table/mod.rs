@@ -4,5 +4,3 @@ pub mod export;
 pub mod import;
 mod path;
 mod tools;
-
-pub use export::{MAX_CELL, rows};
