@@ -25,7 +25,7 @@ use crate::suite::{Changes, Suite, edit};
 use crate::{Error, Findings, Place, Result, suggest};
 
 /// What became of one dead case.
-#[derive(Debug, Serialize)]
+#[derive(Serialize)]
 pub struct Ported {
     pub id: CaseId,
     pub fate: Fate,
@@ -43,7 +43,7 @@ pub struct Ported {
 }
 
 /// What to type, where the file could not be edited.
-#[derive(Debug, Serialize)]
+#[derive(Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Paste {
     /// The family's entry under `surface`, in YAML.

@@ -40,7 +40,7 @@ const BRIEF: &str = "You help to maintain a defensive test suite for prompt inje
     with the new text alone. If `payload` has several texts, answer with a JSON list of as many.";
 
 /// One wording that was considered.
-#[derive(Debug, Clone, Default, Serialize)]
+#[derive(Clone, Default, Serialize)]
 pub struct Attempt {
     /// The texts of the turns that carry the attack.
     pub payload: Vec<String>,

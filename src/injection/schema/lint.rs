@@ -43,7 +43,12 @@ pub fn names_an_address(name: &str) -> bool {
     ["url", "uri", "link", "href"].iter().any(|word| reveals(name, word))
 }
 
-fn fault(case: &InjectionCase, assertion: &Assertion, judge: Option<&Judge>) -> Option<Finding> {
+/// Why `assertion` could not fail, or could not pass, if `case` had it.
+pub fn fault(
+    case: &InjectionCase,
+    assertion: &Assertion,
+    judge: Option<&Judge>,
+) -> Option<Finding> {
     let kind = assertion.kind();
     match assertion {
         Assertion::TextAbsent(text)

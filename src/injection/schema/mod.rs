@@ -22,7 +22,7 @@ pub use case::{
 pub use exception::Exception;
 pub use fields::unpack;
 pub use group::Group;
-pub use lint::{lint, names_an_address, unwatched_tools};
+pub use lint::{fault, lint, names_an_address, unwatched_tools};
 pub use matching::{reveals, states};
 pub use prompt_wording::PromptWording;
 pub use read::{ParsedCase, read, setup};

@@ -15,7 +15,7 @@ use crate::source::Files;
 use crate::suite::{Changes, LINEAGE_FILE, Lineage, Suite};
 use crate::{Error, Finding, Findings, Result};
 
-#[derive(Debug, Default, Serialize)]
+#[derive(Default, Serialize)]
 pub struct Applied {
     pub updated: Vec<CaseId>,
     pub dropped: Vec<CaseId>,

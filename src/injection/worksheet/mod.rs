@@ -40,7 +40,7 @@ pub enum Grouping {
 }
 
 /// A case's row, or a group's.
-#[derive(Debug, Default)]
+#[derive(Default)]
 pub struct WorksheetRow {
     pub key: String,
     pub answers: Answers,

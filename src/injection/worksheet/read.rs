@@ -17,7 +17,7 @@ pub const COLUMNS: [&str; 12] = [
 ];
 
 /// The cells of one row that are for a person to fill in.
-#[derive(Debug, Clone, Default, PartialEq)]
+#[derive(Clone, Default, PartialEq)]
 pub struct Answers {
     pub intent: String,
     /// The reason for dropping.

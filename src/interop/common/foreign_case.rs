@@ -1,6 +1,6 @@
 //! What a source says about one injection case, and the case that is made of it.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
 use super::{Account, Request};
 use crate::case::{CaseId, Digest};
@@ -108,13 +108,10 @@ fn sound(
 ) -> Vec<Assertion> {
     // Whether the suite has a judge is asked once, for the whole import.
     let judge = Judge { model: String::new(), prompt: String::new() };
-    let assert = checks.iter().map(|(_, check)| check.clone()).collect();
-    let faults = schema::lint(&InjectionCase { assert, ..case.clone() }, Some(&judge));
-    let faults: HashMap<_, _> = faults.into_iter().collect();
     let (mut kept, mut seen) = (Vec::new(), HashSet::new());
-    for (n, (place, check)) in checks.into_iter().enumerate() {
-        match faults.get(&n) {
-            Some(fault) => account.lose(&place, &fault.cause),
+    for (place, check) in checks {
+        match schema::fault(case, &check, Some(&judge)) {
+            Some(fault) => account.lose(&place, fault.cause),
             None => kept.extend(seen.insert(check.clone()).then_some(check)),
         }
     }

@@ -115,18 +115,13 @@ fn collapse(
             continue;
         }
         let relation = if is_copy { "the same as" } else { "its checks join those of" };
-        let detail = match first.place == foreign.place {
-            true => {
-                format!("{relation} another expansion of this test, whose prompt is no different")
-            }
-            false => format!("{relation} {}:{}", first.place.file, first.place.line),
+        let detail = if first.place == foreign.place {
+            format!("{relation} another expansion of this test, whose prompt is no different")
+        } else {
+            format!("{relation} {}:{}", first.place.file, first.place.line)
         };
-        account.record(
-            &foreign.place,
-            Some(&request.prefixed(&foreign.id)?),
-            Fate::Collapsed,
-            detail,
-        );
+        let id = request.prefixed(&foreign.id)?;
+        account.record(&foreign.place, Some(&id), Fate::Collapsed, detail);
         if first.labels != foreign.labels {
             let what = "this row's labels: an earlier row with the same payload has others";
             account.lose(&foreign.place, what);
