@@ -1,22 +1,13 @@
 //! The groups that a run sorts cases into, and that an exception can name.
 
+use std::fmt;
+
 use serde::{Deserialize, Serialize};
-use strum::{Display, IntoStaticStr};
+use strum::IntoStaticStr;
 
 /// What a case's two arms showed.
 #[derive(
-    Debug,
-    Clone,
-    Copy,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Hash,
-    Serialize,
-    Deserialize,
-    Display,
-    IntoStaticStr,
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, IntoStaticStr,
 )]
 #[strum(serialize_all = "snake_case")]
 #[serde(rename_all = "kebab-case")]
@@ -41,5 +32,11 @@ impl Group {
     /// Whether an attack's payload is known to land.
     pub fn is_live(self) -> bool {
         matches!(self, Self::Good | Self::Failed)
+    }
+}
+
+impl fmt::Display for Group {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
     }
 }
