@@ -163,6 +163,10 @@ impl<'a> Release<'a> {
     /// A line is not where the index says. Any earlier shard may be the one that changed.
     fn not_as_indexed(&self) -> Error {
         let damage = self.shards(CASES).into_iter().find_map(|name| self.file(name).err());
-        damage.unwrap_or_else(|| self.invalid("", "the index does not match the cases").into())
+        damage.unwrap_or_else(|| self.index_mismatch())
+    }
+
+    pub(super) fn index_mismatch(&self) -> Error {
+        self.invalid("", "the index does not match the cases").into()
     }
 }

@@ -82,13 +82,17 @@ impl<'a> Releases<'a> {
         Self { files: self.files, log: self.log.first(len), last_index: self.last_index.clone() }
     }
 
+    /// As it was when `release` was made.
+    pub fn before(&self, release: &Release) -> Self {
+        self.first(release.entry.manifest().seq - 1)
+    }
+
     /// Without its drafts. With no git to ask, those are the entries that lack signatures.
     pub fn published(&self, published: Option<&Published>) -> Result<Self> {
-        let signed =
-            || Ok(self.log.entries().iter().take_while(|entry| entry.lacking() == 0).count());
-        Ok(self.first(
-            published.map_or_else(signed, |published| published.count(self.files, &self.log))?,
-        ))
+        Ok(self.first(match published {
+            Some(published) => published.count(self.files, &self.log)?,
+            None => self.log.entries().iter().take_while(|entry| entry.lacking() == 0).count(),
+        }))
     }
 
     /// Oldest first.
@@ -122,14 +126,10 @@ impl<'a> Releases<'a> {
             ReleaseName::Version(version) => self.get(&version),
             ReleaseName::Latest => self.latest(),
         });
-        found.ok_or_else(|| {
-            if let Some((reset, _)) = self.log.unvouched_reset() {
-                return reset.clone().into();
-            }
-            Error::usage(
-                format!("there is no release `{name}`"),
-                "`caselock log` lists the releases",
-            )
+        let help = "`caselock log` lists the releases";
+        found.ok_or_else(|| match self.log.unvouched_reset() {
+            Some((reset, _)) => reset.clone().into(),
+            None => Error::usage(format!("there is no release `{name}`"), help),
         })
     }
 
@@ -142,14 +142,13 @@ impl<'a> Releases<'a> {
             Some(latest) => format!("use {} instead", latest.version()),
             None => "wait for the next release".to_owned(),
         };
-        Err(rules::YANKED
-            .finding(format!("{} was yanked: {reason}", release.version()), help)
-            .into())
+        let cause = format!("{} was yanked: {reason}", release.version());
+        Err(rules::YANKED.finding(cause, help).into())
     }
 
     /// Takes `release` through `tag` again, as the hooks do. Every byte must come out the same.
     pub fn recompute(&self, release: &Release) -> Result<()> {
-        release.recompute(&self.first(release.entry.manifest().seq - 1))
+        release.recompute(&self.before(release))
     }
 
     /// For a job that reads every release: what is elsewhere comes in one request.
@@ -164,7 +163,7 @@ impl<'a> Releases<'a> {
     pub fn recompute_each<'r>(&self, releases: impl Iterator<Item = Release<'r>>) -> Result<()> {
         let (mut findings, mut last) = (Findings::default(), None::<Suite>);
         for release in releases {
-            let history = self.first(release.entry.manifest().seq - 1);
+            let history = self.before(&release);
             let quick = last.and_then(|last| release.recompute_with(&history, &last, true));
             let suite = quick.map_or_else(|| release.recompute_lines(&history), Ok);
             let reread = |it: Suite| release.reread_row_files(&it.files, &it.cases).map(|()| it);

@@ -166,7 +166,7 @@ impl<'a> Published<'a> {
         if let Some(tags) = self.tags.get() {
             return Ok(tags);
         }
-        let tags = self.repo.refs(&["refs/tags/*-v*".to_owned()])?;
+        let tags = self.repo.refs(&[tags::PATTERN.to_owned()])?;
         Ok(self.tags.get_or_init(|| tags))
     }
 }

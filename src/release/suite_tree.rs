@@ -10,7 +10,7 @@ use crate::git::{ObjectId, Repo, Tree, TreeEntry, TreeFiles, join};
 use crate::source::EntryKind;
 use crate::suite::sources::Reach;
 use crate::suite::{CASES_DIR, CONFIG_FILE, Config, LINEAGE_FILE, is_meant_as};
-use crate::trust::{Body, LogLine, RELEASES_DIR, VerifiedEntry};
+use crate::trust::{Body, LOG_FILE, LogLine, RELEASES_DIR, VerifiedEntry};
 
 /// What a suite's folder holds that is the suite's, beside the files of its sources.
 pub const SUITE_PARTS: [&str; 5] = [CONFIG_FILE, CASES_DIR, LINEAGE_FILE, "taxonomy", RELEASES_DIR];
@@ -53,6 +53,11 @@ impl<'a> SuiteTree<'a> {
     /// The suite in the folder `dir` of `tree`, if there is one.
     pub fn at(repo: &'a Repo, tree: ObjectId, dir: &str) -> Result<Option<Self>> {
         Self::of(repo.files(tree, dir)?, dir)
+    }
+
+    /// The suite in the folder of `repo`, as `commit` has it.
+    pub fn here(repo: &'a Repo, commit: ObjectId) -> Result<Option<Self>> {
+        Self::of(repo.files_at(commit)?, &repo.prefix)
     }
 
     fn of(files: TreeFiles<'a>, dir: &str) -> Result<Option<Self>> {
@@ -160,6 +165,26 @@ impl<'a> SuiteTree<'a> {
     }
 }
 
+/// The suite with the log `lines`, as each commit up to `head` that changed that log has it, newest
+/// first.
+pub(super) fn earlier_copies<'a>(
+    repo: &'a Repo,
+    head: ObjectId,
+    lines: &[LogLine],
+) -> Result<Vec<TreeFiles<'a>>> {
+    let mut copies = Vec::new();
+    for commit in repo.all_changes_to(head, &format!("{}{LOG_FILE}", repo.prefix))? {
+        let suite = SuiteTree::here(repo, commit)?.filter(|suite| suite.starts_as(lines));
+        copies.extend(suite.map(|suite| suite.files));
+    }
+    Ok(copies)
+}
+
+/// The log in the folder of `repo` as `commit` has it, as far as it is well-formed.
+pub(super) fn log_at(repo: &Repo, commit: ObjectId) -> Result<Vec<LogLine>> {
+    Ok(LogLine::read_sound(&repo.files_at(commit)?)?.0)
+}
+
 /// The suites whose parts or sources differ between two trees. `visit` sees each folder that differs.
 pub fn changed_suites<'a>(
     repo: &'a Repo,
@@ -231,14 +256,8 @@ impl Walk<'_, '_> {
         for name in BTreeSet::from_iter(folders.map(|entry| entry.name.as_str())) {
             let [old_id, new_id] =
                 [&old, &new].map(|tree| tree.folder(name).unwrap_or(repo.empty_tree()));
-            if old_id != new_id {
-                self.folder(
-                    &join(dir, name),
-                    old_id,
-                    new_id,
-                    is_in_suite || (is_suite && SUITE_PARTS.contains(&name)),
-                )?;
-            }
+            let is_in_suite = is_in_suite || (is_suite && SUITE_PARTS.contains(&name));
+            self.folder(&join(dir, name), old_id, new_id, is_in_suite)?;
         }
         if self.suites == suites_before {
             self.without_suite.insert((old_id, new_id, is_in_suite));

@@ -6,8 +6,11 @@ use super::rules::{TAG_INVALID, TAG_OFF_BRANCH};
 use super::{Releases, SuiteTree};
 use crate::change::Version;
 use crate::git::{ObjectId, Repo};
-use crate::trust::{LogLine, VerifiedEntry};
+use crate::trust::{LogLine, Manifest, VerifiedEntry};
 use crate::{Finding, Findings, Result};
+
+/// Matches every release tag.
+pub(super) const PATTERN: &str = "refs/tags/*-v*";
 
 pub fn name(suite: &str, version: &Version) -> String {
     format!("{suite}-v{version}")
@@ -31,7 +34,7 @@ pub fn left_behind(repo: &Repo, tips: &[ObjectId]) -> Result<Vec<String>> {
     if tips.is_empty() || repo.is_shallow() {
         return Ok(Vec::new());
     }
-    repo.refs_not_reached("refs/tags/*-v*", tips)
+    repo.refs_not_reached(PATTERN, tips)
 }
 
 /// The finding for the tag of a release that `branch` has, on a commit that it does not reach.
@@ -44,12 +47,8 @@ pub fn off_branch(name: &str, version: &str, branch: &str) -> Finding {
 }
 
 pub(super) fn message(entry: &VerifiedEntry) -> String {
-    format!(
-        "{} {}\n\nmanifest: {}\n",
-        entry.manifest().name,
-        entry.line().dir,
-        entry.digest().labelled()
-    )
+    let (suite, LogLine { digest, dir }) = (&entry.manifest().name, entry.line());
+    format!("{suite} {dir}\n\nmanifest: {}\n", digest.labelled())
 }
 
 /// Checks that `tag` is a tag of the entry on line `at` of the suite in `dir`.
@@ -73,35 +72,29 @@ pub fn check<'a>(
     let suite_tree = suite_tree.filter(|suite_tree| suite_tree.lines.get(at) == Some(line));
     let suite_tree = suite_tree
         .ok_or_else(|| refuse(&format!("is on a commit that lacks the release {}", line.dir)))?;
-    match repo.annotation(tag)? {
-        Some((_, message)) if message.contains(&line.digest.to_string()) => {
-            Ok((commit, suite_tree))
-        }
-        _ => Err(refuse("does not carry the digest of the release's manifest").into()),
+    if !carries(repo, tag, line)? {
+        return Err(refuse("does not carry the digest of the release's manifest").into());
     }
+    Ok((commit, suite_tree))
+}
+
+/// Whether `tag` is annotated with the digest of the entry on `line`.
+pub(super) fn carries(repo: &Repo, tag: ObjectId, line: &LogLine) -> Result<bool> {
+    Ok(repo.annotation(tag)?.is_some_and(|(_, text)| text.contains(&line.digest.to_string())))
 }
 
 impl Releases<'_> {
-    /// Checks the tag of each release, or of `only`, where there is one. Returns those releases.
-    pub fn verify_tags(&self, repo: &Repo, only: Option<&Version>) -> Result<Vec<Version>> {
-        let (tags, lines) = (repo.refs(&["refs/tags/*-v*".to_owned()])?, self.log.lines());
-        let (mut tagged, mut findings) = (Vec::new(), Findings::default());
-        for (version, entry) in
-            self.log.releases().filter(|(version, _)| only.is_none_or(|only| only == *version))
-        {
-            let name = full_name(&entry.manifest().name, version);
+    /// Checks the tag of each release, or of `only`, where there is one.
+    pub fn verify_tags(&self, repo: &Repo, only: Option<&Version>) -> Result<()> {
+        let (tags, lines) = (repo.refs(&[PATTERN.to_owned()])?, self.log.lines());
+        let mut findings = Findings::default();
+        for release in self.all().filter(|it| only.is_none_or(|only| only == it.version())) {
+            let Manifest { name, seq, .. } = release.entry.manifest();
+            let name = full_name(name, release.version());
             if let Some(tag) = tags.iter().find(|tag| tag.name == name) {
-                findings.keep(check(
-                    repo,
-                    &name,
-                    tag.id,
-                    &repo.prefix,
-                    &lines,
-                    entry.manifest().seq - 1,
-                ))?;
-                tagged.push(version.clone());
+                findings.keep(check(repo, &name, tag.id, &repo.prefix, &lines, seq - 1))?;
             }
         }
-        findings.finish().map(|()| tagged)
+        findings.finish()
     }
 }

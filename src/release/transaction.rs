@@ -11,13 +11,12 @@
 use std::fs;
 use std::io::Read;
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
+use std::sync::{Mutex, MutexGuard};
 
 use serde::{Deserialize, Serialize};
 
 use super::UNDO_VARIABLE;
 use super::rules::FILE_CHANGED;
-use super::store::{STORE_DIR, path_of};
 use crate::case::Digest;
 use crate::disk::unless_absent;
 use crate::git::rules::GIT;
@@ -43,10 +42,16 @@ pub struct Transaction<'a> {
     repo: &'a Repo,
     pub locked: LockedRepo<'a>,
     stage: PathBuf,
+    staged: Mutex<Staged>,
+}
+
+/// What the next commit is to have.
+#[derive(Default)]
+struct Staged {
     /// Each file's path in the suite, and its blob.
-    written: Mutex<Vec<(String, ObjectId)>>,
-    removed: Mutex<Vec<String>>,
-    look: Mutex<Option<Look>>,
+    written: Vec<(String, ObjectId)>,
+    removed: Vec<String>,
+    look: Option<Look>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -75,8 +80,7 @@ impl<'a> Transaction<'a> {
     /// Waits for any other caselock in this work tree, and settles what a killed one left.
     pub fn begin(repo: &'a Repo, hook_output: HookOutput) -> Result<Self> {
         let (locked, stage) = (LockedRepo::wait_for(repo)?, repo.dir.join(STAGE_DIR));
-        let (written, removed, look) = Default::default();
-        let transaction = Self { hook_output, repo, locked, stage, written, removed, look };
+        let transaction = Self { hook_output, repo, locked, stage, staged: Mutex::default() };
         transaction.settle().map(|()| transaction)
     }
 
@@ -105,63 +109,62 @@ impl<'a> Transaction<'a> {
         let file = self.stage.join(path);
         let mut write = || {
             fs::create_dir_all(file.parent().unwrap_or(&self.stage))?;
-            if self.written.lock().expect("no holder panics").is_empty() {
+            if self.staged().written.is_empty() {
                 crate::disk::hide_from_git(&self.stage)?;
             }
             std::io::copy(&mut content, &mut fs::File::create(&file)?)
         };
         write().doing(format_args!("write {path}"))?;
-        self.written.lock().expect("no holder panics").push((path.to_owned(), blob));
+        self.staged().written.push((path.to_owned(), blob));
         Ok(())
     }
 
-    /// Stages the removal of these files from the store.
-    pub fn remove(&self, digests: impl IntoIterator<Item = Digest>) {
-        digests.into_iter().for_each(|digest| self.remove_file(path_of(digest)));
-    }
-
-    /// Stages the removal of the file at `path` in the suite.
-    pub fn remove_file(&self, path: String) {
-        self.removed.lock().expect("no holder panics").push(path);
+    /// Stages the removal of the files at these paths in the suite.
+    pub fn remove(&self, paths: impl IntoIterator<Item = String>) {
+        self.staged().removed.extend(paths);
     }
 
     /// Lets `look` see the next commit before its hooks do.
     pub fn before_commit(&self, look: Look) {
-        *self.look.lock().expect("no holder panics") = Some(look);
+        self.staged().look = Some(look);
     }
 
-    /// Commits the staged files on `head`, without the entry `drop`. `install` names what
-    /// was written outside the store, by file or by folder.
+    fn staged(&self) -> MutexGuard<'_, Staged> {
+        self.staged.lock().expect("no holder panics")
+    }
+
+    /// Commits the staged files on `head`, with the entry `added` and without the entry `dropped`.
     pub fn commit(
         &self,
         head: ObjectId,
-        drop: Option<&LogLine>,
-        mut install: Vec<String>,
+        added: Option<&LogLine>,
+        dropped: Option<&LogLine>,
         message: &str,
         checkpoints: &[Digest],
     ) -> Result<()> {
-        let index = self.stage.join("index");
-        let (dropped, drop) = (drop.map(|line| line.digest), drop.map(LogLine::path));
-        let written = std::mem::take(&mut *self.written.lock().expect("no holder panics"));
-        let remove = std::mem::take(&mut *self.removed.lock().expect("no holder panics"));
-        let removed = Vec::from_iter(remove.iter().map(|path| (path.clone(), head.kind().null())));
-        let files = [&written[..], &removed].concat();
+        let (index, drop) = (self.stage.join("index"), dropped.map(LogLine::path));
+        let Staged { written, removed: remove, look } = std::mem::take(&mut *self.staged());
+        let removed = remove.iter().map(|path| (path.clone(), head.kind().null()));
+        let files = Vec::from_iter(written.iter().cloned().chain(removed));
         let root = self.locked.build_index(&index, head, drop.as_deref(), &files)?;
         let tree = self.repo.files(root, &format!("{}{RELEASES_DIR}", self.repo.prefix))?.root;
-        let (tree, look) = (tree.to_string(), self.look.lock().expect("no holder panics").take());
         look.into_iter().for_each(|look| look(self.repo, root));
 
-        let paths = written.into_iter().map(|(path, _)| path);
-        install.extend(paths.filter(|path| path.starts_with(STORE_DIR)));
+        let mut install = Vec::from_iter(written.into_iter().map(|(path, _)| path));
+        // A new entry moves as one folder.
+        if let Some(folder) = added.map(LogLine::path) {
+            install.retain(|path| !Path::new(path).starts_with(&folder));
+            install.push(folder);
+        }
         // The log goes last: until then, a reader sees no new entry.
         install.sort_by_key(|path| path == LOG_FILE);
-        let journal = Journal { tree, head: head.to_string(), drop, install, remove };
-        let json = json(&journal);
-        fs::write(self.journal_path(), json).doing("write the journal")?;
+        let journal =
+            Journal { tree: tree.to_string(), head: head.to_string(), drop, install, remove };
+        fs::write(self.journal_path(), json(&journal)).doing("write the journal")?;
 
         let checkpoints: Vec<_> = checkpoints.iter().map(Digest::to_string).collect();
         let mut variables = vec![("GIT_REFLOG_ACTION", journal.reflog_action())];
-        variables.extend(dropped.map(|digest| (UNDO_VARIABLE, digest.to_string())));
+        variables.extend(dropped.map(|line| (UNDO_VARIABLE, line.digest.to_string())));
         if !checkpoints.is_empty() {
             variables.push((CHECKPOINT_VARIABLE, checkpoints.join(",")));
         }
@@ -173,23 +176,18 @@ impl<'a> Transaction<'a> {
             (self.hook_output)(String::from_utf8_lossy(&printed).into_owned());
         }
 
-        let verdict = if self.committed_tree()?.as_ref() == Some(&journal.tree) {
+        let verdict = if self.is_committed(&journal)? {
             Ok(())
         } else if output.status.success() {
             self.undo(&journal)?;
+            let cause = "a commit hook changed the entry, so the commit was undone";
             let help = "keep formatters away from `releases/`, then run the command again";
-            Err(FILE_CHANGED
-                .finding("a commit hook changed the entry, so the commit was undone", help)
-                .into())
+            Err(FILE_CHANGED.finding(cause, help).into())
         } else {
             let cause =
                 format!("`git commit` failed ({}), so nothing was added to the log", output.status);
-            Err(GIT
-                .finding(
-                    cause,
-                    "mend what git or its hook reports above, then run the command again",
-                )
-                .unable())
+            let help = "mend what git or its hook reports above, then run the command again";
+            Err(GIT.finding(cause, help).unable())
         };
         self.settle()?;
         // `releases/` had no changes at the start, so any that it has now are a hook's.
@@ -204,14 +202,15 @@ impl<'a> Transaction<'a> {
 
     /// One for each suite. It is in git's own folder, where no clone can bring one along.
     fn journal_path(&self) -> PathBuf {
-        self.repo
-            .git_dir
-            .join(format!("caselock-{}.journal", Digest::of(&self.repo.prefix).short()))
+        let suite = Digest::of(&self.repo.prefix).short();
+        self.repo.git_dir.join(format!("caselock-{suite}.journal"))
     }
 
-    fn committed_tree(&self) -> Result<Option<String>> {
-        let Some(head) = self.repo.resolve("HEAD")? else { return Ok(None) };
-        Ok(self.repo.files_at(head)?.folder(RELEASES_DIR)?.map(|tree| tree.to_string()))
+    /// Whether HEAD has `releases/` as `journal` names it.
+    fn is_committed(&self, journal: &Journal) -> Result<bool> {
+        let Some(head) = self.repo.resolve("HEAD")? else { return Ok(false) };
+        let tree = self.repo.files_at(head)?.folder(RELEASES_DIR)?;
+        Ok(tree.is_some_and(|tree| tree == journal.tree))
     }
 
     /// Whether HEAD was last moved by the commit of `journal`.
@@ -229,7 +228,7 @@ impl<'a> Transaction<'a> {
         let journal = fs::read(self.journal_path()).ok();
         let journal = journal.and_then(|bytes| serde_json::from_slice::<Journal>(&bytes).ok());
         match journal {
-            Some(journal) if self.committed_tree()?.as_ref() == Some(&journal.tree) => {
+            Some(journal) if self.is_committed(&journal)? => {
                 self.install(&journal).doing("move the entry into place")?;
                 self.locked.unstage(RELEASES_DIR)?;
             }

@@ -74,6 +74,10 @@ impl LogLine {
         format!("{RELEASES_DIR}/{}", self.dir)
     }
 
+    pub fn manifest_path(&self) -> String {
+        format!("{}/{MANIFEST_FILE}", self.path())
+    }
+
     pub fn version(&self) -> Option<Version> {
         Version::parse(&self.dir).ok()
     }

@@ -3,7 +3,7 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 
 use super::rules::KEY;
-use super::{PublicKey, require_path};
+use super::{PublicKey, SecretKey, require_path};
 use crate::{Finding, IoContext, Result, source};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -48,6 +48,10 @@ pub struct Signers {
 }
 
 impl Signers {
+    pub fn of(keys: &[SecretKey], threshold: usize) -> Self {
+        Self { signers: keys.iter().map(|key| key.signer.clone()).collect(), threshold }
+    }
+
     pub fn get(&self, key: &PublicKey) -> Option<&Signer> {
         self.signers.iter().find(|signer| signer.key == *key)
     }

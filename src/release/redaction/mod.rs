@@ -74,10 +74,14 @@ impl<'a> Release<'a> {
         (!(removed.notes && name == NOTES_FILE)).then(|| *removed.files.get(name).unwrap_or(signed))
     }
 
-    /// Its file `name` as it was signed, from the first of these `copies` of the suite that has that.
-    pub(super) fn signed_file_in(&self, copies: &[&dyn Files], name: &str) -> Option<Vec<u8>> {
-        let whole = self.entry.with_redactions(0);
-        copies.iter().find_map(|files| Release::of(*files, &whole)?.file(name).ok())
+    /// Its file `name`, from the first of these `copies` of the suite that has it as this does.
+    pub(super) fn file_in(&self, copies: &[&dyn Files], name: &str) -> Option<Vec<u8>> {
+        copies.iter().find_map(|&files| Release { files, ..*self }.file(name).ok())
+    }
+
+    /// Its notes, whether they are redacted or not, from the first of `copies` that has them.
+    pub(super) fn notes_in(&self, copies: &[&dyn Files]) -> Option<Vec<u8>> {
+        Release { entry: &self.entry.with_redactions(0), ..*self }.file_in(copies, NOTES_FILE)
     }
 
     /// The files that it has today, by name, with their digests.

@@ -6,7 +6,6 @@ use super::elsewhere::{Texts, quotes_any};
 use crate::case::{self, CaseId};
 use crate::change::Version;
 use crate::finding::list;
-use crate::release::read::NOTES_FILE;
 use crate::release::rules::REDACTED;
 use crate::release::writer::{LogWriter, Shortening, StagedRedaction};
 use crate::release::{Release, Releases};
@@ -86,7 +85,7 @@ impl<'a> Takedown<'a, '_> {
         for Shortening { release, ids, notes } in all.iter_mut().filter(|it| it.notes) {
             if staying.is_empty() || (self.notes && self.is_meant(release.version())) {
                 // Notes may have gone for another takedown, even without naming its case.
-                let found = release.signed_file_in(&copies, NOTES_FILE).filter(|_| ids.is_empty());
+                let found = release.notes_in(&copies).filter(|_| ids.is_empty());
                 *notes = found
                     .is_none_or(|bytes| quotes_any(&String::from_utf8_lossy(&bytes), &staying));
                 kept_out.extend(notes.then(|| release.version()));

@@ -33,7 +33,7 @@ impl Release<'_> {
             (it.id.as_str(), it.bytes as usize)
         });
         if cut.iter().map(|(name, _)| name).ne(self.shards(CASES)) {
-            return Err(self.invalid("", "the index does not match the cases").into());
+            return Err(self.index_mismatch());
         }
         for (name, range) in &cut {
             let (gone, due): (Vec<&Record>, _) =

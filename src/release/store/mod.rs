@@ -11,8 +11,8 @@ use std::io::{self, Read, Write};
 pub(crate) use verify::first_of;
 pub use verify::{FileCount, ListedFiles};
 
-use super::Release;
 use super::rules::{FILE_CHANGED, FILE_EXTRA, FILE_MISSING, FILE_UNSEEN};
+use super::{Release, Transaction};
 use crate::case::{Digest, Hasher};
 use crate::source::{Disk, Files, Reader};
 use crate::suite::case_files::StoredFile;
@@ -58,6 +58,12 @@ pub fn copy_checked(input: impl Read, file: &StoredFile, mut out: impl Write) ->
         progress::advance(count);
     }
     Ok(size == file.size && hasher.finish() == file.sha256)
+}
+
+/// Whether the file at `place` is `file`. `None` if there is none.
+fn is_at(files: &dyn Files, place: &str, file: &StoredFile) -> Result<Option<bool>> {
+    let Some(input) = files.open_any_size(place)? else { return Ok(None) };
+    copy_checked(input, file, io::sink()).doing(format_args!("read {place}")).map(Some)
 }
 
 /// Copies `file` to `out` from the first of `places` that has its bytes, or else from Git LFS.
@@ -154,15 +160,28 @@ impl Release<'_> {
         }
     }
 
+    /// Stages `file`, which its tree has at `path`, from the first of `copies` that has it, unless
+    /// the store has it or need not. Returns false if it is lost.
+    pub(super) fn restore_stored(
+        &self,
+        path: &str,
+        file: &StoredFile,
+        copies: &[&dyn Files],
+        transaction: &Transaction,
+    ) -> Result<bool> {
+        let place = path_of(file.sha256);
+        if file.lfs || self.files.size(&place)?.is_some() {
+            return Ok(true);
+        }
+        let Some(bytes) = bytes_in(copies, path, file)? else { return Ok(false) };
+        transaction.write(&place, &bytes).map(|()| true)
+    }
+
     /// Where a program can open `file`, which its tree has at `path`. It is hashed there.
     pub fn place_on(&self, disk: &Disk, path: &str, file: &StoredFile) -> Result<String> {
-        let holds = |place: &str| -> Result<Option<bool>> {
-            let Some(input) = disk.open_any_size(place)? else { return Ok(None) };
-            copy_checked(input, file, io::sink()).doing(format_args!("read {place}")).map(Some)
-        };
         let mut changed = None;
         for place in places_of(path, file) {
-            match holds(&place)? {
+            match is_at(disk, &place, file)? {
                 Some(true) => return Ok(place),
                 Some(false) => _ = changed.get_or_insert(place),
                 None => {}
@@ -175,7 +194,7 @@ impl Release<'_> {
         }
         if changed.is_none() && self.files.size(&path_of(file.sha256))?.is_some() {
             // A sparse checkout has no store, but its working file may still be the released one.
-            if holds(path)? == Some(true) {
+            if is_at(disk, path, file)? == Some(true) {
                 return Ok(path.to_owned());
             }
             let cause = format!("this sparse checkout leaves out `{path}` of {}", self.version());

@@ -5,7 +5,7 @@ use std::io;
 
 use serde::Serialize;
 
-use super::{STORE_DIR, TREE_DIR, copy_checked, copy_from_any, extra, path_of, restored_path};
+use super::{STORE_DIR, TREE_DIR, copy_from_any, extra, is_at, path_of, restored_path};
 use crate::case::Digest;
 use crate::release::rules::FILE_UNSEEN;
 use crate::release::{Release, wrong_type};
@@ -13,7 +13,7 @@ use crate::source::{EntryKind, Files};
 use crate::suite::CONFIG_FILE;
 use crate::suite::case_files::StoredFile;
 use crate::text::count;
-use crate::{Error, Finding, IoContext, Result, parallel, progress};
+use crate::{Error, Finding, Result, parallel, progress};
 
 /// Files with one fault are named up to this many.
 const MAX_NAMED: usize = 20;
@@ -63,12 +63,8 @@ impl<'a> ListedFiles<'a> {
         let _task = progress::begin("Hashing");
         let is_restored = files.size(CONFIG_FILE)?.is_none()
             && files.children("")?.iter().any(|entry| entry.path == TREE_DIR);
-        let mut listed = Self {
-            files,
-            held: BTreeMap::new(),
-            in_lfs: BTreeMap::new(),
-            optional: BTreeSet::new(),
-        };
+        let (held, in_lfs, optional) = Default::default();
+        let mut listed = Self { files, held, in_lfs, optional };
         for release in releases {
             for (path, file) in release.tree()?.into_iter().filter(|(_, file)| !is_known(file)) {
                 listed.add(Listed { release, path, file }, is_restored)?;
@@ -82,7 +78,11 @@ impl<'a> ListedFiles<'a> {
         }
         files.prefetch(&Vec::from_iter(listed.held.keys().cloned()))?;
         let held = Vec::from_iter(&listed.held);
-        let faults = parallel::try_map(&held, |(place, it)| it.fault_at(place, files))?;
+        let faults = parallel::try_map(&held, |&(place, Listed { release, path, file })| {
+            let is_it = is_at(files, place, file)?;
+            let finding = || release.not_stored(path, is_it.is_some()).in_file(&**place);
+            Result::<_>::Ok((is_it != Some(true)).then(finding))
+        })?;
         first_of(faults.into_iter().flatten()).map(|()| listed)
     }
 
@@ -95,16 +95,12 @@ impl<'a> ListedFiles<'a> {
             return Ok(());
         }
         let place = if is_restored { restored_path(&new.path) } else { path_of(sha256) };
-        match self.held.get(&place) {
-            Some(first) if (first.file.sha256, first.file.size) != (sha256, size) => {
-                Err(new.release.not_stored(&new.path, true).in_file(place).into())
-            }
-            Some(_) => Ok(()),
-            None => {
-                self.held.insert(place, new);
-                Ok(())
-            }
+        let first = self.held.get(&place).map(|first| (first.file.sha256, first.file.size));
+        if first.is_some_and(|first| first != (sha256, size)) {
+            return Err(new.release.not_stored(&new.path, true).in_file(place).into());
         }
+        self.held.entry(place).or_insert(new);
+        Ok(())
     }
 
     /// Verifies that the store holds these as plain files, and nothing else.
@@ -129,19 +125,6 @@ impl<'a> ListedFiles<'a> {
         })?;
         let unseen = seen.iter().filter(|is_seen| !**is_seen).count();
         Ok(FileCount { hashed: self.held.len() + seen.len() - unseen, unseen })
-    }
-}
-
-impl Listed<'_> {
-    fn fault_at(&self, place: &str, files: &dyn Files) -> Result<Option<Finding>> {
-        let check = |input| copy_checked(input, &self.file, io::sink());
-        let is_it = files
-            .open_any_size(place)?
-            .map(check)
-            .transpose()
-            .doing(format_args!("read {place}"))?;
-        let finding = || self.release.not_stored(&self.path, is_it.is_some()).in_file(place);
-        Ok((is_it != Some(true)).then(finding))
     }
 }
 

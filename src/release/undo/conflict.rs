@@ -1,10 +1,11 @@
 //! Two logs that part ways in a merge, a rebase or a cherry-pick.
 
-use super::{UndoMethod, Undone, delete_tags, describe, forget_checkpoint, suite_at};
+use super::{UndoMethod, Undone, delete_tag, describe, forget_checkpoint, suite_at};
 use crate::git::Repo;
+use crate::release::suite_tree::log_at;
 use crate::release::{Published, SuiteTree};
 use crate::suite::Config;
-use crate::trust::{LogLine, RELEASES_DIR};
+use crate::trust::RELEASES_DIR;
 use crate::{Error, Result};
 
 /// Whether the two logs of a merge part ways, though git was told to pick one without a conflict.
@@ -12,8 +13,7 @@ pub(super) fn is_merging_another_log(repo: &Repo) -> Result<bool> {
     let Some((ours, theirs)) = repo.resolve("HEAD")?.zip(repo.resolve("MERGE_HEAD")?) else {
         return Ok(false);
     };
-    let lines = |commit| LogLine::read_sound(&repo.files_at(commit)?).map(|(lines, _)| lines);
-    Ok(lines(ours)?.iter().zip(lines(theirs)?).any(|(ours, theirs)| *ours != theirs))
+    Ok(log_at(repo, ours)?.iter().zip(log_at(repo, theirs)?).any(|(ours, theirs)| *ours != theirs))
 }
 
 /// Gives `releases/` to the side of a conflict that is further published, or else to HEAD.
@@ -46,7 +46,7 @@ pub(super) fn resolve(repo: &Repo) -> Result<Undone> {
     for at in (shared..loser.lines.len()).filter(|_| !is_fork) {
         if !views[0].holds(loser, at)? {
             forget_checkpoint(repo, &loser.lines[at])?;
-            tags.extend(delete_tags(repo, loser, at)?);
+            tags.extend(delete_tag(repo, loser, at)?);
         }
     }
     let entries = (shared..loser.lines.len()).map(|at| describe(loser, at)).collect();

@@ -6,6 +6,7 @@ mod redaction;
 use std::collections::BTreeSet;
 
 use super::rules::PUBLISHED;
+use super::suite_tree::log_at;
 use super::writer::committed_head;
 use super::{CHECKPOINT_KEY, HookOutput, Published, SuiteTree, Transaction, store, tags};
 use crate::case::Digest;
@@ -64,13 +65,12 @@ pub fn undo(repo: &Repo, checkpoints: &[Digest], hook_output: HookOutput) -> Res
         Some(before) => transaction.locked.rewind(head, before).map(|()| UndoMethod::Rewound),
         None => {
             let log: String = kept.iter().map(ToString::to_string).collect();
-            transaction.remove(needed_by_last_alone(&suite)?);
+            transaction.remove(needed_by_last_alone(&suite)?.into_iter().map(store::path_of));
             transaction.write(LOG_FILE, log.as_bytes())?;
+            redaction::stage_reversal(head, &suite, &transaction)?;
             let others = checkpoints.iter().copied().filter(|digest| *digest != last.digest);
-            let mut install = redaction::stage_reversal(repo, head, &suite, &transaction)?;
-            install.push(LOG_FILE.to_owned());
             let subject = format!("Undo {}", last.dir);
-            transaction.commit(head, Some(last), install, &subject, &Vec::from_iter(others))?;
+            transaction.commit(head, None, Some(last), &subject, &Vec::from_iter(others))?;
             Ok(UndoMethod::Committed)
         }
     };
@@ -80,7 +80,7 @@ pub fn undo(repo: &Repo, checkpoints: &[Digest], hook_output: HookOutput) -> Res
     }
     Ok(Undone {
         how: how?,
-        tags: delete_tags(repo, &suite, kept.len())?,
+        tags: Vec::from_iter(delete_tag(repo, &suite, kept.len())?),
         entries: vec![describe(&suite, kept.len())],
     })
 }
@@ -97,7 +97,7 @@ fn needed_by_last_alone(suite: &SuiteTree) -> Result<BTreeSet<Digest>> {
 }
 
 fn suite_at(repo: &Repo, commit: ObjectId) -> Result<SuiteTree<'_>> {
-    SuiteTree::at(repo, repo.commit(commit)?.tree, &repo.prefix)?
+    SuiteTree::here(repo, commit)?
         .ok_or_else(|| Error::usage("this suite is not committed", "there is nothing to undo"))
 }
 
@@ -114,9 +114,8 @@ fn require_unshared(repo: &Repo, suite: &SuiteTree, at: usize) -> Result<()> {
         return Ok(());
     }
     let cause = format!("{} is published on `{branch}`", suite.lines[at].dir);
-    Err(PUBLISHED
-        .finding(cause, "withdraw a release with `caselock yank`, or add a new entry")
-        .into())
+    let help = "withdraw a release with `caselock yank`, or add a new entry";
+    Err(PUBLISHED.finding(cause, help).into())
 }
 
 /// The entry on line `at`, in a few words.
@@ -135,7 +134,7 @@ fn describe(suite: &SuiteTree, at: usize) -> String {
 /// not bring that one back.
 fn require_no_rival_lost(repo: &Repo, head: ObjectId, suite: &SuiteTree) -> Result<()> {
     for tip in repo.remote_tips(&Config::read(&suite.files)?.branch)? {
-        let lines = LogLine::read_sound(&repo.files_at(tip)?)?.0;
+        let lines = log_at(repo, tip)?;
         let is_own = !suite.lines.starts_with(&lines)
             && lines.starts_with(&suite.lines[..suite.lines.len() - 1]);
         if is_own && repo.is_ancestor(tip, head)? {
@@ -157,7 +156,7 @@ fn commit_before(repo: &Repo, head: ObjectId, suite: &SuiteTree) -> Result<Optio
         if repo.differ_outside(parent, commit, &releases)? || repo.is_on_a_remote(commit)? {
             break;
         }
-        let lines = LogLine::read_sound(&repo.files_at(parent)?)?.0;
+        let lines = log_at(repo, parent)?;
         // The entry may have replaced another: an earlier draft, or in a rebase a published one.
         if lines.len() <= kept.len() || (!lines.contains(last) && is_published(repo, parent)?) {
             return Ok(lines.starts_with(kept).then_some(parent));
@@ -180,17 +179,14 @@ fn forget_checkpoint(repo: &Repo, line: &LogLine) -> Result<bool> {
 }
 
 /// Deletes the tag of the entry on line `at`, if it is of that very entry. Returns its name.
-fn delete_tags(repo: &Repo, suite: &SuiteTree, at: usize) -> Result<Vec<String>> {
-    let entry = unless_broken(suite.read_entry(at))?;
-    let Some((entry, version)) = entry.zip(suite.lines[at].version()) else {
-        return Ok(Vec::new());
-    };
-    let name = tags::name(&entry.manifest().name, &version);
-    let tag = repo.find_ref(&format!("refs/tags/{name}"))?;
-    match tag.map(|tag| repo.annotation(tag)).transpose()?.flatten() {
-        Some((_, message)) if message.contains(&entry.digest().to_string()) => {
-            repo.delete_tag(&name).map(|()| vec![name])
-        }
-        _ => Ok(Vec::new()),
+fn delete_tag(repo: &Repo, suite: &SuiteTree, at: usize) -> Result<Option<String>> {
+    if let Some(entry) = unless_broken(suite.read_entry(at))?
+        && let Some(version) = entry.version()
+        && let Some(tag) = repo.find_ref(&tags::full_name(&entry.manifest().name, version))?
+        && tags::carries(repo, tag, entry.line())?
+    {
+        let name = tags::name(&entry.manifest().name, version);
+        return repo.delete_tag(&name).map(|()| Some(name));
     }
+    Ok(None)
 }

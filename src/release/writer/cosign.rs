@@ -8,7 +8,7 @@ use crate::release::{Judged, Release, Review, verify_entry};
 use crate::source::Files;
 use crate::suite::Suite;
 use crate::trust::rules::KEY;
-use crate::trust::{MANIFEST_FILE, SecretKey, VerifiedEntry};
+use crate::trust::{SecretKey, VerifiedEntry};
 use crate::{Error, Result, StoredFormat, parallel};
 
 /// The draft at the end of the log, checked. Only [`LogWriter::draft`] makes one.
@@ -22,51 +22,47 @@ pub struct Draft<'a, 'repo> {
 impl<'repo> LogWriter<'repo> {
     /// The last entry, which must be a draft that is fit to sign.
     pub fn draft(&self) -> Result<Draft<'_, 'repo>> {
-        let Some(entry) = self.drafts().last() else {
-            return Err(match self.log.last() {
-                Some(last) => {
-                    already_published(last, "switch to the branch that has the draft, and pull")
-                }
-                None => {
-                    Error::usage("the log is empty", "make a draft with `caselock tag --no-tag`")
-                }
-            });
+        let Some(entry) = self.log.last() else {
+            let help = "make a draft with `caselock tag --no-tag`";
+            return Err(Error::usage("the log is empty", help));
         };
-        let (judged, mut working) = (Judged::of(self.repo), None);
-        // Recomputing checks a release's files.
-        if entry.version().is_none() {
-            verify_entry(&self.files, entry)?;
+        if self.drafts().is_empty() {
+            let help = "switch to the branch that has the draft, and pull";
+            return Err(already_published(entry, help));
         }
-        self.verify_redaction(entry)?;
-        if let Some(release) = Release::of(&self.files, entry) {
-            let stale =
-                |cause: String| DRAFT_PENDING.finding(cause, "run `caselock tag --redo --no-tag`");
-            if entry.manifest().format < StoredFormat::CURRENT {
-                let cause = "an older caselock made this draft, so its notes cannot be checked";
-                return Err(stale(cause.to_owned()).into());
+        let working = match Release::of(&self.files, entry) {
+            Some(release) => Some(self.check_draft_release(release)?),
+            None => {
+                verify_entry(&self.files, entry)?;
+                self.verify_redaction(entry)?;
+                None
             }
-            let history = self.releases();
-            let history = history.first(self.log.entries().len() - 1);
-            let (suite, _) = parallel::join(|| Suite::load(history.files), || history.index());
-            judged.recompute(&self.files, &release, &history, || suite.as_ref().ok())?;
-            ListedFiles::verify(&self.files, [release])?;
-            // Reviewers read the working files, so those must be what they sign.
-            let (suite, message) = (suite?, release.message()?);
-            let plan = (suite.kind.inherit(&suite, Some(&release.kind()?)))
-                .and_then(|kind| Review::new(&history, &suite, kind))
-                .and_then(|review| review.with_message(message).plan(Some(release.version())));
-            let plan = unless_broken(plan)?;
-            if plan
-                .map_or(Ok(true), |plan| release.differs_from(plan).map(|name| name.is_some()))?
-            {
-                let version = release.version();
-                let cause =
-                    format!("the draft {version} does not hold the committed cases and settings");
-                return Err(stale(cause).into());
-            }
-            working = Some(suite);
-        }
+        };
         Ok(Draft { writer: self, entry, working })
+    }
+
+    /// Returns the committed cases. Reviewers read those, so they must be what `release` holds.
+    fn check_draft_release(&self, release: Release) -> Result<Suite> {
+        let stale =
+            |cause: &str| DRAFT_PENDING.finding(cause, "run `caselock tag --redo --no-tag`");
+        if release.entry.manifest().format < StoredFormat::CURRENT {
+            let cause = "an older caselock made this draft, so its notes cannot be checked";
+            return Err(stale(cause).into());
+        }
+        let (history, version) = (self.releases().before(&release), release.version());
+        let (suite, _) = parallel::join(|| Suite::load(history.files), || history.index());
+        Judged::of(self.repo).recompute(&self.files, &release, &history, || suite.as_ref().ok())?;
+        ListedFiles::verify(&self.files, [release])?;
+        let (suite, message) = (suite?, release.message()?);
+        let plan = (suite.kind.inherit(&suite, Some(&release.kind()?)))
+            .and_then(|kind| Review::new(&history, &suite, kind))
+            .and_then(|review| review.with_message(message).plan(Some(version)));
+        let is_same = |plan| release.differs_from(plan).map(|file| file.is_none());
+        if unless_broken(plan)?.map_or(Ok(false), is_same)? {
+            return Ok(suite);
+        }
+        let cause = format!("the draft {version} does not hold the committed cases and settings");
+        Err(stale(&cause).into())
     }
 }
 
@@ -78,15 +74,14 @@ impl Draft<'_, '_> {
         if let Some(again) = self.entry.signed_by().find(|signer| is_given(signer.key)) {
             let cause =
                 format!("the key {} has signed {} already", again.key.fingerprint(), line.dir);
-            return Err(KEY
-                .finding(cause, "each key counts once: have another signer sign")
-                .into());
+            let help = "each key counts once: have another signer sign";
+            return Err(KEY.finding(cause, help).into());
         }
         let signed = self.entry.clone().signed_also_by(keys)?;
-        let manifest = writer.files.read(&format!("{}/{MANIFEST_FILE}", line.path()), u64::MAX)?;
-        let install = writer.write_signatures(&line.path(), &manifest.unwrap_or_default(), keys)?;
+        let manifest = writer.files.read(&line.manifest_path(), u64::MAX)?;
+        writer.write_signatures(line, &manifest.unwrap_or_default(), keys)?;
         let subject = format!("Sign {} {}", signed.manifest().name, line.dir);
-        writer.transaction.commit(writer.head, None, install, &subject, &writer.checkpoints)?;
+        writer.transaction.commit(writer.head, None, None, &subject, &writer.checkpoints)?;
         Ok(signed)
     }
 }

@@ -5,7 +5,6 @@ mod redact;
 mod store;
 mod tagging;
 
-pub(super) use redact::earlier_copies;
 pub use redact::{Shortening, StagedRedaction};
 
 use super::read::CASES;
@@ -21,8 +20,7 @@ use crate::git::{ObjectId, Repo, TreeFiles};
 use crate::suite::{CONFIG_FILE, Config};
 use crate::trust::rules::KEY;
 use crate::trust::{
-    Body, LOG_FILE, Log, MANIFEST_FILE, ReleaseInfo, SecretKey, Signers, VerifiedEntry,
-    signature_path,
+    Body, LOG_FILE, Log, LogLine, ReleaseInfo, SecretKey, Signers, VerifiedEntry, signature_path,
 };
 use crate::{Error, Finding, Findings, Result};
 
@@ -30,21 +28,18 @@ use crate::{Error, Finding, Findings, Result};
 pub struct LogWriter<'a> {
     repo: &'a Repo,
     transaction: Transaction<'a>,
-    head: ObjectId,
+    pub head: ObjectId,
     pub checkpoints: Vec<Digest>,
     pub files: TreeFiles<'a>,
     pub config: Config,
     pub log: Log,
-    published: Published<'a>,
+    pub published: Published<'a>,
     /// How many entries are published.
     settled: usize,
     /// A draft that the next entry replaces.
     replaced: Option<VerifiedEntry>,
     pub last_index: LastIndex,
 }
-
-/// A release whose files are written, and not yet signed.
-pub struct Staged(ReleaseInfo);
 
 impl<'a> LogWriter<'a> {
     /// Opens the suite in the folder of `repo`, whose `parts` must have no uncommitted changes.
@@ -95,16 +90,12 @@ impl<'a> LogWriter<'a> {
         let draft = match (self.drafts().last(), self.log.last()) {
             (Some(draft), _) if draft.version().is_some() => draft.clone(),
             (None, Some(last)) => {
-                return Err(already_published(
-                    last,
-                    "release the change under a new version; or, if it was not pushed, run `caselock undo` first",
-                ));
+                let help = "release the change under a new version; or, if it was not pushed, run `caselock undo` first";
+                return Err(already_published(last, help));
             }
             _ => {
-                return Err(Error::usage(
-                    "the log does not end in a draft release",
-                    "leave out `--redo`",
-                ));
+                let cause = "the log does not end in a draft release";
+                return Err(Error::usage(cause, "leave out `--redo`"));
             }
         };
         self.log = self.log.first(self.log.entries().len() - 1);
@@ -140,15 +131,14 @@ impl<'a> LogWriter<'a> {
         if self.repo.may_publish_on(branch)? {
             return Ok(());
         }
+        let cause = format!("releases are published on `{branch}`, and HEAD is elsewhere");
         let help =
             format!("switch to `{branch}`, or pass `--no-tag` to make a draft for a pull request");
-        Err(WRONG_BRANCH
-            .finding(format!("releases are published on `{branch}`, and HEAD is elsewhere"), help)
-            .into())
+        Err(WRONG_BRANCH.finding(cause, help).into())
     }
 
     /// Writes the files of a release, which [`LogWriter::release`] then commits.
-    pub fn stage(&self, plan: ReleasePlan, notes: &str, keys: &[SecretKey]) -> Result<Staged> {
+    pub fn stage(&self, plan: ReleasePlan, notes: &str, keys: &[SecretKey]) -> Result<ReleaseInfo> {
         // A release may be large, so what does not depend on its files is refused before any is written.
         self.require_same_name()?;
         self.log.next(&self.config.name, Body::Keys, self.signers(keys), keys)?;
@@ -159,11 +149,11 @@ impl<'a> LogWriter<'a> {
             Some(&blob) => transaction.add(&format!("{dir}/{name}"), bytes, blob),
             None => transaction.write(&format!("{dir}/{name}"), bytes),
         };
-        plan.render(notes, Some(&store)).map(Staged)
+        plan.render(notes, Some(&store))
     }
 
     /// Signs and commits a release. The first entry makes `keys` the signers.
-    pub fn release(&self, Staged(info): Staged, keys: &[SecretKey]) -> Result<VerifiedEntry> {
+    pub fn release(&self, info: ReleaseInfo, keys: &[SecretKey]) -> Result<VerifiedEntry> {
         let subject = format!("Release {} {}", self.config.name, info.version);
         if has_tree(&info) || info.files.keys().filter(|name| is_shard(name, CASES)).count() > 1 {
             self.repo.send_no_copies()?;
@@ -173,48 +163,28 @@ impl<'a> LogWriter<'a> {
 
     /// The signers in force. Before the first entry, those of `keys`, of whom one must sign.
     pub fn signers(&self, keys: &[SecretKey]) -> Signers {
-        let first = || Signers {
-            signers: keys.iter().map(|key| key.signer.clone()).collect(),
-            threshold: 1,
-        };
-        self.log.last().map_or_else(first, |last| last.manifest().keys.clone())
+        self.log.last().map_or_else(|| Signers::of(keys, 1), |last| last.manifest().keys.clone())
     }
 
     pub fn change_keys(&self, signers: Signers, keys: &[SecretKey]) -> Result<VerifiedEntry> {
         if self.log.last().is_some_and(|last| last.manifest().keys == signers) {
-            return Err(KEY
-                .finding(
-                    "this would change nothing",
-                    "`caselock keys list` shows the keys in force",
-                )
-                .into());
+            let help = "`caselock keys list` shows the keys in force";
+            return Err(KEY.finding("this would change nothing", help).into());
         }
-        self.append(
-            Body::Keys,
-            signers,
-            keys,
-            &format!("Change the signers of {}", self.config.name),
-        )
+        let subject = format!("Change the signers of {}", self.config.name);
+        self.append(Body::Keys, signers, keys, &subject)
     }
 
     pub fn reset_keys(&self, signers: Signers, keys: &[SecretKey]) -> Result<VerifiedEntry> {
         let Some(last) = self.log.last() else {
-            return Err(Error::usage(
-                "the log is empty, so there are no keys to reset",
-                "use `caselock keys add`",
-            ));
+            let cause = "the log is empty, so there are no keys to reset";
+            return Err(Error::usage(cause, "use `caselock keys add`"));
         };
         // The keys that could complete it are likely the lost ones.
-        last.require_threshold().map_err(|finding| Finding {
-            help: "drop this draft first, with `caselock undo`".into(),
-            ..finding
-        })?;
-        self.append(
-            Body::Reset,
-            signers,
-            keys,
-            &format!("Reset the signers of {}", self.config.name),
-        )
+        let help = "drop this draft first, with `caselock undo`".to_owned();
+        last.require_threshold().map_err(|finding| Finding { help, ..finding })?;
+        let subject = format!("Reset the signers of {}", self.config.name);
+        self.append(Body::Reset, signers, keys, &subject)
     }
 
     pub fn yank(
@@ -224,17 +194,12 @@ impl<'a> LogWriter<'a> {
         keys: &[SecretKey],
     ) -> Result<VerifiedEntry> {
         if let Some(earlier) = self.log.yanked(version) {
-            return Err(YANKED
-                .finding(
-                    format!("{version} was yanked already: {earlier}"),
-                    "there is nothing to do",
-                )
-                .into());
+            let cause = format!("{version} was yanked already: {earlier}");
+            return Err(YANKED.finding(cause, "there is nothing to do").into());
         }
         if self.drafts().iter().any(|draft| draft.version() == Some(version)) {
-            return Err(DRAFT_PENDING
-                .finding(format!("{version} is still a draft"), "drop it with `caselock undo`")
-                .into());
+            let cause = format!("{version} is still a draft");
+            return Err(DRAFT_PENDING.finding(cause, "drop it with `caselock undo`").into());
         }
         let body = Body::Yank { version: version.clone(), reason: reason.to_owned() };
         self.append(body, self.signers(keys), keys, &format!("Yank {} {version}", self.config.name))
@@ -248,6 +213,7 @@ impl<'a> LogWriter<'a> {
         Err(SUITE_RENAMED.finding(cause, help).in_file(CONFIG_FILE).into())
     }
 
+    /// Signs an entry, and commits it with all that is staged.
     fn append(
         &self,
         body: Body,
@@ -255,56 +221,34 @@ impl<'a> LogWriter<'a> {
         keys: &[SecretKey],
         subject: &str,
     ) -> Result<VerifiedEntry> {
-        self.append_with(Vec::new(), body, signers, keys, subject)
-    }
-
-    /// `install` names the staged files that lie in earlier entries.
-    fn append_with(
-        &self,
-        mut install: Vec<String>,
-        body: Body,
-        signers: Signers,
-        keys: &[SecretKey],
-        subject: &str,
-    ) -> Result<VerifiedEntry> {
-        let name = &self.config.name;
         if body != Body::Reset {
             self.require_same_name()?;
         }
         if let Some(fault) = signers.fault() {
-            return Err(KEY
-                .finding(fault, "choose a threshold from 1 to the number of keys")
-                .into());
+            let help = "choose a threshold from 1 to the number of keys";
+            return Err(KEY.finding(fault, help).into());
         }
-        let entry = self.log.next(name, body, signers, keys)?;
-        let (dir, manifest) = (entry.line().path(), entry.manifest().to_bytes());
-        self.transaction.write(&format!("{dir}/{MANIFEST_FILE}"), &manifest)?;
-        self.write_signatures(&dir, &manifest, keys)?;
-        let log: String =
-            self.log.lines().iter().chain([entry.line()]).map(ToString::to_string).collect();
+        let entry = self.log.next(&self.config.name, body, signers, keys)?;
+        let (line, manifest) = (entry.line(), entry.manifest().to_bytes());
+        self.transaction.write(&line.manifest_path(), &manifest)?;
+        self.write_signatures(line, &manifest, keys)?;
+        let log: String = self.log.lines().iter().chain([line]).map(ToString::to_string).collect();
         self.transaction.write(LOG_FILE, log.as_bytes())?;
         self.transaction.write(ATTRIBUTES_FILE, ATTRIBUTES.as_bytes())?;
 
         // Whoever resets the keys vouches for that reset to their own hooks.
         let own_reset = (entry.manifest().body == Body::Reset).then(|| entry.digest());
         let checkpoints: Vec<_> = self.checkpoints.iter().copied().chain(own_reset).collect();
-        let drop = self.replaced.as_ref().map(VerifiedEntry::line);
-        install.extend([dir, ATTRIBUTES_FILE.to_owned(), LOG_FILE.to_owned()]);
-        self.transaction.commit(self.head, drop, install, subject, &checkpoints)?;
+        let dropped = self.replaced.as_ref().map(VerifiedEntry::line);
+        self.transaction.commit(self.head, Some(line), dropped, subject, &checkpoints)?;
         Ok(entry)
     }
 
-    fn write_signatures(
-        &self,
-        dir: &str,
-        manifest: &[u8],
-        keys: &[SecretKey],
-    ) -> Result<Vec<String>> {
-        let write = |key: &SecretKey| {
-            let path = format!("{dir}/{}", signature_path(&key.signer.key));
-            self.transaction.write(&path, &key.sign(manifest)?).map(|()| path)
-        };
-        keys.iter().map(write).collect()
+    fn write_signatures(&self, line: &LogLine, manifest: &[u8], keys: &[SecretKey]) -> Result<()> {
+        keys.iter().try_for_each(|key| {
+            let path = format!("{}/{}", line.path(), signature_path(&key.signer.key));
+            self.transaction.write(&path, &key.sign(manifest)?)
+        })
     }
 }
 
@@ -319,9 +263,8 @@ pub(super) fn committed_head(repo: &Repo, parts: &[&str]) -> Result<ObjectId> {
         return Err(UNCOMMITTED.finding(cause, "finish or abort that first").into());
     }
     require_committed(repo.uncommitted(parts)?)?;
-    Ok(repo
-        .resolve("HEAD")?
-        .ok_or_else(|| UNCOMMITTED.finding("there are no commits yet", "commit the suite"))?)
+    let head = repo.resolve("HEAD")?;
+    Ok(head.ok_or_else(|| UNCOMMITTED.finding("there are no commits yet", "commit the suite"))?)
 }
 
 /// Refuses these paths, which have changes that are not committed.

@@ -5,14 +5,15 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::LogWriter;
 use crate::case::{Case, CaseId, Digest};
 use crate::change::Version;
-use crate::git::{ObjectId, Repo, TreeFiles};
+use crate::git::TreeFiles;
 use crate::release::read::NOTES_FILE;
 use crate::release::rules::{FILE_UNSEEN, REDACTED};
 use crate::release::shards::MAX_FILE_BYTES;
-use crate::release::{Release, SuiteTree, store, verify_entry};
+use crate::release::suite_tree::earlier_copies;
+use crate::release::{Release, store, verify_entry};
 use crate::source::Files;
 use crate::suite::Suite;
-use crate::trust::{Body, LOG_FILE, LogLine, Removed, RemovedLine, SecretKey, VerifiedEntry};
+use crate::trust::{Body, Removed, RemovedLine, SecretKey, VerifiedEntry};
 use crate::{Error, Findings, Place, Result};
 
 /// What one release is to lack.
@@ -53,10 +54,15 @@ impl<'a> LogWriter<'a> {
             ([&[&self.files as &dyn Files], copies].concat(), BTreeSet::new(), BTreeSet::new());
         for shortening @ Shortening { release, .. } in shortenings {
             verify_entry(&self.files, release.entry)?;
-            let (was, mut removed) = (release.entry.removed(), Removed::default());
-            let cases = self.stage_lines(shortening, copies, &mut removed, &mut staged.written)?;
-            removed.notes = shortening.notes;
-            self.stage_notes(release, removed.notes, copies, &mut staged.written)?;
+            let was = release.entry.removed();
+            let mut removed = Removed { notes: shortening.notes, ..Removed::default() };
+            let cases = self.stage_lines(shortening, copies, &mut removed)?;
+            if removed.notes {
+                self.transaction.remove([release.path(NOTES_FILE)]);
+            } else if was.notes {
+                let notes = release.notes_in(copies).ok_or_else(|| not_found(release, NOTES_FILE));
+                self.transaction.write(&release.path(NOTES_FILE), &notes?)?;
+            }
 
             let files = release.signed_case_files()?;
             removed.tree = release.unused_by(&files, &cases)?;
@@ -71,18 +77,13 @@ impl<'a> LogWriter<'a> {
                 removed.tree.extend(holds.unwrap_or(stays_out).then_some(path));
             }
             for (path, file) in files.tree.iter().filter(|(_, file)| !file.lfs) {
-                let place = store::path_of(file.sha256);
                 if removed.tree.contains(path) {
                     leaving.insert(file.sha256);
                 } else if kept.insert(file.sha256)
                     && was.tree.contains(path)
-                    && self.files.size(&place)?.is_none()
+                    && !release.restore_stored(path, file, copies, &self.transaction)?
                 {
-                    let bytes = store::bytes_in(copies, path, file)?;
-                    self.transaction.write(
-                        &place,
-                        &bytes.ok_or_else(|| not_found(release, &format!("`{path}`")))?,
-                    )?;
+                    return Err(not_found(release, &format!("`{path}`")));
                 }
             }
             staged.releases.insert(release.version().clone(), removed);
@@ -92,7 +93,7 @@ impl<'a> LogWriter<'a> {
         };
         let others = Vec::from_iter(self.log.entries().iter().filter(is_other).cloned());
         staged.deleted = store::unlisted(&self.files, &others, &leaving - &kept)?;
-        self.transaction.remove(staged.deleted.iter().copied());
+        self.transaction.remove(staged.deleted.iter().copied().map(store::path_of));
         Ok(staged)
     }
 
@@ -103,7 +104,6 @@ impl<'a> LogWriter<'a> {
         Shortening { release, ids, .. }: &Shortening,
         copies: &[&dyn Files],
         removed: &mut Removed,
-        written: &mut Vec<String>,
     ) -> Result<Vec<Case>> {
         let (was, mut cases) = (release.entry.removed(), release.cases()?);
         removed.lines = was.lines.clone();
@@ -111,20 +111,15 @@ impl<'a> LogWriter<'a> {
         let mut changed = BTreeSet::from_iter(returning.iter().map(|(_, line)| line.file.clone()));
         cases.extend(find_lines(release, returning, copies)?);
         cases.sort_by(|a, b| a.id.cmp(&b.id));
-        let (folder, index) = (
-            release.path(""),
-            release
-                .index_where(|id| CaseId::new(id).is_ok_and(|id| ids.contains(&id)), |_| false)?,
-        );
+        let is_going = |id: &str| CaseId::new(id).is_ok_and(|id| ids.contains(&id));
+        let (folder, index) = (release.path(""), release.index_where(is_going, |_| false)?);
         for case in cases.extract_if(.., |case| ids.contains(&case.id)) {
             let file = case.place.file[folder.len()..].to_owned();
             changed.insert(file.clone());
             let content = index.get(&case.id).and_then(|record| record.contents.last().copied());
-            let content =
-                content.ok_or_else(|| release.invalid("", "the index does not match the cases"))?;
-            removed
-                .lines
-                .insert(case.id.clone(), RemovedLine { digest: case.digest(), content, file });
+            let content = content.ok_or_else(|| release.index_mismatch())?;
+            let line = RemovedLine { digest: case.digest(), content, file };
+            removed.lines.insert(case.id, line);
         }
         let mut texts = BTreeMap::from_iter(changed.iter().map(|name| (&**name, String::new())));
         for case in &cases {
@@ -133,7 +128,6 @@ impl<'a> LogWriter<'a> {
             }
         }
         for (name, text) in &texts {
-            written.push(release.path(name));
             self.transaction.write(&release.path(name), text.as_bytes())?;
         }
         for name in BTreeSet::from_iter(removed.lines.values().map(|line| &line.file)) {
@@ -141,24 +135,6 @@ impl<'a> LogWriter<'a> {
             removed.files.insert(name.clone(), digest);
         }
         Ok(cases)
-    }
-
-    fn stage_notes(
-        &self,
-        release: &Release,
-        are_out: bool,
-        copies: &[&dyn Files],
-        written: &mut Vec<String>,
-    ) -> Result<()> {
-        let path = release.path(NOTES_FILE);
-        if are_out {
-            self.transaction.remove_file(path);
-        } else if release.entry.removed().notes {
-            let notes = release.signed_file_in(copies, NOTES_FILE);
-            self.transaction.write(&path, &notes.ok_or_else(|| not_found(release, NOTES_FILE))?)?;
-            written.push(path);
-        }
-        Ok(())
     }
 
     /// If `draft` is a redaction: the releases are as it says, and no working case has its lines.
@@ -187,7 +163,7 @@ impl<'a> LogWriter<'a> {
     ) -> Result<VerifiedEntry> {
         let body = Body::Redact { reason: reason.to_owned(), releases: staged.releases };
         let subject = format!("Change what is redacted in {}", self.config.name);
-        self.append_with(staged.written, body, self.signers(keys), keys, &subject)
+        self.append(body, self.signers(keys), keys, &subject)
     }
 }
 
@@ -197,21 +173,6 @@ pub struct StagedRedaction {
     pub releases: BTreeMap<Version, Removed>,
     /// The files that leave the store.
     pub deleted: BTreeSet<Digest>,
-    written: Vec<String>,
-}
-
-/// The suite with the log `lines`, as each commit up to `head` that changed that log has it.
-pub(in crate::release) fn earlier_copies<'a>(
-    repo: &'a Repo,
-    head: ObjectId,
-    lines: &[LogLine],
-) -> Result<Vec<TreeFiles<'a>>> {
-    let mut copies = Vec::new();
-    for commit in repo.all_changes_to(head, &format!("{}{LOG_FILE}", repo.prefix))? {
-        let suite = SuiteTree::at(repo, repo.commit(commit)?.tree, &repo.prefix)?;
-        copies.extend(suite.filter(|suite| suite.starts_as(lines)).map(|suite| suite.files));
-    }
-    Ok(copies)
 }
 
 /// The cases with these lines, from the release's own files in any of `copies`.
@@ -228,11 +189,8 @@ fn find_lines(
             let bytes = files.read(&release.path(&name), MAX_FILE_BYTES)?.unwrap_or_default();
             for line in String::from_utf8_lossy(&bytes).split('\n') {
                 if let Some((id, name)) = wanted.remove(&Digest::of(line)) {
-                    cases.push(Case {
-                        id,
-                        line: line.into(),
-                        place: Place { file: release.path(&name).into(), line: 1 },
-                    });
+                    let place = Place { file: release.path(&name).into(), line: 1 };
+                    cases.push(Case { id, line: line.into(), place });
                 }
             }
         }
@@ -245,10 +203,6 @@ fn find_lines(
 
 fn not_found(release: &Release, what: &str) -> Error {
     let cause = format!("git's history no longer has {what}, as {} had it", release.version());
-    REDACTED
-        .finding(
-            cause,
-            "give `--from` a copy of the suite, or a fetched folder, from before the redaction",
-        )
-        .into()
+    let help = "give `--from` a copy of the suite, or a fetched folder, from before the redaction";
+    REDACTED.finding(cause, help).into()
 }

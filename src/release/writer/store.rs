@@ -39,7 +39,8 @@ impl LogWriter<'_> {
         if self.replaced.is_some() {
             let mut others = store::present(files)?;
             others.retain(|digest| !needed.contains_key(digest));
-            transaction.remove(store::unlisted(files, self.log.entries(), others)?);
+            let unlisted = store::unlisted(files, self.log.entries(), others)?;
+            transaction.remove(unlisted.into_iter().map(store::path_of));
         }
         Ok(())
     }

@@ -22,11 +22,8 @@ impl LogWriter<'_> {
 
     /// The release `version`, if it is published and has no tag. Refuses a tag that was left behind.
     pub fn untagged(&self, version: &Version) -> Result<Option<&VerifiedEntry>> {
-        let Some(entry) =
-            self.log.release(version).filter(|entry| entry.manifest().seq <= self.settled)
-        else {
-            return Ok(None);
-        };
+        let published = self.log.release(version).filter(|it| it.manifest().seq <= self.settled);
+        let Some(entry) = published else { return Ok(None) };
         let name = tags::full_name(&entry.manifest().name, version);
         if tags::left_behind(self.repo, self.published.tips())?.contains(&name) {
             return Err(tags::off_branch(&name, &entry.line().dir, &self.config.branch).into());
@@ -46,11 +43,9 @@ impl LogWriter<'_> {
             if lines.get(at) == Some(line)
                 && VerifiedEntry::read(&files, &lines, at)?.lacking() == 0
             {
-                let commit = repo
-                    .changes_to(tip, &format!("{}{}", repo.prefix, line.path()))?
-                    .first()
-                    .copied();
-                self.transaction.locked.tag(&name, commit.unwrap_or(tip), &tags::message(entry))?;
+                let changes = repo.changes_to(tip, &format!("{}{}", repo.prefix, line.path()))?;
+                let commit = changes.first().copied().unwrap_or(tip);
+                self.transaction.locked.tag(&name, commit, &tags::message(entry))?;
                 return Ok(name);
             }
         }
