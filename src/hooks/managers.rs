@@ -2,11 +2,9 @@
 
 use std::path::Path;
 
-use strum::IntoStaticStr;
-
 use super::{Hook, read};
 
-#[derive(Clone, Copy, PartialEq, IntoStaticStr)]
+#[derive(Clone, Copy, PartialEq, strum::Display)]
 #[strum(serialize_all = "kebab-case")]
 pub enum Manager {
     PreCommit,
@@ -22,10 +20,6 @@ impl Manager {
             text if text.contains("call_lefthook") => Some(Self::Lefthook),
             _ => script.parent()?.ends_with(".husky/_").then_some(Self::Husky),
         }
-    }
-
-    pub fn name(self) -> &'static str {
-        self.into()
     }
 
     /// Whether its settings, in the work tree at `top`, run caselock as `hook`.

@@ -107,30 +107,24 @@ impl<'a> Hooks<'a> {
     fn require_room(&self, hook: Hook) -> Result<()> {
         self.require_own(hook)?;
         let slot = self.slot(hook);
-        let Slot { script, chained, manager, .. } = &slot;
-        if let Some(name) = manager.filter(|&found| found != Manager::PreCommit).map(Manager::name)
-        {
-            return Err(Error::usage(
-                format!("{name} manages {}, and would write over caselock's", script.display()),
-                format!("add caselock to {name}'s own settings, as docs/hooks.md shows"),
-            ));
+        let script = slot.script.display();
+        if let Some(manager) = slot.manager.filter(|&found| found != Manager::PreCommit) {
+            let cause = format!("{manager} manages {script}, and would write over caselock's");
+            let help = format!("add caselock to {manager}'s own settings, as docs/hooks.md shows");
+            return Err(Error::usage(cause, help));
         }
-        if is_foreign(script) && chained.symlink_metadata().is_ok() && !slot.has_kept(script) {
-            return Err(Error::usage(
-                format!("{} and {} are both somebody else's", script.display(), chained.display()),
-                "join the two into one, then install again",
-            ));
+        if !is_foreign(&slot.script) {
+            return Ok(());
         }
-        if let Some(link) = slot.linked_hook().filter(|_| is_foreign(script)) {
-            return Err(Error::usage(
-                format!("{} is a link to {}, which must move", link.display(), script.display()),
-                format!(
-                    "call `caselock hook {}` from that hook, as docs/hooks.md shows",
-                    hook.name()
-                ),
-            ));
+        if exists(&slot.chained) && !slot.has_kept(&slot.script) {
+            let cause = format!("{script} and {} are both somebody else's", slot.chained.display());
+            return Err(Error::usage(cause, "join the two into one, then install again"));
         }
-        Ok(())
+        let Some(link) = slot.linked_hook() else { return Ok(()) };
+        Err(Error::usage(
+            format!("{} is a link to {script}, which must move", link.display()),
+            format!("call `caselock hook {}` from that hook, as docs/hooks.md shows", hook.name()),
+        ))
     }
 
     /// Writes the scripts, but for those that others run. A hook that is there already is kept,
@@ -161,7 +155,7 @@ impl<'a> Hooks<'a> {
 
     /// Removes the scripts, and puts back what they had replaced. Returns those that it removed.
     pub fn uninstall(&self) -> Result<Vec<Hook>> {
-        let mut ours = [Hook::CLIENT, Hook::SERVER].concat();
+        let mut ours = Hook::VARIANTS.to_vec();
         ours.retain(|&hook| self.slot(hook).ours().is_some());
         ours.iter().try_for_each(|&hook| self.require_own(hook))?;
         for slot in ours.iter().map(|&hook| self.slot(hook)) {
@@ -199,15 +193,13 @@ impl<'a> Hooks<'a> {
     fn finds_program(&self) -> Result<bool> {
         let on_path = std::env::var_os("PATH").unwrap_or_default();
         let recorded = self.repo.config(PATH_KEY)?.pop().map(PathBuf::from);
-        Ok(std::env::split_paths(&on_path)
-            .map(|dir| dir.join("caselock"))
-            .chain(recorded)
-            .any(|path| is_executable(&path)))
+        let places = std::env::split_paths(&on_path).map(|dir| dir.join("caselock"));
+        Ok(places.chain(recorded).any(|path| is_executable(&path)))
     }
 }
 
 /// A script or a settings file. One that cannot be read says nothing.
-pub(super) fn read(path: &Path) -> String {
+fn read(path: &Path) -> String {
     String::from_utf8_lossy(&fs::read(path).unwrap_or_default()).into_owned()
 }
 
@@ -215,11 +207,16 @@ fn is_ours(path: &Path) -> bool {
     read(path).contains(MARK)
 }
 
-fn is_foreign(path: &Path) -> bool {
-    path.symlink_metadata().is_ok() && !is_ours(path)
+/// A link counts, even if it leads nowhere.
+fn exists(path: &Path) -> bool {
+    path.symlink_metadata().is_ok()
 }
 
-pub(super) fn is_executable(path: &Path) -> bool {
+fn is_foreign(path: &Path) -> bool {
+    exists(path) && !is_ours(path)
+}
+
+fn is_executable(path: &Path) -> bool {
     #[cfg(unix)]
     return path.metadata().is_ok_and(|file| {
         file.is_file() && std::os::unix::fs::MetadataExt::mode(&file) & 0o111 != 0

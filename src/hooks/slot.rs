@@ -7,9 +7,11 @@ use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 
+use strum::VariantArray;
+
 use super::managers::Manager;
 use super::other_hook::OtherHook;
-use super::{Hook, is_executable, is_foreign, is_ours};
+use super::{Hook, exists, is_executable, is_foreign, is_ours};
 
 pub(super) struct Slot {
     /// What git runs.
@@ -50,7 +52,7 @@ impl Slot {
     /// it is, so that some hook runs until our script takes its place.
     pub fn keep_other(&self) -> io::Result<()> {
         let other = if is_ours(&self.script) { &self.renamed } else { &self.script };
-        if !is_foreign(other) || self.chained.symlink_metadata().is_ok() {
+        if !is_foreign(other) || exists(&self.chained) {
             return Ok(());
         }
         let (dir, sister) = (folder_of(&self.entry), folder_of(&self.chained));
@@ -59,10 +61,9 @@ impl Slot {
         #[cfg(unix)]
         for neighbour in fs::read_dir(dir)? {
             let name = neighbour?.file_name();
-            let is_hook = [Hook::CLIENT, Hook::SERVER].concat().iter().any(|it| name == it.name());
-            if !is_hook && sister.join(&name).symlink_metadata().is_err() {
-                let target = Path::new("..").join(dir.file_name().unwrap_or_default()).join(&name);
-                std::os::unix::fs::symlink(target, sister.join(name))?;
+            let is_hook = Hook::VARIANTS.iter().any(|it| name == it.name());
+            if !is_hook && !exists(&sister.join(&name)) {
+                std::os::unix::fs::symlink(self.way_back().join(&name), sister.join(name))?;
             }
         }
         #[cfg(unix)]
@@ -98,7 +99,7 @@ impl Slot {
     /// Removes our script, and puts back the hook that it had replaced.
     pub fn vacate(&self) -> io::Result<()> {
         let Some(place) = self.ours() else { return Ok(()) };
-        match [&self.chained, &self.renamed].into_iter().find(|it| it.symlink_metadata().is_ok()) {
+        match [&self.chained, &self.renamed].into_iter().find(|it| exists(it)) {
             Some(kept) => fs::rename(kept, place),
             None => fs::remove_file(place),
         }
@@ -106,8 +107,7 @@ impl Slot {
 
     /// Removes the sister folder, unless it holds more than the links that were made for it.
     pub fn remove_links(&self) -> io::Result<()> {
-        let (dir, sister) = (folder_of(&self.entry), folder_of(&self.chained));
-        let start = Path::new("..").join(dir.file_name().unwrap_or_default());
+        let (sister, start) = (folder_of(&self.chained), self.way_back());
         let is_link = |file: &fs::DirEntry| {
             fs::read_link(file.path()).is_ok_and(|target| target == start.join(file.file_name()))
         };
@@ -115,6 +115,11 @@ impl Slot {
             Ok(true) => fs::remove_dir_all(sister),
             _ => Ok(()),
         }
+    }
+
+    /// From the sister folder to that of the hooks.
+    fn way_back(&self) -> PathBuf {
+        Path::new("..").join(folder_of(&self.entry).file_name().unwrap_or_default())
     }
 
     /// Another hook that is a link to the one in our script's place, and would become ours.

@@ -2,6 +2,8 @@
 
 use serde::Serialize;
 
+use super::{Notices, Outcome, Project};
+use crate::Result;
 use crate::case::{CaseId, Labelled};
 use crate::change::Version;
 use crate::release::writer::LogWriter;
@@ -153,21 +155,34 @@ impl Committed {
     pub(super) fn of(writer: &LogWriter, entry: &VerifiedEntry) -> Self {
         let is_on_branch = writer.require_publishing_branch().is_ok();
         let tag = entry.version().map(|version| format!("caselock tag {version}"));
+        let branch = &writer.config.branch;
+        let cosign = "have another signer run `caselock sign`";
         let next_step = match (entry.lacking(), is_on_branch, tag) {
-        // The server takes no draft on the publishing branch.
-        (1.., true, _) => {
-            "have another signer run `caselock sign`, here or on a topic branch that you push this to"
-                .to_owned()
-        }
-        (1.., false, _) => "push this branch, and have another signer run `caselock sign`".to_owned(),
-        (_, true, Some(tag)) => tag,
-        (_, true, None) => "git push".to_owned(),
-        (_, false, Some(tag)) => {
-            format!("merge this branch into `{}`, then run `{tag}` there", writer.config.branch)
-        }
-        (_, false, None) => format!("merge this branch into `{}`", writer.config.branch),
-    };
+            // The server takes no draft on the publishing branch.
+            (1.., true, _) => format!("{cosign}, here or on a topic branch that you push this to"),
+            (1.., false, _) => format!("push this branch, and {cosign}"),
+            (_, true, Some(tag)) => tag,
+            (_, true, None) => "git push".to_owned(),
+            (_, false, Some(tag)) => {
+                format!("merge this branch into `{branch}`, then run `{tag}` there")
+            }
+            (_, false, None) => format!("merge this branch into `{branch}`"),
+        };
         let is_draft = entry.lacking() > 0 || !is_on_branch;
         Self { entry: EntrySummary::of(&writer.log, entry, is_draft), next_step, kinds: None }
+    }
+}
+
+impl Project {
+    /// Runs a job that commits an entry which does not rest on the working cases.
+    pub(super) fn add_entry(
+        &self,
+        job: &dyn Fn(&LogWriter, &mut Notices) -> Result<VerifiedEntry>,
+    ) -> Outcome<Committed> {
+        Outcome::of(|notices| {
+            let workspace = self.workspace()?;
+            let writer = workspace.writer(&LOG_PARTS, notices.hook_output())?;
+            Ok(Committed::of(&writer, &job(&writer, notices)?))
+        })
     }
 }

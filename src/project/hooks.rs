@@ -73,19 +73,18 @@ fn branch_to_enforce(repo: &Repo, asked: Option<String>) -> Result<String> {
     let refuse = |cause: String| Error::usage(cause, "name the publishing branch with `--branch`");
     if let Some(branch) = asked.or(repo.config(BRANCH_KEY)?.pop()) {
         let branch = branch.strip_prefix("refs/heads/").unwrap_or(&branch);
-        return if repo.is_branch_name(branch)? {
-            Ok(branch.to_owned())
-        } else {
-            Err(refuse(format!("`{branch}` cannot name a branch")))
-        };
+        if !repo.is_branch_name(branch)? {
+            return Err(refuse(format!("`{branch}` cannot name a branch")));
+        }
+        return Ok(branch.to_owned());
     }
     let branch = repo.current_branch()?.ok_or_else(|| refuse("HEAD names no branch".to_owned()))?;
     // A bare repository's HEAD often still says `master`, when everybody pushes to `main`.
     let branches = repo.refs(&["refs/heads".to_owned()])?;
     if !branches.is_empty() && repo.resolve("HEAD")?.is_none() {
-        return Err(refuse(format!(
-            "HEAD names `{branch}`, which is not one of this repository's branches"
-        )));
+        let cause =
+            format!("HEAD names `{branch}`, which is not one of this repository's branches");
+        return Err(refuse(cause));
     }
     Ok(branch)
 }

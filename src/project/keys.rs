@@ -1,6 +1,5 @@
 //! Who may sign.
 
-use super::entry::LOG_PARTS;
 use super::{Committed, KeySummary, Outcome, Project, SigningKeys};
 use crate::release::CHECKPOINT_KEY;
 use crate::trust::{Signer, Signers};
@@ -21,31 +20,23 @@ impl Project {
     /// The keys in force, and how many of them must sign.
     pub fn signers(&self) -> Result<(Vec<KeySummary>, usize)> {
         let log = self.workspace()?.releases()?.log;
-        let Some(keys) = log
-            .entries()
-            .iter()
-            .rfind(|entry| entry.lacking() == 0)
-            .map(|entry| &entry.manifest().keys)
-        else {
-            return Err(Error::usage(
-                "no keys are in force yet",
-                "the first `caselock tag` or `caselock keys add` names them",
-            ));
+        let Some(signed) = log.entries().iter().rfind(|entry| entry.lacking() == 0) else {
+            let help = "the first `caselock tag` or `caselock keys add` names them";
+            return Err(Error::usage("no keys are in force yet", help));
         };
+        let keys = &signed.manifest().keys;
         Ok((keys.signers.iter().map(KeySummary::of).collect(), keys.threshold))
     }
 
     /// Commits a change to the signers. The keys in force must agree to it.
     pub fn change_signers(&self, change: &SignerChange, keys: &SigningKeys) -> Outcome<Committed> {
-        Outcome::of(|notices| {
-            let workspace = self.workspace()?;
-            let writer = workspace.writer(&LOG_PARTS, notices.hook_output())?;
-            let keys = self.load_keys(keys, &writer, notices)?;
+        self.add_entry(&|writer, notices| {
+            let keys = self.load_keys(keys, writer, notices)?;
             let mut signers = writer.signers(&keys);
             change.remove.iter().try_for_each(|name| signers.remove(name))?;
             change.add.iter().try_for_each(|key| signers.add(Signer::read(key)?))?;
             signers.threshold = change.threshold.unwrap_or(signers.threshold);
-            Ok(Committed::of(&writer, &writer.change_keys(signers, &keys)?))
+            writer.change_keys(signers, &keys)
         })
     }
 
@@ -57,25 +48,21 @@ impl Project {
         threshold: usize,
         keys: &SigningKeys,
     ) -> Outcome<Committed> {
-        Outcome::of(|notices| {
-            let workspace = self.workspace()?;
-            let writer = workspace.writer(&LOG_PARTS, notices.hook_output())?;
-            let keys = self.load_keys(keys, &writer, notices)?;
-            let mut signers =
-                Signers { signers: keys.iter().map(|key| key.signer.clone()).collect(), threshold };
-            for other in others.iter().map(|key| Signer::read(key)) {
-                let other = other?;
+        self.add_entry(&|writer, notices| {
+            let keys = self.load_keys(keys, writer, notices)?;
+            let mut signers = Signers::of(&keys, threshold);
+            for other in others {
+                let other = Signer::read(other)?;
                 if signers.get(&other.key).is_none() {
                     signers.add(other)?;
                 }
             }
             let entry = writer.reset_keys(signers, &keys)?;
             let checkpoint = entry.digest().labelled().to_string();
-            workspace.require_repo()?.add_config(CHECKPOINT_KEY, &checkpoint)?;
-            notices.warn(format!(
-            "the server and every clone now need: git config --add {CHECKPOINT_KEY} {checkpoint}"
-        ));
-            Ok(Committed::of(&writer, &entry))
+            writer.files.repo.add_config(CHECKPOINT_KEY, &checkpoint)?;
+            let command = format!("git config --add {CHECKPOINT_KEY} {checkpoint}");
+            notices.warn(format!("the server and every clone now need: {command}"));
+            Ok(entry)
         })
     }
 }

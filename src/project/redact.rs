@@ -35,10 +35,8 @@ impl Project {
         Outcome::of(|notices| {
             let reason = options.reason.trim();
             if reason.is_empty() {
-                return Err(Error::usage(
-                    "the reason is empty",
-                    "say why, without quoting the text",
-                ));
+                let help = "say why, without quoting the text";
+                return Err(Error::usage("the reason is empty", help));
             }
             let workspace = self.workspace()?;
             let config = Config::read(&*workspace.files)?;
@@ -49,17 +47,16 @@ impl Project {
             let releases = writer.releases();
             let named = options.releases.iter().map(|name| releases.named(name));
             let named = named.collect::<Result<Vec<_>>>()?;
+            let RedactOptions { ids, notes, put_back, from, .. } = options;
             let takedown = Takedown {
                 writer: &writer,
                 releases: &releases,
                 named: &named,
-                ids: &options.ids,
-                notes: options.notes,
+                ids,
+                notes: *notes,
             };
-            let (staged, warnings) = match options.put_back {
-                true => {
-                    takedown.stage_return(&Vec::from_iter(options.from.iter().map(Disk::new)))?
-                }
+            let (staged, warnings) = match put_back {
+                true => takedown.stage_return(&Vec::from_iter(from.iter().map(Disk::new)))?,
                 false => takedown.stage_removal()?,
             };
             warnings.into_iter().for_each(|warning| notices.warn(warning));

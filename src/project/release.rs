@@ -4,17 +4,14 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use super::uncommitted;
-use super::{Committed, EntrySummary, Notices, Outcome, Project, SigningKeys, lint};
+use super::{Committed, EntrySummary, Notices, Outcome, Project, SigningKeys, lint, uncommitted};
 use crate::case::Labelled;
 use crate::change::Version;
 use crate::enforce::judge_ahead;
 use crate::release::notes::Message;
-use crate::release::writer::LogWriter;
-use crate::release::writer::require_committed;
+use crate::release::writer::{LogWriter, require_committed};
 use crate::release::{Release, Review, notes};
-use crate::suite::Config;
-use crate::suite::{AnyKind, Suite};
+use crate::suite::{AnyKind, Config, Suite};
 use crate::trust::VerifiedEntry;
 use crate::{Result, parallel};
 
@@ -100,11 +97,8 @@ impl Project {
         let has_sources = !config.sources.is_empty();
         let working =
             has_sources.then(|| uncommitted::coverage(&*workspace.files)).transpose()?.flatten();
-        require_committed(uncommitted::of_sources(
-            workspace.require_repo()?,
-            &config,
-            working.as_ref(),
-        )?)?;
+        let repo = workspace.require_repo()?;
+        require_committed(uncommitted::of_sources(repo, &config, working.as_ref())?)?;
         let may_only_tag = !options.redo && !options.no_tag && options.evidence.is_empty();
         if let Some(version) = wanted.as_ref().filter(|_| may_only_tag)
             && let Some(entry) = writer.untagged(version)?

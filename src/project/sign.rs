@@ -29,17 +29,15 @@ impl Project {
                 && expected.strip_prefix('v').unwrap_or(expected) != last.line().dir
                 && *expected != last.manifest().seq.to_string()
             {
-                return Err(Error::usage(
-                    format!("the last entry is {}, not {expected}", last.line().dir),
-                    "`caselock log` lists the entries",
-                ));
+                let cause = format!("the last entry is {}, not {expected}", last.line().dir);
+                return Err(Error::usage(cause, "`caselock log` lists the entries"));
             }
             let mut draft = writer.draft()?;
             let kinds = match Release::of(&writer.files, draft.entry) {
                 Some(release) => {
                     let results = crate::READ_RESULTS(&options.evidence)?;
                     results.check_draft(&self.root()?, &writer, &release)?;
-                    let before = writer.releases().first(release.entry.manifest().seq - 1);
+                    let before = writer.releases().before(&release);
                     let before = before.all().next_back().map(|last| last.kind()).transpose()?;
                     Some((before, release.kind()?))
                 }

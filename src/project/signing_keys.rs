@@ -55,16 +55,13 @@ impl Project {
                 (false, None) => return Ok(vec![self.create_key(&path, None, notices)?]),
                 (false, Some(_)) => {
                     let help = "pass a signer's key with `--key`; or run `caselock keys new`, and have the signers add that key. If their keys are all lost, `caselock keys reset` replaces them";
-                    return Err(KEY
-                        .finding(format!("there is no key at {}", path.display()), help)
-                        .unable());
+                    let cause = format!("there is no key at {}", path.display());
+                    return Err(KEY.finding(cause, help).unable());
                 }
             }
         }
-        let mut keys: Vec<_> = paths
-            .iter()
-            .map(|path| SecretKey::read(path, || keys.passphrase_of(path)))
-            .collect::<Result<_>>()?;
+        let read = |path: &PathBuf| SecretKey::read(path, || keys.passphrase_of(path));
+        let mut keys = paths.iter().map(read).collect::<Result<Vec<_>>>()?;
         keys.sort_by_key(|key| key.signer.key);
         keys.dedup_by_key(|key| key.signer.key);
         Ok(keys)
@@ -80,27 +77,19 @@ impl Project {
         require_path(path)?;
         let path = std::path::absolute(path).doing("find the key's folder")?;
         let folder = path.ancestors().skip(1).find(|folder| folder.exists()).unwrap_or(&path);
+        let file = path.display();
         if Repo::discover(folder)?.is_some_and(|repo| repo.has_work_tree) {
-            let cause = format!(
-                "{} is inside a git work tree, where a private key could be committed",
-                path.display()
-            );
             return Err(Error::usage(
-                cause,
+                format!("{file} is inside a git work tree, where a private key could be committed"),
                 "make a key elsewhere with `caselock keys new FILE`, and pass it with `--key`",
             ));
         }
         if path.exists() {
-            return Err(Error::usage(
-                format!("there is a key at {} already", path.display()),
-                "use it, or name another file",
-            ));
+            let cause = format!("there is a key at {file} already");
+            return Err(Error::usage(cause, "use it, or name another file"));
         }
-        let email = crate::git::config_in(&self.dir, "user.email")
-            .unwrap_or_default()
-            .pop()
-            .unwrap_or_default();
-        let key = SecretKey::generate(&path, name.unwrap_or(&email))?;
+        let email = crate::git::config_in(&self.dir, "user.email").unwrap_or_default().pop();
+        let key = SecretKey::generate(&path, name.or(email.as_deref()).unwrap_or_default())?;
         key.save()?;
         notices.push(Notice::KeyMade(path));
         Ok(key)

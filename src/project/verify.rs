@@ -111,10 +111,8 @@ impl Project {
                 files.require_all()?;
             }
             let Some(newest) = entries.last() else {
-                let finding = ENTRY_MISSING.finding(
-                    "there are no releases to verify",
-                    "make the first with `caselock tag`",
-                );
+                let help = "make the first with `caselock tag`";
+                let finding = ENTRY_MISSING.finding("there are no releases to verify", help);
                 return Err(finding.in_file(LOG_FILE).into());
             };
 

@@ -9,14 +9,15 @@ use super::rules::{
     THRESHOLD,
 };
 use super::{
-    Body, LOG_FILE, LogLine, MANIFEST_FILE, Manifest, PublicKey, SIGNATURES_DIR, SecretKey, Signer,
-    Signers, signature,
+    Body, LOG_FILE, LogLine, Manifest, PublicKey, SIGNATURES_DIR, SecretKey, Signer, Signers,
+    signature,
 };
 use crate::case::Digest;
 use crate::change::Version;
 use crate::finding::unless_broken;
 use crate::source::{EntryKind, Files};
-use crate::{Finding, Findings, Result};
+use crate::text::count;
+use crate::{Finding, Findings, Result, Rule};
 
 const MAX_MANIFEST_BYTES: u64 = 50_000_000;
 const MAX_SIGNATURE_BYTES: u64 = 4096;
@@ -39,10 +40,7 @@ pub struct VerifiedEntry {
 impl VerifiedEntry {
     /// Verifies one entry, taking the log's word for the one before it, and for its redactions.
     pub fn read(files: &dyn Files, lines: &[LogLine], at: usize) -> Result<Self> {
-        let before = at
-            .checked_sub(1)
-            .map(|before| read_manifest(files, &lines[before], before))
-            .transpose()?;
+        let before = (at > 0).then(|| read_manifest(files, &lines[at - 1], at - 1)).transpose()?;
         let before = before.as_ref().map(|(manifest, _)| (manifest, lines[at - 1].digest));
         let (manifest, signed) = read_signed(files, &lines[at], at)?;
         let mut entry = Self::judge(&lines[at], at, manifest, signed, before)?;
@@ -59,61 +57,47 @@ impl VerifiedEntry {
         signed: BTreeSet<PublicKey>,
         before: Option<(&Manifest, Digest)>,
     ) -> Result<Self> {
-        let path = format!("{}/{MANIFEST_FILE}", line.path());
-        let refuse = |finding: Finding| Err(finding.in_file(&*path).into());
-        if manifest.seq != at + 1
-            || manifest.previous != before.map(|(_, digest)| digest.labelled())
-        {
+        let refuse = |rule: Rule, cause: &str, help: &str| {
+            Err(rule.finding(cause, help).in_file(line.manifest_path()).into())
+        };
+        let previous = before.map(|(_, digest)| digest.labelled());
+        if manifest.seq != at + 1 || manifest.previous != previous {
             let cause = format!("this entry was not made to stand on line {} of this log", at + 1);
-            return refuse(
-                LOG_CHAIN.finding(cause, "drop it with `caselock undo`, then make the entry again"),
-            );
+            let help = "drop it with `caselock undo`, then make the entry again";
+            return refuse(LOG_CHAIN, &cause, help);
         }
         if manifest.dir() != line.dir {
-            return refuse(
-                MANIFEST_INVALID
-                    .finding(format!("this is the manifest of {}", manifest.dir()), RESTORE),
-            );
-        }
-        if before.is_some_and(|(before, _)| before.format > manifest.format) {
-            let cause = "this entry has an older format than the one before it";
-            return refuse(MANIFEST_INVALID.finding(cause, "upgrade caselock, and make it again"));
+            let cause = format!("this is the manifest of {}", manifest.dir());
+            return refuse(MANIFEST_INVALID, &cause, RESTORE);
         }
         let judges = match (before.map(|(before, _)| before), &manifest.body) {
+            (Some(before), _) if before.format > manifest.format => {
+                let cause = "this entry has an older format than the one before it";
+                return refuse(MANIFEST_INVALID, cause, "upgrade caselock, and make it again");
+            }
             (None, _) | (_, Body::Reset) => vec![manifest.keys.clone()],
             (Some(before), _) if before.name != manifest.name => {
-                let cause = format!(
-                    "this entry is for `{}`, and the log is that of `{}`",
-                    manifest.name, before.name
-                );
-                return refuse(MANIFEST_INVALID.finding(cause, RESTORE));
+                let (own, logged) = (&manifest.name, &before.name);
+                let cause = format!("this entry is for `{own}`, and the log is that of `{logged}`");
+                return refuse(MANIFEST_INVALID, &cause, RESTORE);
             }
             (Some(before), Body::Keys) => vec![before.keys.clone(), manifest.keys.clone()],
             (Some(before), _) if before.keys == manifest.keys => vec![manifest.keys.clone()],
             (Some(_), _) => {
                 let cause = "this entry names other signers than those in force";
-                return refuse(
-                    NOT_A_SIGNER
-                        .finding(cause, "have the signers agree first, with `caselock keys add`"),
-                );
+                let help = "have the signers agree first, with `caselock keys add`";
+                return refuse(NOT_A_SIGNER, cause, help);
             }
         };
-        let (line, redactions, log_len) = (line.clone(), Vec::new(), usize::MAX);
-        let entry = Self { line, manifest, signed, judges, redactions, log_len };
-        match entry.signed.iter().find(|key| entry.signer(key).is_none()) {
-            Some(key) => {
-                let cause = format!(
-                    "{} signed this entry, and is not one of its signers",
-                    key.fingerprint()
-                );
-                let file = format!("{}/{}", entry.line.path(), signature::signature_path(key));
-                Err(NOT_A_SIGNER
-                    .finding(cause, "remove the signature, and have a signer sign")
-                    .in_file(file)
-                    .into())
-            }
-            None => Ok(entry),
+        if let Some(key) = signed.iter().find(|key| judges.iter().all(|it| it.get(key).is_none())) {
+            let cause =
+                format!("{} signed this entry, and is not one of its signers", key.fingerprint());
+            let help = "remove the signature, and have a signer sign";
+            let file = format!("{}/{}", line.path(), signature::signature_path(key));
+            return Err(NOT_A_SIGNER.finding(cause, help).in_file(file).into());
         }
+        let (line, redactions, log_len) = (line.clone(), Vec::new(), usize::MAX);
+        Ok(Self { line, manifest, signed, judges, redactions, log_len })
     }
 
     /// This entry as it is once `keys` have signed it too.
@@ -149,7 +133,7 @@ impl VerifiedEntry {
     }
 
     /// `key`, if it is one that may sign this entry.
-    pub fn signer(&self, key: &PublicKey) -> Option<&Signer> {
+    fn signer(&self, key: &PublicKey) -> Option<&Signer> {
         self.judges.iter().find_map(|keys| keys.get(key))
     }
 
@@ -168,11 +152,7 @@ impl VerifiedEntry {
             return Ok(());
         };
         let lacking = keys.lacking(&self.signed);
-        let cause = format!(
-            "{} needs {lacking} more signature{}",
-            self.line.dir,
-            if lacking == 1 { "" } else { "s" }
-        );
+        let cause = format!("{} needs {}", self.line.dir, count(lacking, "more signature"));
         let absent = keys.signers.iter().filter(|signer| !self.signed.contains(&signer.key));
         let absent: Vec<_> = absent.take(10).map(Signer::label).collect();
         let help = format!("have {lacking} of these run `caselock sign`: {}", absent.join(", "));
@@ -200,17 +180,15 @@ impl Manifest {
 }
 
 fn read_manifest(files: &dyn Files, line: &LogLine, at: usize) -> Result<(Manifest, Vec<u8>)> {
-    let path = format!("{}/{MANIFEST_FILE}", line.path());
+    let path = line.manifest_path();
     let Some(bytes) = files.read(&path, MAX_MANIFEST_BYTES)? else {
         let finding = ENTRY_MISSING
             .finding(format!("the log lists {}, which has no manifest", line.dir), RESTORE);
         return Err(finding.in_file(LOG_FILE).on_line(at as u32 + 1).into());
     };
     if Digest::of(&bytes) != line.digest {
-        return Err(MANIFEST_CHANGED
-            .finding("the manifest is not the one that the log lists", RESTORE)
-            .in_file(path)
-            .into());
+        let cause = "the manifest is not the one that the log lists";
+        return Err(MANIFEST_CHANGED.finding(cause, RESTORE).in_file(path).into());
     }
     let manifest =
         Manifest::parse(&bytes).map_err(|error| error.map(|finding| finding.in_file(&*path)))?;
@@ -226,10 +204,9 @@ pub(super) fn read_signed(
     let (manifest, bytes) = read_manifest(files, line, at)?;
     let (dir, mut signed, mut findings) = (line.path() + "/", BTreeSet::new(), Findings::default());
     for file in files.children(&format!("{dir}{SIGNATURES_DIR}"))? {
-        let content = if file.kind == EntryKind::Other {
-            None
-        } else {
-            files.read(&file.path, MAX_SIGNATURE_BYTES)?
+        let content = match file.kind {
+            EntryKind::Other => None,
+            _ => files.read(&file.path, MAX_SIGNATURE_BYTES)?,
         };
         let key = match content {
             Some(content) => signature::verify(&file.path[dir.len()..], &content, &bytes),

@@ -8,18 +8,16 @@ use crate::Finding;
 use crate::case::Digest;
 
 /// An Ed25519 public key, written as OpenSSH writes it: `ssh-ed25519 AAAA...`.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(into = "String", try_from = "String")]
 pub struct PublicKey([u8; 32]);
 
 impl PublicKey {
     /// Reads the line of a `.pub` file. Returns the key and its comment.
-    pub fn parse(line: &str) -> Result<(Self, String), Finding> {
+    pub(super) fn parse(line: &str) -> Result<(Self, String), Finding> {
         let key = ssh_key::PublicKey::from_openssh(line.trim()).map_err(|error| {
-            KEY.finding(
-                format!("this is not an OpenSSH public key: {error}"),
-                "give the `.pub` file, or its one line",
-            )
+            let cause = format!("this is not an OpenSSH public key: {error}");
+            KEY.finding(cause, "give the `.pub` file, or its one line")
         })?;
         Ok((Self::from_data(key.key_data())?, key.comment().to_string()))
     }
@@ -45,11 +43,8 @@ impl PublicKey {
 
     /// The same fingerprint in hex, which can name a file.
     pub fn digest(&self) -> Digest {
-        self.data()
-            .fingerprint(ssh_key::HashAlg::Sha256)
-            .sha256()
-            .expect("a SHA-256 fingerprint")
-            .into()
+        let fingerprint = self.data().fingerprint(ssh_key::HashAlg::Sha256);
+        fingerprint.sha256().expect("a SHA-256 fingerprint").into()
     }
 
     pub(super) fn has_signed(&self, message: &[u8], signature: &[u8]) -> bool {

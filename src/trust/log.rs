@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use super::entry::{RESTORE, read_signed};
 use super::rules::{CHECKPOINT, MANIFEST_INVALID, RESET_UNVOUCHED};
 use super::{
-    Body, KeyChange, LOG_FILE, Layer, LogLine, MANIFEST_FILE, Manifest, ReleaseInfo, Removed,
-    SecretKey, Signers, VerifiedEntry,
+    Body, KeyChange, LOG_FILE, Layer, LogLine, Manifest, ReleaseInfo, Removed, SecretKey, Signers,
+    VerifiedEntry,
 };
 use crate::case::Digest;
 use crate::change::Version;
@@ -95,7 +95,7 @@ impl Log {
             let before = log.last().map(|before| (&before.manifest, before.digest()));
             let entry = VerifiedEntry::judge(&lines[at], at, manifest, signed, before)?;
             if let Err(finding) = log.admit(&entry) {
-                let finding = finding.in_file(format!("{}/{MANIFEST_FILE}", lines[at].path()));
+                let finding = finding.in_file(lines[at].manifest_path());
                 if finding.rule != RESET_UNVOUCHED.id {
                     return Err(finding.into());
                 }
@@ -129,12 +129,9 @@ impl Log {
             "the log does not hold the checkpoint {}: it was replaced or cut off",
             checkpoint.labelled()
         );
-        CHECKPOINT
-            .finding(
-                cause,
-                "update this copy from the publishing branch; if that fails too, do not trust it",
-            )
-            .in_file(LOG_FILE)
+        let help =
+            "update this copy from the publishing branch; if that fails too, do not trust it";
+        CHECKPOINT.finding(cause, help).in_file(LOG_FILE)
     }
 
     /// The rules that need more than the entry before.
@@ -143,24 +140,28 @@ impl Log {
             let release = self.release(version).and_then(|it| it.manifest.release());
             release.is_some_and(|release| removed.fits(release))
         };
+        let can_yank = |version| self.release(version).is_some() && self.yanked(version).is_none();
+        let invalid = |cause: &str| Err(MANIFEST_INVALID.finding(cause, RESTORE));
         match &entry.manifest.body {
-            Body::Release(release) if self.highest() >= Some(&release.version) => {
-                Err(VERSION_ORDER.finding(format!("{} follows a release that is not lower", release.version), RESTORE))
+            Body::Release(ReleaseInfo { version, .. }) if self.highest() >= Some(version) => {
+                let cause = format!("{version} follows a release that is not lower");
+                Err(VERSION_ORDER.finding(cause, RESTORE))
             }
-            Body::Release(release) if !release.layers.is_empty() && release.layers != self.layers() => {
-                Err(MANIFEST_INVALID.finding("`layers` is not the index of the release before", RESTORE))
+            Body::Release(new) if !new.layers.is_empty() && new.layers != self.layers() => {
+                invalid("`layers` is not the index of the release before")
             }
-            Body::Yank { version, .. } if self.release(version).is_none() || self.yanked(version).is_some() => {
-                Err(MANIFEST_INVALID.finding(format!("this yanks {version}, which is no release or is yanked already"), RESTORE))
+            Body::Yank { version, .. } if !can_yank(version) => {
+                invalid(&format!("this yanks {version}, which is no release or is yanked already"))
             }
             Body::Redact { releases, .. } if releases.is_empty() || !releases.iter().all(fits) => {
-                Err(MANIFEST_INVALID.finding("this redacts what no earlier release has", RESTORE))
+                invalid("this redacts what no earlier release has")
             }
-            // Anyone can write a reset, so naming its digest here would be asking the user to trust anyone.
-            Body::Reset if self.vouched <= self.entries.len() => Err(RESET_UNVOUCHED.finding(
-                "the keys were reset here, without the consent of the keys before",
-                "get a checkpoint from the maintainers, by a way that you trust, then run `git config --add caselock.checkpoint DIGEST` or pass `--checkpoint`",
-            )),
+            // Anyone can write a reset, so the help does not name its digest.
+            Body::Reset if self.vouched <= self.entries.len() => {
+                let cause = "the keys were reset here, without the consent of the keys before";
+                let help = "get a checkpoint from the maintainers, by a way that you trust, then run `git config --add caselock.checkpoint DIGEST` or pass `--checkpoint`";
+                Err(RESET_UNVOUCHED.finding(cause, help))
+            }
             _ => Ok(()),
         }
     }
@@ -185,16 +186,9 @@ impl Log {
 
     /// The log as it was when it had `len` entries. Its releases' files are still those of today.
     pub fn first(&self, len: usize) -> Self {
-        let then = |entry: &VerifiedEntry| {
-            let mut entry = entry.clone();
-            entry.log_len = len;
-            entry
-        };
-        Self {
-            entries: self.entries[..len].iter().map(then).collect(),
-            vouched: self.vouched.min(len),
-            ..Self::default()
-        }
+        let mut entries = self.entries[..len].to_vec();
+        entries.iter_mut().for_each(|entry| entry.log_len = len);
+        Self { entries, vouched: self.vouched.min(len), ..Self::default() }
     }
 
     /// Whether a checkpoint vouches for the log. Later entries then rest on the keys that it names.
@@ -258,17 +252,11 @@ impl Log {
         signed: &[SecretKey],
     ) -> Result<VerifiedEntry> {
         self.last().map(VerifiedEntry::require_threshold).transpose()?;
-        let (at, previous) = (self.entries.len(), self.last().map(|last| last.digest().labelled()));
-        let manifest = Manifest {
-            format: StoredFormat::CURRENT,
-            name: name.to_owned(),
-            seq: at + 1,
-            previous,
-            body,
-            keys,
-        };
-        let line = LogLine { digest: Digest::of(manifest.to_bytes()), dir: manifest.dir() };
         let before = self.last().map(|before| (&before.manifest, before.digest()));
+        let (at, previous) = (self.entries.len(), before.map(|(_, digest)| digest.labelled()));
+        let (format, name) = (StoredFormat::CURRENT, name.to_owned());
+        let manifest = Manifest { format, name, seq: at + 1, previous, body, keys };
+        let line = LogLine { digest: Digest::of(manifest.to_bytes()), dir: manifest.dir() };
         VerifiedEntry::judge(&line, at, manifest, BTreeSet::new(), before)?.signed_also_by(signed)
     }
 }

@@ -6,9 +6,8 @@
 
 use std::fmt;
 
-use super::MANIFEST_FILE;
-use super::RELEASES_DIR;
 use super::rules::LOG_INVALID;
+use super::{MANIFEST_FILE, RELEASES_DIR};
 use crate::Result;
 use crate::case::Digest;
 use crate::change::Version;
@@ -34,18 +33,13 @@ impl LogLine {
             return Ok(lines);
         }
         let (cause, help) = if rest.starts_with(b"<<<<<<<") {
-            (
-                "two branches each added an entry",
-                "run `caselock undo`, which keeps the published side",
-            )
+            let help = "run `caselock undo`, which keeps the published side";
+            ("two branches each added an entry", help)
         } else {
             ("this line is not `<sha256>  <version>/manifest.json`", "restore the file from git")
         };
-        Err(LOG_INVALID
-            .finding(cause, help)
-            .in_file(LOG_FILE)
-            .on_line(lines.len() as u32 + 1)
-            .into())
+        let number = lines.len() as u32 + 1;
+        Err(LOG_INVALID.finding(cause, help).in_file(LOG_FILE).on_line(number).into())
     }
 
     /// The lines up to the first that is not well-formed, and the bytes from there on.

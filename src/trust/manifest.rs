@@ -11,7 +11,7 @@ use crate::change::Version;
 use crate::stored_format::{INDEX, is_shard};
 use crate::suite::Config;
 use crate::text::json_file;
-use crate::{Result, StoredFormat};
+use crate::{Error, Result, StoredFormat};
 
 pub const MANIFEST_FILE: &str = "manifest.json";
 
@@ -84,10 +84,8 @@ impl ReleaseInfo {
 
 impl Manifest {
     pub fn parse(bytes: &[u8]) -> Result<Self> {
-        let invalid = |cause: String| {
-            MANIFEST_INVALID
-                .finding(cause, "restore the entry from git, or redo it if it is a draft")
-        };
+        let help = "restore the entry from git, or redo it if it is a draft";
+        let invalid = |cause: String| Error::from(MANIFEST_INVALID.finding(cause, help));
         let text =
             str::from_utf8(bytes).map_err(|_| invalid("the manifest is not UTF-8".into()))?;
         // Our own reader refuses a key that stands twice, which two verifiers might read differently.
@@ -102,11 +100,9 @@ impl Manifest {
         let manifest: Self =
             serde_json::from_str(text).map_err(|error| invalid(error.to_string()))?;
         if serde_json::to_value(&manifest).ok() != serde_json::from_str(text).ok() {
-            return Err(
-                invalid("the manifest has a field too many, too few or misspelt".into()).into()
-            );
+            return Err(invalid("the manifest has a field too many, too few or misspelt".into()));
         }
-        manifest.fault().map_or(Ok(manifest), |cause| Err(invalid(cause).into()))
+        manifest.fault().map_or(Ok(manifest), |cause| Err(invalid(cause)))
     }
 
     fn fault(&self) -> Option<String> {

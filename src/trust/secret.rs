@@ -12,7 +12,7 @@ use super::rules::KEY;
 use super::signature::{self, NAMESPACE, signature_path};
 use super::{PublicKey, Signer};
 use crate::disk::{self, Access, Existing};
-use crate::{Error, IoContext, Result, source};
+use crate::{Error, Finding, IoContext, Result, source};
 
 pub struct SecretKey {
     pub signer: Signer,
@@ -52,24 +52,19 @@ impl SecretKey {
         let name = path.display().to_string();
         let text =
             source::read_text(&name, File::open(path).doing(format_args!("read the key {name}"))?)?;
-        let refuse = |cause: String, help: &str| KEY.finding(cause, help).in_file(&*name);
+        let in_file = |finding: Finding| finding.in_file(&*name);
         if !text.contains("PRIVATE KEY") {
-            let signer = Signer::parse(&text).map_err(|finding| finding.in_file(&*name))?;
+            let signer = Signer::parse(&text).map_err(in_file)?;
             return Ok(Self { signer, path: path.into(), private: None });
         }
         let mut private = PrivateKey::from_openssh(text.trim()).map_err(|error| {
-            refuse(
-                format!("this is not an OpenSSH private key: {error}"),
-                "make one with `caselock keys new`",
-            )
+            let cause = format!("this is not an OpenSSH private key: {error}");
+            in_file(KEY.finding(cause, "make one with `caselock keys new`"))
         })?;
-        let key = PublicKey::from_data(private.public_key().key_data())
-            .map_err(|finding| finding.in_file(&*name))?;
+        let key = PublicKey::from_data(private.public_key().key_data()).map_err(in_file)?;
         if private.is_encrypted() {
-            let unlocked = private.decrypt(passphrase()?);
-            private = unlocked.map_err(|_| {
-                refuse("the passphrase does not unlock this key".into(), "try again")
-            })?;
+            let wrong = KEY.finding("the passphrase does not unlock this key", "try again");
+            private = private.decrypt(passphrase()?).map_err(|_| in_file(wrong))?;
         }
         let signer = Signer { key, name: private.comment().to_string() };
         Ok(Self { signer, path: path.into(), private: Some(private) })
@@ -81,10 +76,8 @@ impl SecretKey {
         getrandom::fill(&mut seed).doing("get random bytes")?;
         let private =
             PrivateKey::new(Ed25519Keypair::from_seed(&seed).into(), name).doing("make a key")?;
-        let signer = Signer {
-            key: PublicKey::from_data(private.public_key().key_data())?,
-            name: name.to_owned(),
-        };
+        let key = PublicKey::from_data(private.public_key().key_data())?;
+        let signer = Signer { key, name: name.to_owned() };
         Ok(Self { signer, path: path.into(), private: Some(private) })
     }
 
@@ -92,18 +85,14 @@ impl SecretKey {
     pub fn save(&self) -> Result<()> {
         let (private, path) = (self.private.as_ref().expect("a generated key"), &self.path);
         let text = private.to_openssh(LineEnding::LF).doing("write the key")?;
-        let write = || -> std::io::Result<()> {
-            disk::write(path, Access::Private, Existing::Keep, |out| {
-                out.write_all(text.as_bytes())
-            })?;
-            disk::write(
-                &path.with_added_extension("pub"),
-                Access::Usual,
-                Existing::Replace,
-                |out| writeln!(out, "{} {}", self.signer.key, self.signer.name),
-            )
+        let public = format!("{} {}\n", self.signer.key, self.signer.name);
+        let write = |path: &Path, access, existing, text: &str| {
+            disk::write(path, access, existing, |out| out.write_all(text.as_bytes()))
         };
-        write().doing(format_args!("write the key {}", path.display()))
+        let pub_path = path.with_added_extension("pub");
+        write(path, Access::Private, Existing::Keep, &text)
+            .and_then(|()| write(&pub_path, Access::Usual, Existing::Replace, &public))
+            .doing(format_args!("write the key {}", path.display()))
     }
 
     /// The signature file for `manifest`.
@@ -111,10 +100,7 @@ impl SecretKey {
         let file = match &self.private {
             Some(private) => {
                 let signature = private.sign(NAMESPACE, HashAlg::Sha512, manifest);
-                signature
-                    .and_then(|signature| signature.to_pem(LineEnding::LF))
-                    .doing("sign")?
-                    .into_bytes()
+                signature.and_then(|it| it.to_pem(LineEnding::LF)).doing("sign")?.into_bytes()
             }
             None => self.sign_with_agent(manifest)?,
         };
@@ -139,9 +125,7 @@ impl SecretKey {
         }
         let cause =
             format!("ssh-agent did not sign: {}", String::from_utf8_lossy(&output.stderr).trim());
-        Err(KEY
-            .finding(cause, "load the key with `ssh-add`")
-            .in_file(self.path.display().to_string())
-            .unable())
+        let finding = KEY.finding(cause, "load the key with `ssh-add`");
+        Err(finding.in_file(self.path.display().to_string()).unable())
     }
 }

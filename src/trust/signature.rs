@@ -28,31 +28,24 @@ pub(super) fn verify(path: &str, file: &[u8], manifest: &[u8]) -> Result<PublicK
     let key =
         PublicKey::from_data(parsed.public_key()).map_err(|finding| refuse(&finding.cause))?;
     if parsed.namespace() != NAMESPACE {
-        return Err(refuse(&format!(
-            "the signature was made for `{}`, not for caselock",
-            parsed.namespace()
-        )));
+        let cause =
+            format!("the signature was made for `{}`, not for caselock", parsed.namespace());
+        return Err(refuse(&cause));
     }
     // Some bytes of the file are not signed. Only one spelling is valid, so that none can change.
     let rebuilt = SshSig::new(key.data(), NAMESPACE, parsed.hash_alg(), parsed.signature().clone());
-    if !rebuilt
-        .and_then(|rebuilt| rebuilt.to_pem(LineEnding::LF))
-        .is_ok_and(|text| text.as_bytes() == file)
-    {
+    let rebuilt = rebuilt.and_then(|rebuilt| rebuilt.to_pem(LineEnding::LF));
+    if !rebuilt.is_ok_and(|text| text.as_bytes() == file) {
         return Err(refuse("the signature's file was altered"));
     }
     let message = SshSig::signed_data(NAMESPACE, parsed.hash_alg(), manifest);
-    let is_ed25519 = parsed.algorithm() == ssh_key::Algorithm::Ed25519;
-    if !is_ed25519
-        || !message.is_ok_and(|message| key.has_signed(&message, parsed.signature_bytes()))
-    {
+    let is_valid = message.is_ok_and(|message| key.has_signed(&message, parsed.signature_bytes()));
+    if !is_valid || parsed.algorithm() != ssh_key::Algorithm::Ed25519 {
         return Err(refuse("this is not a signature of this manifest"));
     }
     if path != signature_path(&key) {
-        return Err(refuse(&format!(
-            "the signature of {} stands under another name",
-            key.fingerprint()
-        )));
+        let cause = format!("the signature of {} stands under another name", key.fingerprint());
+        return Err(refuse(&cause));
     }
     Ok(key)
 }

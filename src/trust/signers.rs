@@ -58,12 +58,8 @@ impl Signers {
 
     pub fn add(&mut self, signer: Signer) -> Result<()> {
         if self.get(&signer.key).is_some() {
-            return Err(KEY
-                .finding(
-                    format!("{} is a signer already", signer.key.fingerprint()),
-                    "leave it out",
-                )
-                .into());
+            let cause = format!("{} is a signer already", signer.key.fingerprint());
+            return Err(KEY.finding(cause, "leave it out").into());
         }
         self.signers.push(signer);
         Ok(())
@@ -73,18 +69,14 @@ impl Signers {
     pub fn remove(&mut self, name: &str) -> Result<()> {
         let key = Signer::read(name).ok().map(|signer| signer.key);
         let is_meant = |signer: &Signer| {
-            Some(signer.key) == key
-                || [signer.key.fingerprint(), signer.key.digest().to_string(), signer.name.clone()]
-                    .iter()
-                    .any(|own| own == name)
+            let names = [signer.key.fingerprint(), signer.key.digest().to_string()];
+            Some(signer.key) == key || signer.name == name || names.iter().any(|own| own == name)
         };
         let meant = self.signers.iter().filter(|signer| is_meant(signer)).count();
         if meant != 1 {
             require_path(name.as_ref())?;
-            let cause = format!(
-                "`{name}` names {} signer",
-                if meant == 0 { "no" } else { "more than one" }
-            );
+            let how_many = if meant == 0 { "no" } else { "more than one" };
+            let cause = format!("`{name}` names {how_many} signer");
             return Err(KEY.finding(cause, "give a fingerprint from `caselock keys list`").into());
         }
         self.signers.retain(|signer| !is_meant(signer));
@@ -98,15 +90,11 @@ impl Signers {
 
     /// Why no entry could be published under these signers, if that is so.
     pub fn fault(&self) -> Option<String> {
-        let keys: BTreeSet<_> = self.signers.iter().map(|signer| signer.key).collect();
-        if keys.len() < self.signers.len() {
+        let keys = BTreeSet::from_iter(self.signers.iter().map(|signer| signer.key)).len();
+        if keys < self.signers.len() {
             Some("one key is listed twice".to_owned())
-        } else if !(1..=keys.len()).contains(&self.threshold) {
-            Some(format!(
-                "a threshold of {} cannot be met by {} key(s)",
-                self.threshold,
-                keys.len()
-            ))
+        } else if !(1..=keys).contains(&self.threshold) {
+            Some(format!("a threshold of {} cannot be met by {keys} key(s)", self.threshold))
         } else {
             None
         }
