@@ -48,7 +48,8 @@ impl Origin<'_> {
     /// What the earlier folder lacks takes one request to git, and one run of Git LFS.
     pub fn restore(&self, release: &Release, dir: &Path) -> Result<()> {
         let _task = progress::begin("Fetching the files");
-        let (tree, row_files) = release.tree_and_row_files()?;
+        let files = release.case_files()?;
+        let tree = &files.tree;
         let earlier = self
             .earlier
             .iter()
@@ -88,12 +89,12 @@ impl Origin<'_> {
             let is_it = copied.doing(format_args!("write {path}"))?;
             Ok((!is_it).then(|| release.not_stored(path, true).in_file(place)))
         };
-        let faults = parallel::try_map(&Vec::from_iter(&tree), restore)?;
+        let faults = parallel::try_map(&Vec::from_iter(tree), restore)?;
         store::first_of(faults.into_iter().flatten())?;
-        if !row_files.is_empty() {
+        if !files.row_files.is_empty() {
             let disk = Disk::new(dir);
             let restored = Release::of(&disk, release.entry).expect("its entry is a release");
-            restored.reread_row_files(&release.case_files()?, &release.cases()?)?;
+            restored.reread_row_files(&files, &release.cases()?)?;
         }
         Ok(())
     }

@@ -11,7 +11,6 @@ use serde_json::value::RawValue;
 use super::{Outcome, Project};
 use crate::case::{Case, CaseId, Digest, Labelled};
 use crate::change::Version;
-use crate::release::{each_binary_value, verify_entry};
 use crate::source::Disk;
 use crate::suite::name_files;
 use crate::suite::splits::{SPLIT_FIELD, SUBSET_FIELD, name_in};
@@ -67,25 +66,21 @@ impl Project {
             let chosen = located.release(&published, notices)?.expect("it has a name or a lock");
             let release = releases.named(&chosen.version().to_string())?;
             releases.require_usable(&release)?;
-            verify_entry(releases.files, release.entry)?;
+            let mut cases = release.in_order(release.verified_cases()?)?;
             release.redaction_notice().inspect(|text| notices.warn(text));
-            let (mut cases, side) = (release.cases_in_order()?, release.side()?);
             keep_only(&mut cases, SUBSET_FIELD, options.subset.as_deref())?;
             keep_only(&mut cases, SPLIT_FIELD, options.split.as_deref())?;
 
-            let mut paths = BTreeSet::new();
-            for case in &cases {
-                paths.extend(side.files_of(&case.line)?.into_iter().map(|file| file.path));
-            }
+            let side = release.side_without_cases()?;
+            let paths = BTreeSet::from_iter(release.paths_of(side.case_files()?, &cases)?);
             let (dir, disk) = (&located.workspace.dir, Disk::new(&located.workspace.dir));
             let files = paths.into_par_iter().map(|path| {
                 let place = release.place_on(&disk, &path, side.stored(&path)?)?;
                 Ok((path, dir.join(place)))
             });
             let files = Vec::from_par_iter(files).into_iter().collect::<Result<_>>()?;
-            release.require_binary_values(&cases)?;
             let mut binary = BTreeMap::new();
-            each_binary_value(&side, &cases, |digest, bytes| {
+            release.each_binary_value(&side, &cases, |digest, bytes| {
                 binary.insert(digest, BASE64_STANDARD.encode(bytes));
                 Ok(())
             })?;

@@ -7,7 +7,6 @@
 //! order.jsonl  each ID as a JSON string, in the order of the source's rows
 //! ```
 
-use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::ops::Not;
 
@@ -17,8 +16,9 @@ use super::shards::{self, is_shard};
 use super::{Release, paths};
 use crate::case::{Case, CaseId, Digest, line};
 use crate::suite::Suite;
-use crate::suite::case_files::{CaseFiles, FileList, ListRef, ListedFile, StoredFile, fill};
-use crate::suite::case_files::{ReadAs, RowFiles};
+use crate::suite::case_files::{
+    CaseFiles, FileList, ListRef, ListedFile, ReadAs, StoredFile, fill,
+};
 use crate::text::json;
 use crate::trust::ReleaseInfo;
 use crate::{Error, Finding, Result, StoredFormat};
@@ -29,8 +29,8 @@ pub(super) const ORDER: &str = "order";
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-struct TreeLine<'a> {
-    path: Cow<'a, str>,
+struct TreeLine {
+    path: String,
     sha256: Digest,
     size: u64,
     #[serde(default, skip_serializing_if = "Not::not")]
@@ -47,10 +47,8 @@ pub(super) fn render(suite: &Suite) -> Vec<(String, Vec<u8>)> {
     let tree = suite.files.tree.iter().map(|(path, file)| {
         let StoredFile { sha256, size, executable, lfs } = *file;
         let read_as = suite.files.row_files.get(path).cloned().unwrap_or_default();
-        (
-            path.clone(),
-            json(&TreeLine { path: path.into(), sha256, size, executable, lfs, read_as }),
-        )
+        let line = json(&TreeLine { path: path.clone(), sha256, size, executable, lfs, read_as });
+        (path.clone(), line)
     });
     let ids = suite.order.iter().flatten().map(|&at| &suite.cases[at as usize].id);
     let order = ids.map(|id| (id.to_string(), json(id)));
@@ -76,80 +74,59 @@ pub fn has_tree(release: &ReleaseInfo) -> bool {
 impl Release<'_> {
     /// Each file that it still keeps, by its path in the suite. The paths are safe to restore.
     pub fn tree(&self) -> Result<BTreeMap<String, StoredFile>> {
-        Ok(self.tree_and_row_files()?.0)
+        Ok(self.less_redacted(self.signed_tree()?).tree)
     }
 
-    /// Its tree, and how the files of rows in it are read.
-    pub fn tree_and_row_files(&self) -> Result<(BTreeMap<String, StoredFile>, RowFiles)> {
-        let (mut tree, mut row_files) = self.signed_tree()?;
-        for path in &self.entry.removed().tree {
-            (_, _) = (tree.remove(path), row_files.remove(path));
-        }
-        Ok((tree, row_files))
-    }
-
-    /// The same, with the files that are redacted.
-    pub(super) fn signed_tree(&self) -> Result<(BTreeMap<String, StoredFile>, RowFiles)> {
-        let (mut files, mut row_files) = (Vec::<(String, StoredFile)>::new(), RowFiles::new());
-        let parse = |line: &str| self.parse::<TreeLine>(TREE, line);
-        self.each_line(
-            TREE,
-            parse,
-            |TreeLine { path, sha256, size, executable, lfs, read_as }, _| {
-                row_files.extend((!read_as.is_empty()).then(|| (path.to_string(), read_as)));
-                files.push((path.into_owned(), StoredFile { sha256, size, executable, lfs }));
-                Ok(())
-            },
-        )?;
-        let unsafe_paths = paths::unsafe_among(files.iter().map(|(path, _)| path.as_str()));
-        if unsafe_paths.is_empty() {
-            return Ok((files.into_iter().collect(), row_files));
-        }
-        Err(Error::Broken(unsafe_paths).map(|finding| finding.in_file(self.first_shard(TREE))))
-    }
-
-    /// Its file lists, and its tree.
+    /// Its file lists, its tree, and how the files of rows in that are read.
     pub fn case_files(&self) -> Result<CaseFiles> {
-        self.with_lists(self.tree_and_row_files()?)
+        Ok(self.less_redacted(self.signed_case_files()?))
     }
 
-    /// The same, with the files that are redacted.
+    fn less_redacted(&self, mut files: CaseFiles) -> CaseFiles {
+        for path in &self.entry.removed().tree {
+            files.tree.remove(path);
+            files.row_files.remove(path);
+        }
+        files
+    }
+
+    /// As [`Self::case_files`], with the files that are redacted.
     pub fn signed_case_files(&self) -> Result<CaseFiles> {
-        self.with_lists(self.signed_tree()?)
+        let files = self.signed_tree()?;
+        let invalid = || self.invalid(LISTS, "this is not a file list in its canonical form");
+        let parse =
+            |line: &str| Ok((Digest::of(line), FileList::from_line(line).ok_or_else(invalid)?));
+        Ok(CaseFiles { lists: self.lines(LISTS, parse)?.into_iter().collect(), ..files })
     }
 
-    fn with_lists(
-        &self,
-        (tree, row_files): (BTreeMap<String, StoredFile>, RowFiles),
-    ) -> Result<CaseFiles> {
-        let mut lists = BTreeMap::new();
-        let parse = |line: &str| match FileList::from_line(line) {
-            Some(list) => Ok((Digest::of(line), list)),
-            None => {
-                Err(self.invalid(LISTS, "this is not a file list in its canonical form").into())
-            }
-        };
-        self.each_line(LISTS, parse, |(digest, list), _| {
-            lists.insert(digest, list);
-            Ok(())
-        })?;
-        Ok(CaseFiles { lists, tree, row_files })
+    /// The same, without the lists.
+    pub(super) fn signed_tree(&self) -> Result<CaseFiles> {
+        let lines = self.lines(TREE, |line| self.parse::<TreeLine>(TREE, line))?;
+        let unsafe_paths = paths::unsafe_among(lines.iter().map(|line| line.path.as_str()));
+        if !unsafe_paths.is_empty() {
+            return Err(Error::Broken(unsafe_paths).map(|it| it.in_file(self.first_shard(TREE))));
+        }
+        let mut files = CaseFiles::default();
+        for TreeLine { path, sha256, size, executable, lfs, read_as } in lines {
+            files.row_files.extend((!read_as.is_empty()).then(|| (path.clone(), read_as)));
+            files.tree.insert(path, StoredFile { sha256, size, executable, lfs });
+        }
+        Ok(files)
     }
 
     /// Its IDs in the order of the source's rows. `None` for a suite without `sources`.
     pub fn order(&self) -> Result<Option<Vec<CaseId>>> {
-        let mut ids = Vec::new();
-        let parse = |line: &str| self.parse(ORDER, line);
-        self.each_line(ORDER, parse, |id, _| {
-            ids.push(id);
-            Ok(())
-        })?;
+        let ids = self.lines(ORDER, |line| self.parse(ORDER, line))?;
         Ok((!self.shards(ORDER).is_empty()).then_some(ids))
     }
 
     /// Its cases in the order of the source's rows, or else by ID.
     pub fn cases_in_order(&self) -> Result<Vec<Case>> {
-        let cases = self.cases()?;
+        self.in_order(self.cases()?)
+    }
+
+    /// The same, given its `cases`.
+    pub fn in_order(&self, cases: Vec<Case>) -> Result<Vec<Case>> {
         let Some(order) = self.positions_in(&cases)? else { return Ok(cases) };
         let mut cases = Vec::from_iter(cases.into_iter().map(Some));
         Ok(order.into_iter().filter_map(|at| cases[at as usize].take()).collect())
@@ -171,22 +148,22 @@ impl Release<'_> {
         let (listed, spare) =
             listed_by(&files, cases).map_err(|cause| self.invalid_in(LISTS, cause))?;
         if let Some(spare) = spare.filter(|_| self.redacted() == 0) {
-            return Err(self
-                .invalid_in(LISTS, format!("no case names the list {}", spare.labelled()))
-                .into());
+            let cause = format!("no case names the list {}", spare.labelled());
+            return Err(self.invalid_in(LISTS, cause).into());
         }
-        let is_spare =
-            |path: &&String| !listed.contains(*path) && !files.row_files.contains_key(*path);
-        if let Some(path) = files
-            .tree
-            .keys()
-            .filter(is_spare)
-            .find(|path| !self.entry.removed().tree.contains(*path))
-        {
+        if let Some(path) = unused(&files, &listed).difference(&self.entry.removed().tree).next() {
             return Err(self.invalid_in(TREE, format!("no case has the file `{path}`")).into());
         }
         let missing = || self.invalid_in(ORDER, "the manifest does not list this file".into());
         Ok((files, Some(self.positions_in(cases)?.ok_or_else(missing)?)))
+    }
+
+    /// The paths that `cases` list, of its `files`.
+    pub fn paths_of(&self, files: &CaseFiles, cases: &[Case]) -> Result<HashSet<String>> {
+        if files.lists.is_empty() && files.tree.is_empty() {
+            return Ok(HashSet::new());
+        }
+        Ok(listed_by(files, cases).map_err(|cause| self.invalid("", cause))?.0)
     }
 
     fn first_shard(&self, stem: &str) -> String {
@@ -202,7 +179,7 @@ impl Release<'_> {
 /// and a list that no line names.
 ///
 /// A path is looked up once for all the cases that fill it alike, since many may share a long list.
-pub(super) fn listed_by(
+fn listed_by(
     files: &CaseFiles,
     cases: &[Case],
 ) -> Result<(HashSet<String>, Option<Digest>), String> {
@@ -217,9 +194,10 @@ pub(super) fn listed_by(
             let groups = by_names.entry(digest).or_insert_with(|| grouped_by_names(list));
             for (n, (names, paths)) in groups.iter().enumerate() {
                 let values = Vec::from_iter(names.iter().map(|name| line::field(line, name)));
-                for (path, listed) in
-                    if seen.insert((digest, n, values)) { &paths[..] } else { &[] }
-                {
+                if !seen.insert((digest, n, values)) {
+                    continue;
+                }
+                for (path, listed) in paths {
                     let path = fill(path, line).ok_or_else(|| unfit("does not fit its list"))?;
                     if files.tree.get(&path).map(ListedFile::from) != Some(*listed) {
                         return Err(unfit(&format!("lists `{path}` otherwise than the tree does")));
@@ -230,6 +208,13 @@ pub(super) fn listed_by(
         }
     }
     Ok((listed_paths, files.lists.keys().find(|digest| !by_names.contains_key(digest)).copied()))
+}
+
+/// The paths of `files` that are neither `listed` nor files of rows.
+pub(super) fn unused(files: &CaseFiles, listed: &HashSet<String>) -> BTreeSet<String> {
+    let is_unused =
+        |path: &&String| !listed.contains(*path) && !files.row_files.contains_key(*path);
+    files.tree.keys().filter(is_unused).cloned().collect()
 }
 
 /// The files of a list, by the fields that their paths are filled from.

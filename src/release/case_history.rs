@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::Releases;
 use crate::Result;
-use crate::case::{CaseId, Labelled};
+use crate::case::{CaseId, Digest, Labelled};
 use crate::change::{Action, Amendment, CaseComparer, FileChange, Side, Version};
 
 /// What one release did to a case.
@@ -69,82 +69,53 @@ pub enum Happened {
 
 /// What happened to `id`, oldest first. Nothing if it was never released.
 pub fn case_history(releases: &Releases, id: &CaseId) -> Result<Vec<Event>> {
+    use Happened::{Absent, Added, Changed, Redacted, Restored, Retired, Superseded};
     // The case as it last was, and a release that held it so.
     let (mut events, mut last) = (Vec::<Event>::new(), None::<(String, Side)>);
     releases.prefetch()?;
     for release in releases.all() {
-        let side = release.side()?;
-        let is_gone = |event: &Event| {
-            matches!(
-                event.what,
-                Happened::Superseded { .. } | Happened::Retired { .. } | Happened::Absent
-            )
-        };
-        let was_gone = events.last().is_some_and(is_gone);
+        let (side, previous) = (release.side()?, events.last().map(|event| &event.what));
+        let has_left = matches!(previous, Some(Superseded { .. } | Retired { .. }));
+        let is_absent = matches!(previous, Some(Absent));
         let line = side.lines([id])?.into_values().next();
-        let what = match (line, &last) {
-            (None, _) if let Some(at) = side.position(id) => {
-                last = None;
-                Happened::Redacted { digest: side.held[at].digest.labelled() }
-            }
-            (None, _) if events.is_empty() => continue,
-            (None, _) => {
-                let successors = side.ancestry.links.iter().filter(|(_, olds)| olds.contains(id));
-                let by: Vec<_> = successors.map(|(new, _)| new.clone()).collect();
-                let was_absent =
-                    matches!(events.last(), Some(Event { what: Happened::Absent, .. }));
-                match (was_gone, release.version().is_stable()) {
-                    (false, false) => Happened::Absent,
-                    (true, is_stable) if !(is_stable && was_absent) => continue,
-                    _ if by.is_empty() => {
-                        Happened::Retired { reason: side.ancestry.reasons.get(id).cloned() }
-                    }
-                    _ => Happened::Superseded { by },
+        let what = if let Some(line) = line {
+            let digest = Digest::of(&line).labelled();
+            let what = match (&last, previous) {
+                (Some((was, old)), _) if *was != line => {
+                    let change = CaseComparer::new(old, &side).compare(was, &line, false)?;
+                    let files = [&change.files[..], &change.shared.files].concat();
+                    let amendments = side.ancestry.amendments_since(&old.ancestry, id).to_vec();
+                    let action = if amendments.is_empty() { change.action } else { Action::Rerun };
+                    Changed { digest, fields: change.fields, files, action, amendments }
                 }
-            }
-            (Some(now), before) => {
-                let digest = crate::case::Digest::of(&now).labelled();
-                let what = match before {
-                    None if was_gone => Happened::Restored { digest },
-                    None if let Some(Event {
-                        what: Happened::Redacted { digest: was }, ..
-                    }) = events.last() =>
-                    {
-                        let (fields, files, amendments) = Default::default();
-                        let action = if *was == digest { Action::Keep } else { Action::Rerun };
-                        Happened::Changed { digest, fields, files, action, amendments }
-                    }
-                    None => Happened::Added {
-                        digest,
-                        supersedes: side
-                            .ancestry
-                            .links
-                            .get(id)
-                            .into_iter()
-                            .flatten()
-                            .cloned()
-                            .collect(),
-                    },
-                    Some((was, old)) if *was != now => {
-                        let change = CaseComparer::new(old, &side).compare(was, &now, false)?;
-                        let files = [&change.files[..], &change.shared.files].concat();
-                        let amendments = side.ancestry.amendments_since(&old.ancestry, id).to_vec();
-                        let action =
-                            if amendments.is_empty() { change.action } else { Action::Rerun };
-                        Happened::Changed {
-                            digest,
-                            fields: change.fields,
-                            files,
-                            action,
-                            amendments,
-                        }
-                    }
-                    Some(_) if was_gone => Happened::Restored { digest },
-                    Some(_) => continue,
-                };
-                last = Some((now, side));
-                what
-            }
+                _ if has_left || is_absent => Restored { digest },
+                (Some(_), _) => continue,
+                (None, Some(Redacted { digest: was })) => {
+                    let (fields, files, amendments) = Default::default();
+                    let action = if *was == digest { Action::Keep } else { Action::Rerun };
+                    Changed { digest, fields, files, action, amendments }
+                }
+                (None, _) => {
+                    let olds = side.ancestry.links.get(id).into_iter().flatten();
+                    Added { digest, supersedes: olds.cloned().collect() }
+                }
+            };
+            last = Some((line, side));
+            what
+        } else if let Some(at) = side.position(id) {
+            last = None;
+            Redacted { digest: side.held[at].digest.labelled() }
+        } else if previous.is_none() || has_left {
+            continue;
+        } else if release.version().is_stable() {
+            let successors = side.ancestry.links.iter().filter(|(_, olds)| olds.contains(id));
+            let by = Vec::from_iter(successors.map(|(new, _)| new.clone()));
+            let reason = side.ancestry.reasons.get(id).cloned();
+            if by.is_empty() { Retired { reason } } else { Superseded { by } }
+        } else if is_absent {
+            continue;
+        } else {
+            Absent
         };
         events.push(Event { version: release.version().clone(), what });
     }

@@ -26,17 +26,15 @@ impl Checkpoints {
         let Some(repo) = repo else { return Ok(Self { digests, later: None }) };
         let is_vouched = holds_all(&own, &digests);
         for tip in branch_tips(files, repo)? {
-            let tree = repo.commit(tip)?.tree;
-            let there = match SuiteTree::at(repo, tree, &repo.prefix)? {
-                None => SuiteTree::find(repo, tree, &repo.prefix, &own)?,
+            let there = match SuiteTree::here(repo, tip)? {
+                None => SuiteTree::find(repo, repo.commit(tip)?.tree, &repo.prefix, &own)?,
                 here => here,
             };
-            let is_later =
-                |there: &SuiteTree| there.lines.len() > own.len() && there.lines.starts_with(&own);
-            let Some(there) = there.filter(|it| is_later(it) && holds_all(&it.lines, &digests))
-            else {
-                continue;
+            let is_later = |it: &SuiteTree| {
+                let lines = &it.lines;
+                lines.len() > own.len() && lines.starts_with(&own) && holds_all(lines, &digests)
             };
+            let Some(there) = there.filter(is_later) else { continue };
             let later = Log::read_vouched(&there.files, &digests);
             if is_vouched {
                 return Ok(Self { digests, later: later.ok() });
@@ -82,12 +80,8 @@ impl Checkpoints {
     /// The log of `files`, as far as these checkpoints vouch for its key resets.
     pub fn read_log(&self, files: &dyn Files) -> Result<Log> {
         let log = Log::read_vouched(files, &self.digests)?;
-        Ok(match &self.later {
-            Some(later) => {
-                Releases::new(files, log.with_yanks_of(later)).with_redactions_of(later)?.log
-            }
-            None => log,
-        })
+        let Some(later) = &self.later else { return Ok(log) };
+        Ok(Releases::new(files, log.with_yanks_of(later)).with_redactions_of(later)?.log)
     }
 }
 

@@ -101,6 +101,11 @@ impl<'a> Release<'a> {
         })
     }
 
+    /// A side that has its settings and files, and no cases. The index is not read.
+    pub fn side_without_cases(self) -> Result<Side<'a>> {
+        self.side_with([])
+    }
+
     fn side_from(self, rows: impl FnOnce(&mut dyn FnMut(Brief)) -> Result<()>) -> Result<Side<'a>> {
         let (mut held, mut ancestry, mut end) = (Vec::new(), Ancestry::default(), 0);
         // Growing would copy it. A count that is too large to be true does no harm.
@@ -122,7 +127,7 @@ impl<'a> Release<'a> {
             redacted: self.unreadable(),
             ancestry,
             fetch: Box::new(move |held, wanted| self.fetch(held, wanted, end)),
-            files: Box::new(ReleasedFiles::of(self)),
+            files: Box::new(ReleasedFiles { release: self, listed: Default::default() }),
         })
     }
 

@@ -22,8 +22,10 @@ impl Release<'_> {
         known: &Suite,
         is_judged: bool,
     ) -> Option<Suite> {
-        let suite = || self.suite_from(history, known, is_judged).ok().flatten();
-        self.judge((!self.lacks_lines(history)).then(suite)??, history).ok()
+        if self.lacks_lines(history) {
+            return None;
+        }
+        self.judge(self.suite_from(history, known, is_judged).ok()??, history).ok()
     }
 
     fn suite_from(
@@ -52,11 +54,10 @@ impl Release<'_> {
         let place = Place { file: "".into(), line: 1 };
         let case = |(Stamp { id, .. }, at): (&Stamp, Option<usize>)| match at {
             Some(at) => Some(known.cases[at].clone()),
-            None => Some(Case {
-                id: id.clone(),
-                line: (**others.get(id)?).into(),
-                place: place.clone(),
-            }),
+            None => {
+                let line = others.get(id)?.as_str().into();
+                Some(Case { id: id.clone(), line, place: place.clone() })
+            }
         };
         let cases: Option<Vec<Case>> = side.held.iter().zip(found).map(case).collect();
         let Some(cases) = cases else { return Ok(None) };

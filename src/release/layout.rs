@@ -31,27 +31,23 @@ pub fn check_layout(files: &dyn Files, lines: &[LogLine]) -> Result<()> {
         let path = entry.path.as_str();
         let name = path.rsplit('/').next().unwrap_or(path);
         let kind = match path {
-            LOG_FILE | ATTRIBUTES_FILE => EntryKind::File,
-            RELEASES_DIR | ENTRIES_DIR | STORE_DIR => EntryKind::Folder,
-            _ if listed.contains(path) => EntryKind::Folder,
-            _ if Version::parse(name).is_ok() || name.parse::<usize>().is_ok() => {
+            LOG_FILE | ATTRIBUTES_FILE => Some(EntryKind::File),
+            RELEASES_DIR | ENTRIES_DIR | STORE_DIR => Some(EntryKind::Folder),
+            _ => listed.contains(path).then_some(EntryKind::Folder),
+        };
+        let finding = match kind {
+            Some(kind) if kind == entry.kind => continue,
+            Some(_) => wrong_type(path, entry.kind),
+            None if Version::parse(name).is_ok() || name.parse::<usize>().is_ok() => {
                 let help = "remove it, or restore the log from git; only caselock adds entries";
-                findings.push(
-                    ENTRY_UNLISTED
-                        .finding("the log has no line for this entry", help)
-                        .in_file(path),
-                );
-                continue;
+                ENTRY_UNLISTED.finding("the log has no line for this entry", help)
             }
-            _ => {
+            None => {
                 let cause = format!("`{name}` is not a version, and nothing else may stand here");
-                findings.push(RELEASE_NAME.finding(cause, "remove it").in_file(path));
-                continue;
+                RELEASE_NAME.finding(cause, "remove it")
             }
         };
-        if entry.kind != kind {
-            findings.push(wrong_type(path, entry.kind));
-        }
+        findings.push(finding.in_file(path));
     }
     if (!lines.is_empty() || files.size(ATTRIBUTES_FILE)?.is_some()) && !has_attributes(files)? {
         let finding =

@@ -34,7 +34,6 @@ pub mod writer;
 
 pub use suite_tree::{Pair, SUITE_PARTS, SuiteTree, Visit, changed_suites};
 
-pub use binary_values::each_binary_value;
 pub use case_files::has_tree;
 pub use checkpoints::{CHECKPOINT_KEY, Checkpoints};
 pub use judged::{Claim, Judged};

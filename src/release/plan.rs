@@ -105,18 +105,8 @@ impl<'a> Review<'a> {
             let step = Diff::between(&yanked.side()?, &new)?.required_bump;
             floors.extend(step.map(|step| Floor { release: yanked.version().clone(), step }));
         }
-        Ok(Self {
-            suite,
-            base,
-            old,
-            new,
-            diff,
-            obstacles,
-            message: None,
-            floors,
-            highest: history.log.highest().cloned(),
-            index,
-        })
+        let highest = history.log.highest().cloned();
+        Ok(Self { suite, base, old, new, diff, obstacles, message: None, floors, highest, index })
     }
 
     pub fn with_message(self, message: Option<Message>) -> Self {

@@ -42,12 +42,15 @@ enum BranchVisibility {
 impl<'a> Published<'a> {
     /// As a clone sees it: the local `branch`, and those of its remotes.
     pub fn in_clone(repo: &'a Repo, branch: &str) -> Result<Self> {
-        let tips = repo.branch_tips(branch)?;
-        Ok(Self::new(
-            repo,
-            if tips.is_empty() { BranchVisibility::Unseen } else { BranchVisibility::Local },
-            tips,
-        ))
+        Ok(Self::at_tips(repo, repo.branch_tips(branch)?))
+    }
+
+    /// As [`Self::in_clone`], for a caller that has the branch's `tips`.
+    pub fn at_tips(repo: &'a Repo, tips: Vec<ObjectId>) -> Self {
+        if tips.is_empty() {
+            return Self::without_branch(repo);
+        }
+        Self::new(repo, BranchVisibility::Local, tips)
     }
 
     /// Only what a clone knows its remotes to have on `branch`.
@@ -81,28 +84,27 @@ impl<'a> Published<'a> {
 
     /// Whether the entry on line `at` of `suite_tree` is a published one: byte for byte, but for redactions.
     pub fn holds(&self, suite_tree: &SuiteTree, at: usize) -> Result<bool> {
-        self.any(&suite_tree.dir, &suite_tree.files, &suite_tree.lines, at, |other| {
+        self.any(&suite_tree.dir, &suite_tree.files, &suite_tree.lines, at, &|other| {
             suite_tree.shares_entry_but_for_redactions(other, at)
         })
     }
 
     /// Whether the line `at` of `suite_tree` is published, whatever has become of its entry's files.
     pub fn lists(&self, suite_tree: &SuiteTree, at: usize) -> Result<bool> {
-        let SuiteTree { dir, files, lines } = suite_tree;
-        self.any(dir, files, lines, at, |other| Ok(other.lines.get(at) == lines.get(at)))
+        self.lists_in(&suite_tree.dir, &suite_tree.files, &suite_tree.lines, at)
+    }
+
+    fn lists_in(&self, dir: &str, files: &dyn Files, lines: &[LogLine], at: usize) -> Result<bool> {
+        self.any(dir, files, lines, at, &|other| Ok(other.lines.get(at) == lines.get(at)))
     }
 
     /// How many entries of the working files' `log` are published. They are the first ones.
     pub fn count(&self, files: &dyn Files, log: &Log) -> Result<usize> {
-        let lines = log.lines();
-        for at in (0..lines.len()).rev() {
-            if self.any(&self.repo.prefix, files, &lines, at, |other| {
-                Ok(other.lines.get(at) == lines.get(at))
-            })? {
-                return Ok(at + 1);
-            }
+        let (lines, mut count) = (log.lines(), log.entries().len());
+        while count > 0 && !self.lists_in(&self.repo.prefix, files, &lines, count - 1)? {
+            count -= 1;
         }
-        Ok(0)
+        Ok(count)
     }
 
     /// Whether the suite, where it is published, passes `has_entry`.
@@ -112,7 +114,7 @@ impl<'a> Published<'a> {
         files: &dyn Files,
         lines: &[LogLine],
         at: usize,
-        has_entry: impl Fn(&SuiteTree) -> Result<bool>,
+        has_entry: &dyn Fn(&SuiteTree) -> Result<bool>,
     ) -> Result<bool> {
         if self.is_branch_unseen() {
             return Ok(!is_short(files, lines, at)?);

@@ -150,6 +150,20 @@ impl<'a> Release<'a> {
         self.each_line_of(&shards.collect::<Result<Vec<_>>>()?, make, take)
     }
 
+    /// As [`Self::each_line`], for a caller that wants all the items.
+    pub(super) fn lines<T: Send>(
+        &self,
+        stem: &str,
+        make: impl Fn(&str) -> Result<T> + Sync,
+    ) -> Result<Vec<T>> {
+        let mut items = Vec::new();
+        self.each_line(stem, make, |item, _| {
+            items.push(item);
+            Ok(())
+        })?;
+        Ok(items)
+    }
+
     pub(super) fn each_line_of<T: Send>(
         &self,
         files: &[Listed],

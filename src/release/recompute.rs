@@ -37,10 +37,14 @@ impl Release<'_> {
         let kind = history.kind_for(&suite).map_err(here)?;
         let review = Review::by_format(history, &suite, kind)?.with_message(self.message()?);
         let plan = review.plan(Some(self.version())).map_err(here)?;
-        let Some(name) = self.differs_from(plan)? else { return Ok(suite) };
+        let differing = self.differs_from(plan)?;
+        differing.map_or(Ok(suite), |name| Err(self.not_as_tagged(&name)))
+    }
+
+    pub(super) fn not_as_tagged(&self, name: &str) -> Error {
         let cause =
             format!("this is not what `caselock tag` writes for the cases of {}", self.version());
-        Err(self.invalid(&name, cause).into())
+        self.invalid(name, cause).into()
     }
 
     /// A file of this release that `plan` would write otherwise. The notes follow from the rest,
@@ -66,11 +70,8 @@ impl Release<'_> {
         let read = |line: &str| reader.read(json::parse(line, 1)?, &file);
         let (mut cases, mut unfinished) = (Vec::new(), Vec::new());
         let take = |row: CaseRow, place| {
-            unfinished.extend(
-                row.unfinished
-                    .into_iter()
-                    .map(|finding| Finding { file: None, ..finding }.at(&place)),
-            );
+            let here = |finding| Finding { file: None, ..finding }.at(&place);
+            unfinished.extend(row.unfinished.into_iter().map(here));
             cases.push(Case { place, ..row.case });
             Ok(())
         };

@@ -19,7 +19,7 @@ use crate::change::{Ancestry, Side, Stamp, laid_over};
 use crate::git::{ObjectId, TreeFiles};
 use crate::source::{Entry, Files, Reader};
 use crate::suite::{CASES_DIR, LINEAGE_FILE, Suite};
-use crate::text::json;
+use crate::text::{json, put};
 use crate::trust::{LogLine, RELEASES_DIR};
 use crate::{IoContext, Result, disk};
 
@@ -78,10 +78,8 @@ impl<'a> RecalledRevision<'a> {
         let row = |row: &str| {
             let (digest, rest) = row.split_once(' ')?;
             let (id, path) = rest.split_once('\t')?;
-            Some((
-                Stamp { id: CaseId::new(id).ok()?, digest: digest.parse().ok()?, at: 0 },
-                Box::from(path),
-            ))
+            let stamp = Stamp { id: CaseId::new(id).ok()?, digest: digest.parse().ok()?, at: 0 };
+            Some((stamp, Box::from(path)))
         };
         let mut unread: Vec<(Stamp, Box<str>)> = rows.lines().map(row).collect::<Option<_>>()?;
 
@@ -108,10 +106,8 @@ impl<'a> RecalledRevision<'a> {
             return None;
         }
         let read = suite.cases.iter().map(|case| {
-            (
-                Stamp { id: case.id.clone(), digest: case.digest(), at: 0 },
-                Box::from(&*case.place.file),
-            )
+            let stamp = Stamp { id: case.id.clone(), digest: case.digest(), at: 0 };
+            (stamp, Box::from(&*case.place.file))
         });
         let cases = laid_over(unread, read, |(stamp, _)| &stamp.id).collect();
         drop(folded);
@@ -129,12 +125,9 @@ impl<'a> RecalledRevision<'a> {
             let linking = suite.lineage.links.iter().map(|link| link.place.file.to_string());
             let linking = linking.filter(|path| path != LINEAGE_FILE).collect();
             let mut body = json(&Head { tree: files.root.to_string(), ancestry, linking }) + "\n";
-            body.extend(
-                suite
-                    .cases
-                    .iter()
-                    .map(|it| format!("{} {}\t{}\n", it.digest(), it.id, it.place.file)),
-            );
+            for case in &suite.cases {
+                put!(body, "{} {}\t{}", case.digest(), case.id, case.place.file);
+            }
             // A write that is cut short fails the checksum.
             checksum(&body)
                 .inspect(|sum| _ = fs::write(cache_path(&files), format!("{sum}\n{body}")));
@@ -163,10 +156,8 @@ impl<'a> RecalledRevision<'a> {
 }
 
 fn cache_path(files: &TreeFiles) -> PathBuf {
-    files
-        .repo
-        .git_dir
-        .join(format!("caselock-{}-revision.cache", Digest::of(&files.repo.prefix).short()))
+    let suite = Digest::of(&files.repo.prefix).short();
+    files.repo.git_dir.join(format!("caselock-{suite}-revision.cache"))
 }
 
 fn checksum(body: &str) -> Option<String> {

@@ -10,14 +10,8 @@ use crate::source::StoredFile;
 use crate::suite::case_files::CaseFiles;
 
 pub(super) struct ReleasedFiles<'a> {
-    release: Release<'a>,
-    listed: OnceLock<CaseFiles>,
-}
-
-impl<'a> ReleasedFiles<'a> {
-    pub fn of(release: Release<'a>) -> Self {
-        Self { release, listed: OnceLock::new() }
-    }
+    pub release: Release<'a>,
+    pub listed: OnceLock<CaseFiles>,
 }
 
 impl SideFiles for ReleasedFiles<'_> {

@@ -1,13 +1,13 @@
 //! An entry's files against its manifest.
 
 use std::collections::{BTreeSet, HashMap};
-use std::io::{BufRead, BufReader, Read, Write};
+use std::io::{BufRead, BufReader, Read};
 
 use super::Release;
 use super::read::{CASES, INDEX, NOTES_FILE};
 use super::rules::{FILE_CHANGED, FILE_EXTRA, FILE_TYPE};
 use super::shards::{MAX_FILE_BYTES, is_shard};
-use crate::case::{Digest, Hasher, line};
+use crate::case::{Case, Digest, Hasher, line};
 use crate::change::Version;
 use crate::source::{EntryKind, Files};
 use crate::suite::{LFS_POINTER, SETTINGS_FILE};
@@ -21,14 +21,7 @@ const RESTORE: &str =
 
 /// Verifies that an entry holds the files that its manifest lists, byte for byte, and no others.
 pub fn verify_entry(files: &dyn Files, entry: &VerifiedEntry) -> Result<()> {
-    let mut findings = Findings::default();
-    findings.keep(verify_listing(files, entry))?;
-    findings.keep(Release::of(files, entry).map_or(Ok(()), |release| release.verify_bytes()))?;
-    findings.finish()?;
-    Release::of(files, entry).map_or(Ok(()), |release| release.verify_remaining_files())?;
-    // A kind checks its own files as it reads them.
-    let checked = Release::of(files, entry).filter(|_| entry.manifest().format > StoredFormat::V1);
-    checked.map_or(Ok(()), |release| release.kind().map(drop))
+    Release::of(files, entry).map_or_else(|| verify_listing(files, entry), |it| it.verify(true))
 }
 
 /// Verifies the names and types of an entry's files, and reads none.
@@ -69,7 +62,30 @@ pub(super) fn not_as_released(version: &Version) -> Finding {
 }
 
 impl Release<'_> {
-    fn verify_bytes(&self) -> Result<()> {
+    /// As [`verify_entry`] and then [`Self::cases`], but each shard is checked once, as it is parsed.
+    pub fn verified_cases(&self) -> Result<Vec<Case>> {
+        match parallel::join(|| self.cases(), || self.verify(false)) {
+            (Ok(cases), Ok(())) if cases.len() + self.redacted() == self.info.cases => Ok(cases),
+            // The whole check names each fault.
+            (cases, _) => self.verify(true).and(cases),
+        }
+    }
+
+    /// Without `with_shards`, the digest of each shard and the number of cases are left to the caller.
+    fn verify(&self, with_shards: bool) -> Result<()> {
+        let mut findings = Findings::default();
+        findings.keep(verify_listing(self.files, self.entry))?;
+        findings.keep(self.verify_bytes(with_shards))?;
+        findings.finish()?;
+        self.verify_remaining_files()?;
+        // A kind checks its own files as it reads them.
+        if self.entry.manifest().format > StoredFormat::V1 {
+            self.kind()?;
+        }
+        Ok(())
+    }
+
+    fn verify_bytes(&self, with_shards: bool) -> Result<()> {
         let _task = progress::begin("Hashing");
         self.files.prefetch(&self.paths())?;
         let each_file = || {
@@ -77,7 +93,8 @@ impl Release<'_> {
                 Some((found, _)) if found != digest => Err(self.changed(name)),
                 found => Ok(found.filter(|_| is_shard(name, CASES)).map_or(0, |(_, lines)| lines)),
             };
-            parallel::map(&Vec::from_iter(self.kept_files()), |file| verify(*file))
+            let files = self.kept_files().filter(|(name, _)| with_shards || !is_shard(name, CASES));
+            parallel::map(&Vec::from_iter(files), |file| verify(*file))
         };
         let all_cases = || match self.shards(CASES)[..] {
             // Its index stands in for the digest, which is then only its name.
@@ -98,7 +115,7 @@ impl Release<'_> {
             format!("the manifest lists no `{name}`")
         } else if digest != self.info.digest.0 {
             "`digest` is not the digest of the cases".to_owned()
-        } else if cases != self.info.cases {
+        } else if with_shards && cases != self.info.cases {
             format!("`cases` is {}, and the release has {cases}", self.info.cases)
         } else {
             return Ok(());
@@ -129,7 +146,7 @@ impl Release<'_> {
             let Some(input) = self.files.open(&path)? else { return Ok(None) };
             let mut input = BufReader::with_capacity(1 << 17, input.take(MAX_FILE_BYTES + 1));
             while let block @ [_, ..] = input.fill_buf().doing(format_args!("read {path}"))? {
-                hasher.write_all(block).expect("a hasher takes any bytes");
+                hasher.update(block);
                 lines += memchr::memchr_iter(b'\n', block).count();
                 let count = block.len();
                 input.consume(count);
@@ -145,17 +162,13 @@ impl Release<'_> {
         let bytes = self.files.read(&path, MAX_FILE_BYTES).ok().flatten().unwrap_or_default();
         let text = String::from_utf8_lossy(&bytes);
         let finding = if text.starts_with(LFS_POINTER) {
-            FILE_TYPE.finding(
-                "this is an LFS pointer, and a release holds the bytes themselves",
-                "restore it from git",
-            )
+            let cause = "this is an LFS pointer, and a release holds the bytes themselves";
+            FILE_TYPE.finding(cause, "restore it from git")
         } else if self.digest_of_file(name) == Some(Digest::of(text.replace("\r\n", "\n"))) {
-            FILE_CHANGED.finding(
-                "the file's line ends were turned into CRLF",
-                "check it out again, or copy it as binary",
-            )
-        } else if let Some(cases) =
-            is_shard(name, CASES).then(|| self.edited_cases(&text)).flatten()
+            let cause = "the file's line ends were turned into CRLF";
+            FILE_CHANGED.finding(cause, "check it out again, or copy it as binary")
+        } else if is_shard(name, CASES)
+            && let Some(cases) = self.edited_cases(&text)
         {
             return Error::Broken(cases).map(|finding| finding.in_file(&*path));
         } else {
@@ -186,13 +199,10 @@ impl Release<'_> {
             lines.iter().enumerate().find_map(|(n, (_, at))| at.as_ref()?.checked_sub(n))
         };
         let expected = |n: usize| Some(side.held.get(first? + n)?.id.to_string());
-        let edited = lines.iter().enumerate().filter(|(_, (_, at))| at.is_none()).filter_map(
-            |(n, (line, _))| {
-                let id =
-                    line::text_field(line, &side.settings.fields.id).or_else(|| expected(n))?;
-                Some(finding(&id, "is not as it was released", n))
-            },
-        );
+        let edited = (0..lines.len()).filter(|&n| lines[n].1.is_none()).filter_map(|n| {
+            let id = line::text_field(lines[n].0, &side.settings.fields.id);
+            Some(finding(&id.or_else(|| expected(n))?, "is not as it was released", n))
+        });
         let edited: Vec<_> = edited.take(MAX_NAMED).collect();
         if !edited.is_empty() {
             return Some(edited);

@@ -19,7 +19,7 @@ use crate::case::{Case, Digest, line};
 use crate::injection::schema::InjectionCase;
 use crate::project::out_folder::Folder;
 use crate::project::{Outcome, Project};
-use crate::release::{Release, each_binary_value, tags};
+use crate::release::{Release, tags};
 use crate::text::escape::code_list;
 use crate::text::{json_file, regex};
 use crate::{Result, injection};
@@ -82,10 +82,9 @@ fn write(release: &Release, about: &About, out: &Path) -> Result<Vec<String>> {
         }
     }
     files::write_tree(&mut folder, release)?;
-    release.require_binary_values(&cases)?;
     let has_files = !case_files.tree.is_empty();
     let add = |digest, bytes: &[u8]| folder.add(&format!("{}/{digest}", files::BINARY_DIR), bytes);
-    let has_binary_values = each_binary_value(&side, &cases, add)?;
+    let has_binary_values = release.each_binary_value(&side, &cases, add)?;
     let dataset = Dataset {
         release,
         about,

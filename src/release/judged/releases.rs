@@ -26,6 +26,7 @@ impl Claim {
     }
 }
 
+/// The bytes of a release need no reading.
 const INTACT: &str = "intact";
 const RECOMPUTED: &str = "recomputed";
 
@@ -39,11 +40,6 @@ impl Judged {
             .map(|claim| claim.into_iter().for_each(|it| self.add(it)))
     }
 
-    /// Whether the bytes of `release` need no reading.
-    fn is_intact(&self, files: &TreeFiles, release: &Release) -> Result<bool> {
-        self.has_about(INTACT, files, release)
-    }
-
     /// The blob of each file of `release`, by its digest, if they are known to agree.
     pub fn blobs(
         &self,
@@ -52,7 +48,7 @@ impl Judged {
     ) -> Result<HashMap<Digest, ObjectId>> {
         let mut blobs = HashMap::new();
         if let Some(release) = release
-            && self.is_intact(files, &release)?
+            && self.has_about(INTACT, files, &release)?
         {
             for (name, digest) in &release.info.files {
                 blobs.extend(files.entry(&release.path(name))?.map(|entry| (*digest, entry.id)));
@@ -65,9 +61,9 @@ impl Judged {
     pub fn prefetch(&self, files: &TreeFiles, releases: &Releases) -> Result<()> {
         let mut paths = Vec::new();
         for release in releases.all() {
-            paths.extend(
-                (!self.is_intact(files, &release)?).then(|| release.paths()).into_iter().flatten(),
-            );
+            if !self.has_about(INTACT, files, &release)? {
+                paths.extend(release.paths());
+            }
         }
         releases.files.prefetch(&paths)
     }
@@ -75,7 +71,9 @@ impl Judged {
     /// As [`verify_entry`].
     pub fn verify(&self, files: &TreeFiles, entry: &VerifiedEntry) -> Result<()> {
         match Release::of(files, entry) {
-            Some(release) if self.is_intact(files, &release)? => verify_listing(files, entry),
+            Some(release) if self.has_about(INTACT, files, &release)? => {
+                verify_listing(files, entry)
+            }
             Some(release) => {
                 verify_entry(files, entry).and_then(|()| self.add_about(INTACT, files, &release))
             }

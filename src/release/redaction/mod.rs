@@ -15,7 +15,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::read::NOTES_FILE;
 use super::rules::REDACTED;
 use super::{Release, Releases};
-use crate::case::{Binary, Case, CaseId, Digest};
+use crate::case::{Case, CaseId, Digest};
 use crate::change::Version;
 use crate::source::Files;
 use crate::suite::Suite;
@@ -48,24 +48,6 @@ impl<'a> Release<'a> {
         let reason = self.entry.redactions().last().map_or("", |last| &last.reason);
         let cause = format!("{what} of {} is redacted: {reason}", self.version());
         REDACTED.finding(cause, "`caselock log` lists the redactions")
-    }
-
-    /// Refuses `cases` with binary values while a Parquet file, which may have held them, is redacted.
-    pub fn require_binary_values(&self, cases: &[Case]) -> Result<()> {
-        let removed = &self.entry.removed().tree;
-        if removed.is_empty()
-            || cases.iter().all(|case| Binary::all_in(&case.line).next().is_none())
-        {
-            return Ok(());
-        }
-        let mut files =
-            self.signed_tree()?.1.into_iter().filter(|(path, _)| removed.contains(path));
-        match files.find(|(path, all)| all.iter().any(|how| how.is_parquet(path))) {
-            Some((path, _)) => {
-                Err(self.is_gone(&format!("`{path}`, with other rows' binary values,")).into())
-            }
-            None => Ok(()),
-        }
     }
 
     /// The digest that its file `name` has today. `None` if it has no such file, or no longer.

@@ -11,6 +11,7 @@ use crate::release::writer::{LogWriter, Shortening, StagedRedaction};
 use crate::release::{Release, Releases};
 use crate::source::{Disk, Files};
 use crate::suite::Suite;
+use crate::suite::case_files::CaseFiles;
 use crate::text::escape::shell;
 use crate::{Error, Findings, Result};
 
@@ -207,7 +208,7 @@ fn check_files_that_stay(
         (BTreeSet::new(), BTreeSet::new(), BTreeSet::new());
     for release in meant {
         let Some(removed) = staged.releases.get(release.version()) else { continue };
-        let (tree, row_files) = release.tree_and_row_files()?;
+        let CaseFiles { tree, row_files, .. } = release.case_files()?;
         if let Some(path) = release.file_with_row(removed, &writer.config)? {
             let cause = format!(
                 "`{path}` holds a row to redact, and other cases of {} use it as a file",

@@ -3,7 +3,8 @@
 //! Every rule still binds the cases that can be read. The notes cannot be written again, and the
 //! index is believed for the redacted cases, until they are put back.
 
-use crate::Result;
+use std::collections::BTreeMap;
+
 use crate::case::{CaseId, Digest};
 use crate::change::{Changed, Diff, Floor, Index, Record, Side, choose_version};
 use crate::release::case_files::{LISTS, ORDER, TREE};
@@ -12,7 +13,7 @@ use crate::release::shards::is_shard;
 use crate::release::{Release, Releases, verify_entry};
 use crate::suite::Suite;
 use crate::trust::MANIFEST_FILE;
-use crate::{Error, Findings};
+use crate::{Findings, Result};
 
 impl Release<'_> {
     /// Whether it has lost anything, or a release that it was compared with has lost lines since.
@@ -39,32 +40,24 @@ impl Release<'_> {
         if suite.redacted.is_empty() {
             findings.extend(kind.obstacles(suite));
         }
-        findings.extend(
-            choose_version(Some(self.version()), history.log.highest(), &floors(history, &own)?)
-                .err(),
-        );
+        let floors = floors(history, &own)?;
+        findings.extend(choose_version(Some(self.version()), history.log.highest(), &floors).err());
         findings.finish()?;
 
-        let mut of_kind = kind
-            .release_files(&suite.config.settings)
-            .into_iter()
-            .map(|(name, bytes)| (name, Digest::of(bytes)))
-            .collect::<Vec<_>>();
-        of_kind.sort();
+        let of_kind = kind.release_files(&suite.config.settings).into_iter();
+        let of_kind = BTreeMap::from_iter(of_kind.map(|(name, bytes)| (name, Digest::of(bytes))));
         let has_lines =
             |name: &str| [CASES, INDEX, LISTS, TREE, ORDER].iter().any(|stem| is_shard(name, stem));
         let others =
             self.info.files.iter().filter(|(name, _)| !has_lines(name) && *name != NOTES_FILE);
         let working = Side::working("", suite, index.ancestry(), kind);
         let remaining = own.held.iter().filter(|stamp| !suite.redacted.contains(&stamp.id));
-        let is_as_due = others.map(|(name, digest)| (name.clone(), *digest)).eq(of_kind)
+        let is_as_due = others.eq(&of_kind)
             && self.info.base.as_ref() == history.latest().map(|base| base.version())
             && own.held.len() == self.info.cases
             && remaining.map(|it| it.digest).eq(working.held.iter().map(|it| it.digest))
             && self.index_follows(&index, suite, &working)?;
-        let cause =
-            format!("this is not what `caselock tag` writes for the cases of {}", self.version());
-        is_as_due.then_some(()).ok_or_else(|| Error::from(self.invalid(MANIFEST_FILE, cause)))
+        if is_as_due { Ok(()) } else { Err(self.not_as_tagged(MANIFEST_FILE)) }
     }
 
     /// Whether its index is the one that follows `before`. Of a redacted case, it must keep the past.

@@ -1,19 +1,16 @@
 //! A shortened release against its index: nothing is gone but what a redaction names.
 
-use std::collections::BTreeSet;
-
 use crate::Result;
-use crate::case::{Case, Digest};
+use crate::case::Digest;
 use crate::change::{Record, State};
-use crate::release::case_files::listed_by;
+use crate::release::case_files::unused;
 use crate::release::read::CASES;
 use crate::release::rules::REDACTION_INVALID;
 use crate::release::{Release, shards};
 use crate::source::Files;
-use crate::suite::case_files::CaseFiles;
 
 impl Release<'_> {
-    fn wrongly_redacted<T>(&self, name: &str, fault: &str) -> Result<T> {
+    fn wrongly_redacted(&self, name: &str, fault: &str) -> Result<()> {
         let cause = format!("the redaction of {} {fault}", self.version());
         let help =
             "drop it with `caselock undo`; if it is published, do not trust its signers' keys";
@@ -48,16 +45,15 @@ impl Release<'_> {
             let lines = bytes.split_inclusive(|&byte| byte == b'\n');
             let found = lines.map(|line| line.strip_suffix(b"\n").map(Digest::of));
             if found.ne(due.iter().map(|record| Some(record.digest))) {
-                return self
-                    .wrongly_redacted(name, "does more than take out the lines that it names");
+                let fault = "does more than take out the lines that it names";
+                return self.wrongly_redacted(name, fault);
             }
         }
-        match named == removed.len() {
-            true => Ok(()),
-            false => {
-                self.wrongly_redacted("", "names a line that it never had, or not in that file")
-            }
+        if named != removed.len() {
+            return self
+                .wrongly_redacted("", "names a line that it never had, or not in that file");
         }
+        Ok(())
     }
 
     /// If it is shortened: it has lost just the files that no remaining case lists, beside some
@@ -68,34 +64,16 @@ impl Release<'_> {
             return Ok(());
         }
         let files = self.signed_case_files()?;
-        let unused = self.unused_by(&files, &self.cases()?)?;
+        let unused = unused(&files, &self.paths_of(&files, &self.cases()?)?);
         let is_fit = |path: &&String| unused.contains(*path) || files.row_files.contains_key(*path);
-        if let Some(path) = removed.iter().find(|path| !is_fit(path)) {
-            return self.wrongly_redacted(
-                "",
-                &format!("takes out `{path}`, which is not the redacted cases' alone"),
-            );
-        }
-        match unused.difference(removed).next() {
-            Some(path) => self
-                .wrongly_redacted("", &format!("leaves `{path}`, which only redacted cases use")),
-            None => Ok(()),
-        }
-    }
-
-    /// The paths of `files` that none of `cases` lists, less the files of rows.
-    pub(in crate::release) fn unused_by(
-        &self,
-        files: &CaseFiles,
-        cases: &[Case],
-    ) -> Result<BTreeSet<String>> {
-        if files.tree.is_empty() {
-            return Ok(BTreeSet::new());
-        }
-        let (listed, _) = listed_by(files, cases).map_err(|cause| self.invalid("", cause))?;
-        let is_unused =
-            |path: &&String| !listed.contains(*path) && !files.row_files.contains_key(*path);
-        Ok(files.tree.keys().filter(is_unused).cloned().collect())
+        let fault = if let Some(path) = removed.iter().find(|path| !is_fit(path)) {
+            format!("takes out `{path}`, which is not the redacted cases' alone")
+        } else if let Some(path) = unused.difference(removed).next() {
+            format!("leaves `{path}`, which only redacted cases use")
+        } else {
+            return Ok(());
+        };
+        self.wrongly_redacted("", &fault)
     }
 
     /// Of its files of rows whose bytes `store` has, those with a redacted row are out, and no others.
@@ -106,21 +84,12 @@ impl Release<'_> {
         }
         let (files, ids) = (self.signed_case_files()?, removed.lines.keys().cloned().collect());
         for (path, holds) in self.row_files_holding(&files, &ids, &[store])? {
-            match (holds, removed.tree.contains(&path)) {
-                (Some(true), false) => {
-                    return self.wrongly_redacted(
-                        "",
-                        &format!("leaves `{path}`, which holds a redacted row"),
-                    );
-                }
-                (Some(false), true) => {
-                    return self.wrongly_redacted(
-                        "",
-                        &format!("takes out `{path}`, which holds no redacted row"),
-                    );
-                }
-                _ => {}
-            }
+            let fault = match (holds, removed.tree.contains(&path)) {
+                (Some(true), false) => format!("leaves `{path}`, which holds a redacted row"),
+                (Some(false), true) => format!("takes out `{path}`, which holds no redacted row"),
+                _ => continue,
+            };
+            return self.wrongly_redacted("", &fault);
         }
         Ok(())
     }

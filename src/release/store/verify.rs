@@ -71,7 +71,7 @@ impl<'a> ListedFiles<'a> {
             }
             let (now, then) = (&release.entry.removed().tree, &release.entry.removed_then().tree);
             if now != then {
-                let tree = release.signed_tree()?.0;
+                let tree = release.signed_tree()?.tree;
                 let files = now.difference(then).filter_map(|path| tree.get(path));
                 listed.optional.extend(files.map(|file| path_of(file.sha256)));
             }

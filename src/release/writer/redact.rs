@@ -6,6 +6,7 @@ use super::LogWriter;
 use crate::case::{Case, CaseId, Digest};
 use crate::change::Version;
 use crate::git::TreeFiles;
+use crate::release::case_files::unused;
 use crate::release::read::NOTES_FILE;
 use crate::release::rules::{FILE_UNSEEN, REDACTED};
 use crate::release::shards::MAX_FILE_BYTES;
@@ -65,7 +66,7 @@ impl<'a> LogWriter<'a> {
             }
 
             let files = release.signed_case_files()?;
-            removed.tree = release.unused_by(&files, &cases)?;
+            removed.tree = unused(&files, &release.paths_of(&files, &cases)?);
             let has_lost_more = shortening.ids.iter().any(|id| !was.lines.contains_key(id));
             for (path, holds) in release.row_files_holding(&files, &shortening.ids, &stores)? {
                 let stays_out = was.tree.contains(&path) && !shortening.ids.is_empty();
