@@ -4,11 +4,12 @@ use std::collections::BTreeSet;
 
 use super::Release;
 use super::case_files::TREE;
-use crate::Result;
+use super::rules::FILE_UNSEEN;
 use crate::case::{Case, CaseId};
 use crate::source::{Files, MAX_FILE_BYTES, StoredFile};
 use crate::suite::case_files::{CaseFiles, Rereading};
 use crate::suite::{KeptIds, RowReader};
+use crate::{Error, Result};
 
 impl Release<'_> {
     /// Reads again each file of rows that is at hand. `cases` are sorted by ID.
@@ -54,4 +55,10 @@ impl Release<'_> {
         let reader = &RowReader::new(fields, &*kind).without_lints().keeping(kept);
         job(Rereading { fields, reader, cases, tree: &files.tree, bytes: &bytes, unfit: &unfit })
     }
+}
+
+/// The refusal of a redaction that cannot read the file of rows at `path`.
+pub(super) fn rows_unseen(path: &str) -> Error {
+    let cause = format!("only Git LFS holds `{path}`, which may have a row to redact");
+    FILE_UNSEEN.finding(cause, "run `git lfs fetch --all`").unable()
 }

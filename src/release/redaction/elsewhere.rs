@@ -6,6 +6,8 @@ use crate::case::{Case, CaseId, Digest, dotted, line};
 use crate::finding::unless_broken;
 use crate::release::Release;
 use crate::release::notes::Message;
+use crate::release::row_files::rows_unseen;
+use crate::release::rules::REDACTED;
 use crate::suite::case_files::ReadAs;
 use crate::suite::{Config, FieldRules};
 use crate::text::escape::code;
@@ -76,7 +78,7 @@ pub(super) fn quotes_any(notes: &str, ids: &BTreeSet<CaseId>) -> bool {
 
 impl Release<'_> {
     /// The paths of the files that its cases `ids` use.
-    pub fn files_used_by(&self, ids: &BTreeSet<CaseId>) -> Result<BTreeSet<String>> {
+    pub(super) fn files_used_by(&self, ids: &BTreeSet<CaseId>) -> Result<BTreeSet<String>> {
         let (side, mut paths) = (self.side()?, BTreeSet::new());
         for line in side.lines(ids)?.values() {
             paths.extend(side.files_of(line)?.into_iter().map(|file| file.path));
@@ -84,25 +86,27 @@ impl Release<'_> {
         Ok(paths)
     }
 
-    /// A file that `removed` leaves, though `config` reads a row of a redacted case from it. Such a
+    /// Refuses if `removed` leaves a file from which `config` reads a row of a redacted case. Such a
     /// file counts by its bytes, so nothing in the release marks it as a file of rows.
-    pub fn file_with_row(&self, removed: &Removed, config: &Config) -> Result<Option<String>> {
+    pub(super) fn require_no_row_left(&self, removed: &Removed, config: &Config) -> Result<()> {
         let (mut files, ids) = (self.case_files()?, removed.lines.keys().cloned().collect());
         let is_unmarked =
             |path: &&String| !files.row_files.contains_key(*path) && !removed.tree.contains(*path);
-        let readings = files
-            .tree
-            .keys()
-            .filter(is_unmarked)
-            .map(|path| (path.clone(), ReadAs::all_for(config, path)));
+        let unmarked = files.tree.keys().filter(is_unmarked);
+        let readings = unmarked.map(|path| (path.clone(), ReadAs::all_for(config, path)));
         for file in Vec::from_iter(readings.filter(|(_, all)| !all.is_empty())) {
             files.row_files = [file].into();
             // Today's settings may not fit an older file.
             let read = unless_broken(self.row_files_holding(&files, &ids, &[self.files]))?;
-            if let Some((path, Some(true))) = read.and_then(|mut one| one.pop()) {
-                return Ok(Some(path));
+            let Some((path, holds)) = read.and_then(|mut one| one.pop()) else { continue };
+            if holds.ok_or_else(|| rows_unseen(&path))? {
+                let cause = format!(
+                    "`{path}` holds a row to redact, and other cases of {} use it as a file",
+                    self.version()
+                );
+                return Err(REDACTED.finding(cause, "redact those cases too").into());
             }
         }
-        Ok(None)
+        Ok(())
     }
 }

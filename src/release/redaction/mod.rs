@@ -4,6 +4,7 @@
 //! so the lines that remain are held to it, and a redaction's signers are trusted for no text.
 
 mod elsewhere;
+mod files;
 mod plan;
 mod recompute;
 mod verify;

@@ -7,11 +7,10 @@ use crate::case::{self, CaseId};
 use crate::change::Version;
 use crate::finding::list;
 use crate::release::rules::REDACTED;
-use crate::release::writer::{LogWriter, Shortening, StagedRedaction};
+use crate::release::writer::{LogWriter, Removals, Shortening};
 use crate::release::{Release, Releases};
 use crate::source::{Disk, Files};
 use crate::suite::Suite;
-use crate::suite::case_files::CaseFiles;
 use crate::text::escape::shell;
 use crate::{Error, Findings, Result};
 
@@ -28,7 +27,7 @@ pub struct Takedown<'a, 'repo> {
 
 impl<'a> Takedown<'a, '_> {
     /// Stages the releases without the cases. Also returns warnings of what stays.
-    pub fn stage_removal(&self) -> Result<(StagedRedaction, Vec<String>)> {
+    pub fn stage_removal(&self) -> Result<(Removals, Vec<String>)> {
         let held = |release: &Release| {
             let side = release.side()?;
             Ok(self.ids.iter().filter(|id| side.position(id).is_some()).cloned().collect())
@@ -50,12 +49,11 @@ impl<'a> Takedown<'a, '_> {
         }
         let mut warnings = self.require_no_copy(&meant)?;
         if all.is_empty() {
-            return Err(REDACTED
-                .finding("all that is redacted already", "there is nothing to do")
-                .into());
+            let cause = "all that is redacted already";
+            return Err(REDACTED.finding(cause, "there is nothing to do").into());
         }
         let staged = self.writer.stage_redaction(&all, &[])?;
-        warnings.extend(check_files_that_stay(self.writer, &meant, self.ids, &staged)?);
+        warnings.extend(self.check_files(&meant, &staged)?);
         warnings.extend(list(quoting.iter()).map(|versions| format!(
             "the notes of {versions} stay, and quote the intent or speak of these cases; `--notes` takes them out too"
         )));
@@ -69,7 +67,7 @@ impl<'a> Takedown<'a, '_> {
     }
 
     /// Stages the releases with the cases again, from `folders` or git's history.
-    pub fn stage_return(&self, folders: &[Disk]) -> Result<(StagedRedaction, Vec<String>)> {
+    pub fn stage_return(&self, folders: &[Disk]) -> Result<(Removals, Vec<String>)> {
         let history = self.writer.earlier_copies()?;
         let copies =
             folders.iter().map(|it| it as &dyn Files).chain(history.iter().map(|it| it as _));
@@ -141,9 +139,9 @@ impl<'a> Takedown<'a, '_> {
             let is_working = |(id, line): (&&CaseId, &String)| {
                 case::find(&suite.cases, id).is_some_and(|it| *it.line == **line)
             };
-            differing.extend(
-                (!going.iter().any(is_working)).then(|| format!("--release {}", release.version())),
-            );
+            if !going.iter().any(is_working) {
+                differing.push(format!("--release {}", release.version()));
+            }
         }
         let help = match differing.is_empty() {
             true => "remove the case or change its text, and commit that first".to_owned(),
@@ -172,9 +170,8 @@ impl<'a> Takedown<'a, '_> {
             {
                 let (version, id) = (release.version(), &copy.case.id);
                 let cause = format!("{version} has the text of `{}` as `{id}` too", copy.of);
-                findings.push(
-                    REDACTED.finding(cause, format!("add {} to the IDs", shell(id.as_str()))),
-                );
+                let help = format!("add {} to the IDs", shell(id.as_str()));
+                findings.push(REDACTED.finding(cause, help));
             }
         }
         findings.finish()?;
@@ -195,47 +192,4 @@ impl<'a> Takedown<'a, '_> {
             pairs.filter(|(own, other)| self.ids.contains(*own) && !self.ids.contains(*other));
         Ok(linked.map(|(_, other)| other.clone()).collect())
     }
-}
-
-/// Refuses if a file with a redacted row stays, and tells of the cases' other files that do.
-fn check_files_that_stay(
-    writer: &LogWriter,
-    meant: &[Release],
-    ids: &BTreeSet<CaseId>,
-    staged: &StagedRedaction,
-) -> Result<Vec<String>> {
-    let (mut staying, mut in_lfs, mut of_rows) =
-        (BTreeSet::new(), BTreeSet::new(), BTreeSet::new());
-    for release in meant {
-        let Some(removed) = staged.releases.get(release.version()) else { continue };
-        let CaseFiles { tree, row_files, .. } = release.case_files()?;
-        if let Some(path) = release.file_with_row(removed, &writer.config)? {
-            let cause = format!(
-                "`{path}` holds a row to redact, and other cases of {} use it as a file",
-                release.version()
-            );
-            return Err(REDACTED.finding(cause, "redact those cases too").into());
-        }
-        let going =
-            Vec::from_iter(row_files.into_keys().filter(|path| removed.tree.contains(path)));
-        of_rows.extend(going.iter().cloned());
-        for path in release.files_used_by(ids)?.into_iter().chain(going) {
-            match tree.get(&path) {
-                Some(file) if file.lfs && removed.tree.contains(&path) => in_lfs.insert(path),
-                Some(file) if !staged.deleted.contains(&file.sha256) => staying.insert(path),
-                _ => continue,
-            };
-        }
-    }
-    let warnings = [
-        (
-            of_rows,
-            "these files of rows go whole, though other cases may use them, or have binary values in them",
-        ),
-        (staying, "these files stay, since other cases or releases have them too"),
-        (in_lfs, "these files stay on the Git LFS server until you delete them there"),
-    ];
-    let sentence =
-        |(paths, what): (BTreeSet<String>, &str)| Some(format!("{what}: {}", list(paths.iter())?));
-    Ok(warnings.into_iter().filter_map(sentence).collect())
 }

@@ -5,7 +5,7 @@ mod redact;
 mod store;
 mod tagging;
 
-pub use redact::{Shortening, StagedRedaction};
+pub use redact::{Removals, Shortening};
 
 use super::read::CASES;
 use super::rules::{DRAFT_PENDING, PUBLISHED, SUITE_RENAMED, UNCOMMITTED, WRONG_BRANCH, YANKED};

@@ -8,7 +8,8 @@ use crate::change::Version;
 use crate::git::TreeFiles;
 use crate::release::case_files::unused;
 use crate::release::read::NOTES_FILE;
-use crate::release::rules::{FILE_UNSEEN, REDACTED};
+use crate::release::row_files::rows_unseen;
+use crate::release::rules::REDACTED;
 use crate::release::shards::MAX_FILE_BYTES;
 use crate::release::suite_tree::earlier_copies;
 use crate::release::{Release, store, verify_entry};
@@ -16,6 +17,9 @@ use crate::source::Files;
 use crate::suite::Suite;
 use crate::trust::{Body, Removed, RemovedLine, SecretKey, VerifiedEntry};
 use crate::{Error, Findings, Place, Result};
+
+/// What a redaction says of each release that it names.
+pub type Removals = BTreeMap<Version, Removed>;
 
 /// What one release is to lack.
 pub struct Shortening<'a> {
@@ -49,8 +53,8 @@ impl<'a> LogWriter<'a> {
         &self,
         shortenings: &[Shortening],
         copies: &[&dyn Files],
-    ) -> Result<StagedRedaction> {
-        let mut staged = StagedRedaction::default();
+    ) -> Result<Removals> {
+        let mut staged = Removals::new();
         let (stores, mut leaving, mut kept) =
             ([&[&self.files as &dyn Files], copies].concat(), BTreeSet::new(), BTreeSet::new());
         for shortening @ Shortening { release, .. } in shortenings {
@@ -71,9 +75,7 @@ impl<'a> LogWriter<'a> {
             for (path, holds) in release.row_files_holding(&files, &shortening.ids, &stores)? {
                 let stays_out = was.tree.contains(&path) && !shortening.ids.is_empty();
                 if holds.is_none() && !stays_out && has_lost_more {
-                    let cause =
-                        format!("only Git LFS holds `{path}`, which may have a row to redact");
-                    return Err(FILE_UNSEEN.finding(cause, "run `git lfs fetch --all`").unable());
+                    return Err(rows_unseen(&path));
                 }
                 removed.tree.extend(holds.unwrap_or(stays_out).then_some(path));
             }
@@ -87,14 +89,13 @@ impl<'a> LogWriter<'a> {
                     return Err(not_found(release, &format!("`{path}`")));
                 }
             }
-            staged.releases.insert(release.version().clone(), removed);
+            staged.insert(release.version().clone(), removed);
         }
-        let is_other = |entry: &&VerifiedEntry| {
-            entry.version().is_some_and(|it| !staged.releases.contains_key(it))
-        };
+        let is_other =
+            |entry: &&VerifiedEntry| entry.version().is_some_and(|it| !staged.contains_key(it));
         let others = Vec::from_iter(self.log.entries().iter().filter(is_other).cloned());
-        staged.deleted = store::unlisted(&self.files, &others, &leaving - &kept)?;
-        self.transaction.remove(staged.deleted.iter().copied().map(store::path_of));
+        let unlisted = store::unlisted(&self.files, &others, &leaving - &kept)?;
+        self.transaction.remove(unlisted.into_iter().map(store::path_of));
         Ok(staged)
     }
 
@@ -158,22 +159,14 @@ impl<'a> LogWriter<'a> {
     /// Signs and commits a redaction.
     pub fn redact(
         &self,
-        staged: StagedRedaction,
+        releases: Removals,
         reason: &str,
         keys: &[SecretKey],
     ) -> Result<VerifiedEntry> {
-        let body = Body::Redact { reason: reason.to_owned(), releases: staged.releases };
+        let body = Body::Redact { reason: reason.to_owned(), releases };
         let subject = format!("Change what is redacted in {}", self.config.name);
         self.append(body, self.signers(keys), keys, &subject)
     }
-}
-
-/// A redaction whose files are written, and not yet signed.
-#[derive(Default)]
-pub struct StagedRedaction {
-    pub releases: BTreeMap<Version, Removed>,
-    /// The files that leave the store.
-    pub deleted: BTreeSet<Digest>,
 }
 
 /// The cases with these lines, from the release's own files in any of `copies`.

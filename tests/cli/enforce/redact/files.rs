@@ -114,3 +114,70 @@ fn a_consumer_is_told_how_to_take_it_and_keep_the_locked_version() {
     assert_eq!(consumer.ok("jq -r '.suites[].version' caselock.lock"), "1.0.0");
     consumer.ok("! grep -r 'echo b' .; caselock get");
 }
+
+const IMAGES: &str = "id: id\nsources: [{path: data/*.jsonl, files: 'img/{id}.png'}]";
+const TWO_IMAGES: &str = r#"mkdir img; echo Venus >img/a.png; echo Mars >img/b.png
+    printf '{"id":"a"}\n{"id":"b"}\n' >data/x.jsonl"#;
+const USE_LFS: &str = "git lfs install --local --skip-repo; git lfs track '*.png' '*.txt'";
+
+/// Has `redact` refuse `b` wherever its image is left, and then succeed.
+fn no_copy_may_stay(team: &Team) {
+    let refuses = |script: &str, path: &str| {
+        team.ok(script);
+        team.sh("caselock redact b --reason x").exits(1).breaks("redacted").says(path);
+    };
+    refuses("sed -i /b/d data/x.jsonl; git commit -qam row", "img/b.png");
+    refuses("git mv img/b.png old.png; git commit -qm move", "old.png");
+    refuses("git rm -q old.png", "old.png");
+    refuses("git commit -qm remove; echo Mars >new.png; git add new.png; rm new.png", "new.png");
+    refuses("git reset -q; echo Mars >b.png~", "b.png~");
+    team.ok("rm b.png~; test ! -e releases/entries; caselock redact b --reason x");
+    team.ok("! grep -r Mars . --exclude-dir=.git; caselock verify --deep");
+}
+
+#[test]
+fn a_file_that_leaves_the_releases_must_leave_the_folder_too() {
+    no_copy_may_stay(&released(IMAGES, TWO_IMAGES));
+}
+
+#[test]
+fn a_mended_case_keeps_its_file_by_being_released_first() {
+    let team = released(IMAGES, TWO_IMAGES);
+    team.ok(r#"sed -i 's/"b"/"b","q":1/' data/x.jsonl; git commit -qam mend"#);
+    team.sh("caselock redact b --reason x").breaks("redacted").says("with `--release 1.0.0`");
+    team.sh("caselock tag; caselock redact b --reason x --release 1.0.0")
+        .exits(0)
+        .says("other cases or releases have them too: `img/b.png`");
+    team.accepts_head();
+}
+
+#[test]
+#[ignore = "needs git-lfs"]
+fn a_file_in_git_lfs_must_leave_the_folder_too() {
+    let team = released(IMAGES, &format!("{USE_LFS}; {TWO_IMAGES}"));
+    no_copy_may_stay(&team);
+    assert_eq!(team.ok("git lfs ls-files --name-only"), "img/a.png");
+    team.ok("caselock redact --put-back b --reason y; caselock verify --deep");
+}
+
+#[test]
+#[ignore = "needs git-lfs"]
+fn nobody_is_told_to_delete_from_git_lfs_what_a_release_keeps() {
+    let team = released(IMAGES, &format!("{USE_LFS}; {TWO_IMAGES}"));
+    team.ok(r#"sed -i 's/"b"/"b","q":1/' data/x.jsonl; git commit -qam mend; caselock tag"#);
+    let output = team.sh("caselock redact b --reason x --release 1.0.0").exits(0);
+    assert!(!output.says("have them too: `img/b.png`").stderr.contains("delete"), "{output}");
+}
+
+#[test]
+#[ignore = "needs git-lfs"]
+fn rows_that_git_lfs_has_not_fetched_may_be_the_ones_to_redact() {
+    let team = released(
+        "id: id\nsources: [{path: data/*.txt, format: csv, files: data/**}]",
+        &format!(r"{USE_LFS}; printf 'id,q\na,one\nb,Mars\n' >data/x.txt"),
+    );
+    team.ok("sed -i /Mars/d data/x.txt; git commit -qam remove");
+    team.sh("caselock redact b --reason x").breaks("redacted").says("`data/x.txt` holds a row");
+    team.ok("rm $(grep -rl Mars .git/lfs/objects)");
+    team.sh("caselock redact b --reason x").exits(2).breaks("file-unseen").says("data/x.txt");
+}
