@@ -216,7 +216,6 @@ impl From<Findings> for Error {
 }
 
 /// Every value, or else the findings of all that failed.
-#[allow(dead_code)]
 pub fn gather<T>(results: impl IntoIterator<Item = Result<T>>) -> Result<Vec<T>> {
     let (mut values, mut findings) = (Vec::new(), Findings::default());
     for result in results {

@@ -10,8 +10,10 @@ use super::read::{INDEX, Listed};
 use super::{Release, Releases};
 use crate::case::CaseId;
 use crate::change::{Index, Record, laid_over};
+use crate::finding::gather;
+use crate::parallel::lock;
 use crate::trust::Layer;
-use crate::{Findings, Result, StoredFormat, parallel};
+use crate::{Result, StoredFormat, parallel};
 
 /// Each layer costs a reader files to open, and each later manifest some lines.
 const MAX_LAYERS: usize = 32;
@@ -59,9 +61,9 @@ impl LastIndex {
     /// The index of `release`, or an empty one. Of one that rests on the last, only the rest is read.
     pub fn of(&self, release: Option<Release>) -> Result<Arc<LayeredIndex>> {
         let Some(release) = release else { return Ok(Arc::default()) };
-        let last = self.0.lock().expect("no holder panics").take();
+        let last = lock(&self.0).take();
         let index = release.index_over(last)?;
-        *self.0.lock().expect("no holder panics") = Some(index.clone());
+        *lock(&self.0) = Some(index.clone());
         Ok(index)
     }
 }
@@ -104,13 +106,9 @@ impl Release<'_> {
 
     /// Holds the files of its layers to their digests. Verifying their own releases does that too.
     pub fn verify_layers(&self) -> Result<()> {
-        let (files, mut findings) = (Vec::from_iter(self.layer_files()), Findings::default());
+        let files = Vec::from_iter(self.layer_files());
         self.files.prefetch(&Vec::from_iter(files.iter().map(Listed::path)))?;
-        let verdicts = parallel::map(&files, |file| self.checked(file, |_| Ok(())).map(drop));
-        for verdict in verdicts {
-            findings.keep(verdict)?;
-        }
-        findings.finish()
+        gather(parallel::map(&files, |file| self.checked(file, |_| Ok(())).map(drop))).map(drop)
     }
 
     /// The rows that its own index files hold.

@@ -53,6 +53,7 @@ pub use verify::{verify_entry, verify_listing, wrong_type};
 use self::store::ListedFiles;
 use crate::case::Digest;
 use crate::change::Version;
+use crate::finding::gather;
 use crate::source::Files;
 use crate::suite::Suite;
 use crate::trust::{Log, VerifiedEntry};
@@ -179,9 +180,7 @@ impl<'a> Releases<'a> {
         findings.keep(check_layout(self.files, &self.log.lines()))?;
         self.prefetch()?;
         let verify = |entry: &VerifiedEntry| verify_entry(self.files, entry);
-        for verdict in parallel::map(self.log.entries(), verify) {
-            findings.keep(verdict)?;
-        }
+        findings.keep(gather(parallel::map(self.log.entries(), verify)))?;
         findings.finish()?;
         let listed = ListedFiles::verify(self.files, self.all())?;
         listed.require_no_other().map(|()| listed)

@@ -21,6 +21,7 @@ use crate::case::Digest;
 use crate::disk::unless_absent;
 use crate::git::rules::GIT;
 use crate::git::{LockedRepo, ObjectId, Repo};
+use crate::parallel::lock;
 use crate::text::json;
 use crate::trust::{LOG_FILE, LogLine, RELEASES_DIR};
 use crate::{IoContext, Result};
@@ -130,7 +131,7 @@ impl<'a> Transaction<'a> {
     }
 
     fn staged(&self) -> MutexGuard<'_, Staged> {
-        self.staged.lock().expect("no holder panics")
+        lock(&self.staged)
     }
 
     /// Commits the staged files on `head`, with the entry `added` and without the entry `dropped`.

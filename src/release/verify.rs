@@ -9,6 +9,7 @@ use super::rules::{FILE_CHANGED, FILE_EXTRA, FILE_TYPE};
 use super::shards::{MAX_FILE_BYTES, is_shard};
 use crate::case::{Case, Digest, Hasher, line};
 use crate::change::Version;
+use crate::finding::gather;
 use crate::source::{EntryKind, Files};
 use crate::suite::{LFS_POINTER, SETTINGS_FILE};
 use crate::trust::{MANIFEST_FILE, SIGNATURES_DIR, VerifiedEntry};
@@ -103,11 +104,7 @@ impl Release<'_> {
             ref shards => self.digest_of(shards).map(|found| found.map(|(digest, _)| digest)),
         };
         let (digest, verdicts) = parallel::join(all_cases, each_file);
-        let (mut cases, mut findings) = (self.redacted(), Findings::default());
-        for verdict in verdicts {
-            cases += findings.keep(verdict)?.unwrap_or(0);
-        }
-        findings.finish()?;
+        let cases = self.redacted() + gather(verdicts)?.iter().sum::<usize>();
         self.verify_remaining_lines()?;
         // The listing has named the file that is missing.
         let Some(digest) = digest? else { return Ok(()) };

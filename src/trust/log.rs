@@ -11,8 +11,9 @@ use super::{
 use crate::case::Digest;
 use crate::change::Version;
 use crate::change::rules::VERSION_ORDER;
+use crate::finding::gather;
 use crate::source::Files;
-use crate::{Finding, Findings, Result, StoredFormat, parallel};
+use crate::{Finding, Result, StoredFormat, parallel};
 
 /// Every entry, verified. Only the last may be short of its threshold.
 #[derive(Debug, Clone, Default)]
@@ -85,12 +86,7 @@ impl Log {
             log.vouched = log.vouched.max(1 + at.ok_or_else(|| Self::lacks(checkpoint))?);
         }
         let read = parallel::map_range(lines.len(), |at| read_signed(files, &lines[at], at));
-        let (mut sound, mut findings) = (Vec::new(), Findings::default());
-        for entry in read {
-            sound.extend(findings.keep(entry)?);
-        }
-        findings.finish()?;
-        for (at, (manifest, signed)) in sound.into_iter().enumerate() {
+        for (at, (manifest, signed)) in gather(read)?.into_iter().enumerate() {
             log.last().map(VerifiedEntry::require_threshold).transpose()?;
             let before = log.last().map(|before| (&before.manifest, before.digest()));
             let entry = VerifiedEntry::judge(&lines[at], at, manifest, signed, before)?;

@@ -19,6 +19,7 @@ use serde::Serialize;
 use crate::case::Digest;
 use crate::disk::program_stamp;
 use crate::git::Repo;
+use crate::parallel::lock;
 use crate::text::json;
 
 const FILE: &str = "caselock-judged";
@@ -58,13 +59,12 @@ impl Judged {
                 || fs::read_to_string(path).unwrap_or_default().lines().map(Into::into).collect();
             self.lines.get_or_init(read).contains(&line_of(claim, stamp))
         };
-        self.added.lock().expect("no holder panics").contains(&claim)
-            || self.file.as_ref().is_some_and(is_kept)
+        lock(&self.added).contains(&claim) || self.file.as_ref().is_some_and(is_kept)
     }
 
     /// A file that cannot be written costs only time.
     pub fn add(&self, claim: Claim) {
-        let is_new = self.added.lock().expect("no holder panics").insert(claim);
+        let is_new = lock(&self.added).insert(claim);
         let Some((path, stamp)) = self.file.as_ref().filter(|_| is_new) else { return };
         if fs::metadata(path).is_ok_and(|file| file.len() > MAX_BYTES) {
             _ = fs::remove_file(path);

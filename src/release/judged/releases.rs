@@ -5,12 +5,13 @@ use std::fmt::Write;
 
 use super::{Claim, Judged};
 use crate::case::Digest;
+use crate::finding::gather;
 use crate::git::{ObjectId, TreeFiles};
 use crate::release::read::CASES;
 use crate::release::{Release, Releases, verify_entry, verify_listing};
 use crate::suite::Suite;
 use crate::trust::VerifiedEntry;
-use crate::{Findings, Result, parallel};
+use crate::{Result, parallel};
 
 impl Claim {
     /// Of a release, with the blobs that `files` has for it. Its manifest names the log before it.
@@ -122,17 +123,13 @@ impl Judged {
         release: &Release,
         last: Option<Release>,
     ) -> Result<()> {
-        let (known, mut new, mut findings) =
-            (self.blobs(files, last)?, Vec::new(), Findings::default());
+        let (known, mut new) = (self.blobs(files, last)?, Vec::new());
         for name in release.shards(CASES) {
             let blob = files.entry(&release.path(name))?.map(|entry| entry.id);
             let is_known = blob.is_some() && known.get(&release.info.files[name]) == blob.as_ref();
             new.extend((!is_known).then_some(name));
         }
         release.files.prefetch(&Vec::from_iter(new.iter().map(|name| release.path(name))))?;
-        for verdict in parallel::map(&new, |name| release.file(name).map(drop)) {
-            findings.keep(verdict)?;
-        }
-        findings.finish()
+        gather(parallel::map(&new, |name| release.file(name).map(drop))).map(drop)
     }
 }
