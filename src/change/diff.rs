@@ -4,7 +4,7 @@
 //! unchanged, changed, superseded by a changed case, or retired.
 
 use std::cmp::Ordering;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use serde::{Serialize, Serializer};
 
@@ -274,7 +274,7 @@ fn look_inside(
 
 /// A result carries over only from one case to one case.
 fn void_splits_and_merges(changed: &mut [Changed], old: &Side) {
-    let mut successors = BTreeMap::<CaseId, usize>::new();
+    let mut successors = HashMap::<CaseId, usize>::new();
     for id in changed.iter().flat_map(|case| &case.supersedes) {
         *successors.entry(id.clone()).or_default() += 1;
     }

@@ -2,7 +2,7 @@
 //!
 //! So the latest release's index can judge the next one, however long the history is.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -176,7 +176,7 @@ impl Index {
     /// the ID rules. `side` is that of `suite`.
     pub fn changes(&self, suite: &Suite, side: &Side, version: &Version) -> Self {
         let Suite { cases, lineage, .. } = suite;
-        let mut links: BTreeMap<&CaseId, Vec<&CaseId>> = BTreeMap::new();
+        let mut links: HashMap<&CaseId, Vec<&CaseId>> = HashMap::new();
         lineage.links.iter().for_each(|link| links.entry(&link.new).or_default().push(&link.old));
         let rules = IdentityRules::of(suite);
         let advanced = |mut record: Record| {

@@ -1,6 +1,6 @@
 //! Retired and added cases that are really one case under a new ID.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use serde::Serialize;
 
@@ -42,7 +42,7 @@ pub fn moves(diff: &Diff, old: &Side, new: &Side) -> Result<Vec<Move>> {
     if diff.retired.is_empty() || diff.added.is_empty() {
         return Ok(Vec::new());
     }
-    let mut by_content: BTreeMap<Digest, Move> = BTreeMap::new();
+    let mut by_content: HashMap<Digest, Move> = HashMap::new();
     for batch in diff.retired.chunks(Side::BATCH) {
         for (id, line) in old.lines(batch.iter().map(|case| &case.id))? {
             by_content.entry(old.settings.fields.content(&line)).or_default().old.push(id.clone());
@@ -83,7 +83,7 @@ pub fn lost_amendments(diff: &Diff, old: &Side) -> BTreeMap<CaseId, CaseId> {
 pub fn look_alikes(diff: &Diff, old: &Side, new: &Side, moves: &[Move]) -> Result<Vec<Proposal>> {
     let lost = lost_amendments(diff, old);
     let moved = moves.iter().flat_map(|found| found.old.iter().chain(&found.new));
-    let moved = BTreeSet::from_iter(moved.chain(lost.keys()).chain(lost.values()));
+    let moved: HashSet<_> = moved.chain(lost.keys()).chain(lost.values()).collect();
     let is_open = |id: &&CaseId| {
         !moved.contains(id) && !old.redacted.contains(*id) && !new.redacted.contains(*id)
     };

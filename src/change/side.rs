@@ -155,8 +155,9 @@ impl<'a> Side<'a> {
         ids: impl IntoIterator<Item = &'i CaseId>,
     ) -> Result<BTreeMap<&CaseId, String>> {
         let ids = ids.into_iter().filter(|id| !self.redacted.contains(*id));
-        let wanted = BTreeSet::from_iter(ids.filter_map(|id| self.position(id)));
-        let wanted = Vec::from_iter(wanted);
+        let mut wanted = Vec::from_iter(ids.filter_map(|id| self.position(id)));
+        wanted.sort_unstable();
+        wanted.dedup();
         let lines = (self.fetch)(&self.held, &wanted)?;
         Ok(wanted.iter().map(|&at| &self.held[at].id).zip(lines).collect())
     }

@@ -1,6 +1,6 @@
 //! A changed file with what a report can show of its bytes. Nothing here is escaped yet.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::Detail;
 use super::lines::{self, Line};
@@ -188,7 +188,7 @@ impl<'a> FileReader<'a> {
     pub fn images<'e>(
         &mut self,
         edits: impl Iterator<Item = &'e mut Edit>,
-    ) -> Result<BTreeMap<Digest, Image>> {
+    ) -> Result<HashMap<Digest, Image>> {
         let mut wanted = [BTreeSet::new(), BTreeSet::new()];
         for edit in edits {
             let has_room = self.to_show > 0;
@@ -199,7 +199,7 @@ impl<'a> FileReader<'a> {
                 self.to_show = self.to_show.saturating_sub(value.map_or(0, |value| value.size));
             }
         }
-        let mut images = BTreeMap::new();
+        let mut images = HashMap::new();
         for (side, wanted) in self.sides.into_iter().zip(wanted) {
             let mut is_short = false;
             let may_read = |size| {

@@ -1,6 +1,6 @@
 //! Picks what a report shows of a diff, and reads it. What many cases share stands once.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use super::files::FileReader;
 use super::{Comparison, Detail, FileText, Image};
@@ -24,7 +24,7 @@ pub struct Shown<'a> {
     /// Added, retired, and the other changed cases.
     pub sections: [Section; 3],
     /// For a page: the binary values of edits that are images.
-    pub images: BTreeMap<Digest, Image>,
+    pub images: HashMap<Digest, Image>,
     /// Whether asking for all would show more.
     pub is_cut: bool,
 }
@@ -69,19 +69,19 @@ impl SharedText {
 struct Sharing<'a> {
     files: Vec<&'a SharedFile>,
     /// A file that a row's value names, such as its image, often has no other case.
-    unshared_files: BTreeMap<&'a CaseId, Vec<&'a FileChange>>,
+    unshared_files: HashMap<&'a CaseId, Vec<&'a FileChange>>,
     /// The first case of each change, and the number of them.
-    contexts: BTreeMap<Digest, (&'a Changed, usize)>,
+    contexts: HashMap<Digest, (&'a Changed, usize)>,
 }
 
 impl<'a> Sharing<'a> {
     fn of(diff: &'a Diff) -> Self {
         let (files, unshared): (_, Vec<_>) = diff.shared_files.iter().partition(|it| it.cases > 1);
-        let mut unshared_files = BTreeMap::<_, Vec<_>>::new();
+        let mut unshared_files = HashMap::<_, Vec<_>>::new();
         for file in unshared {
             unshared_files.entry(&file.first_case).or_default().push(&file.change);
         }
-        let mut contexts = BTreeMap::new();
+        let mut contexts = HashMap::new();
         for (context, case) in diff.changed.iter().filter_map(|it| Some((it.change.context?, it))) {
             contexts.entry(context).or_insert((case, 0)).1 += 1;
         }

@@ -1,6 +1,6 @@
 //! The page of a diff: each case's fields word by word, its files, and the evidence.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeSet, HashMap};
 
 use maud::{Markup, html};
 
@@ -18,7 +18,7 @@ use crate::report::words::{Edit, Mark};
 use crate::text::{count, first_of};
 
 /// The binary values that are images.
-type Images = BTreeMap<Digest, Image>;
+type Images = HashMap<Digest, Image>;
 
 /// Long unchanged text is folded, but for this many bytes at each end.
 const CONTEXT: usize = 240;
