@@ -21,14 +21,15 @@ pub(super) fn named_branch(
     repo: &Repo,
     commits: impl IntoIterator<Item = ObjectId>,
 ) -> Result<Option<String>> {
-    for commit in commits {
-        for suite_tree in SuiteTree::in_commit(repo, Some(commit))? {
-            if let Some(branch) = suite_tree.branch()? {
-                return Ok(Some(branch));
-            }
-        }
-    }
-    Ok(None)
+    let named_in = |commit| first_branch(&SuiteTree::in_commit(repo, Some(commit))?);
+    commits.into_iter().find_map(|commit| named_in(commit).transpose()).transpose()
+}
+
+/// The publishing branch of the first of `suites` whose settings can be read.
+pub(super) fn first_branch<'a>(
+    suites: impl IntoIterator<Item = &'a SuiteTree<'a>>,
+) -> Result<Option<String>> {
+    suites.into_iter().find_map(|suite| suite.branch().transpose()).transpose()
 }
 
 impl Push<'_> {
@@ -52,13 +53,13 @@ impl Push<'_> {
             let before = old.as_ref().map(SuiteTree::branch).transpose()?.flatten();
             let is_wrong = |named: &String| named != enforced && before.as_ref() != Some(named);
             if let Some(named) = new.branch()?.filter(is_wrong) {
-                let finding = BRANCH_UNGUARDED.finding(
-                    format!(
-                        "this suite names `{named}`, and the publishing branch is `{enforced}`"
-                    ),
-                    format!("write `branch: {enforced}`, or rename the branch on the server first"),
+                let cause = format!(
+                    "this suite names `{named}`, and the publishing branch is `{enforced}`"
                 );
-                return Ok(Some(finding.in_file(CONFIG_FILE).under(&new.prefix())));
+                let help =
+                    format!("write `branch: {enforced}`, or rename the branch on the server first");
+                let finding = BRANCH_UNGUARDED.finding(cause, help).in_file(CONFIG_FILE);
+                return Ok(Some(finding.under(&new.prefix())));
             }
         }
         Ok(None)

@@ -13,7 +13,6 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeSet;
-use std::fmt::Write;
 use std::fs;
 use std::path::PathBuf;
 
@@ -21,12 +20,13 @@ use super::blob_digests::BlobDigests;
 use super::tip::against_index;
 use crate::case::{CaseId, Digest, Hasher, twin_keys};
 use crate::change::Index;
-use crate::git::{ObjectId, Repo, TreeFiles};
+use crate::git::{ObjectId, TreeFiles};
 use crate::release::{ENTRIES_DIR, Release, SUITE_PARTS, SuiteTree};
-use crate::source::{Disk, Entry, EntryKind, Files, Found, Reader, StoredFile, Wanted};
+use crate::source::{Disk, Entry, Files, Found, Reader, StoredFile, Wanted};
 use crate::suite::rules::ROW_COPY;
 use crate::suite::sources::Reach;
 use crate::suite::{CASES_DIR, Config, LINEAGE_FILE, Suite};
+use crate::text::put;
 use crate::trust::{RELEASES_DIR, VerifiedEntry};
 use crate::{IoContext, Result, StoredFormat};
 
@@ -38,21 +38,12 @@ const ALWAYS: &str = "always";
 const GROUP: &str = "in";
 
 pub struct CaseCache<'a> {
-    repo: &'a Repo,
-    suite_tree: &'a SuiteTree<'a>,
+    pub suite_tree: &'a SuiteTree<'a>,
     /// The release that says which IDs are taken.
-    release: Option<&'a VerifiedEntry>,
+    pub release: Option<&'a VerifiedEntry>,
 }
 
 impl<'a> CaseCache<'a> {
-    pub fn new(
-        repo: &'a Repo,
-        suite_tree: &'a SuiteTree<'a>,
-        release: Option<&'a VerifiedEntry>,
-    ) -> Self {
-        Self { repo, suite_tree, release }
-    }
-
     /// Whether the working cases are known to pass. False decides nothing.
     pub fn passes(&self) -> bool {
         self.check_change().unwrap_or(false)
@@ -74,7 +65,7 @@ impl<'a> CaseCache<'a> {
 
     fn path(&self, part: &str) -> PathBuf {
         let suite = Digest::of(&self.suite_tree.dir).short();
-        self.repo.git_dir.join(format!("caselock-{suite}{part}.cache"))
+        self.suite_tree.files.repo.git_dir.join(format!("caselock-{suite}{part}.cache"))
     }
 
     /// The checksum of `body`, with this build of caselock, the suite's settings and the release.
@@ -82,12 +73,9 @@ impl<'a> CaseCache<'a> {
         let mut grounds = crate::disk::program_stamp().doing("find caselock")?;
         let settings =
             SUITE_PARTS.into_iter().filter(|part| ![CASES_DIR, RELEASES_DIR].contains(part));
-        for path in settings
-            .map(str::to_owned)
-            .chain(self.release.map(|entry| entry.line().path()))
-            .chain([ENTRIES_DIR.to_owned()])
-        {
-            grounds += &format!(" {:?}", self.suite_tree.files.entry(&path)?);
+        let release = self.release.map(|entry| entry.line().path());
+        for path in settings.chain(release.as_deref()).chain([ENTRIES_DIR]) {
+            grounds += &format!(" {:?}", self.suite_tree.files.entry(path)?);
         }
         let mut hasher = Hasher::default();
         hasher.update(Digest::of(grounds).bytes());
@@ -118,7 +106,7 @@ impl<'a> CaseCache<'a> {
             if file.contains('\n') {
                 return Ok(());
             }
-            writeln!(body, "{key} {file}").expect("a String takes any text");
+            put!(body, "{key} {file}");
         }
         // A write that is cut short fails the checksum.
         fs::write(self.path(""), format!("{}\n{body}", self.checksum(&body)?))
@@ -169,14 +157,11 @@ impl<'a> CaseCache<'a> {
             suite = load(&all)?;
         }
         // A case that was not read may need a file that is gone, or be the one that a new file is for.
-        let before = self.repo.files(passed, "")?;
+        let before = TreeFiles { root: passed, ..files };
         for path in changed.iter().filter(|_| reach.is_some()) {
             let is_accounted_for = match always.contains(path) {
-                true => files.entry(path)?.is_some_and(|entry| is_regular(entry.kind)),
-                false => {
-                    before.entry(path)?.is_some_and(|entry| is_regular(entry.kind))
-                        || suite.coverage.uses(path)
-                }
+                true => files.regular_file(path)?.is_some(),
+                false => before.regular_file(path)?.is_some() || suite.coverage.uses(path),
             };
             if !is_accounted_for {
                 return Ok(false);
@@ -206,8 +191,8 @@ impl<'a> CaseCache<'a> {
                 None => Ok(Index::default()),
             };
         // The checked-out copy needs no inflating, and is held to the same digests.
-        read(&Disk::new(self.repo.top().join(&self.suite_tree.dir)))
-            .or_else(|_| read(&self.suite_tree.files))
+        let SuiteTree { dir, files, .. } = self.suite_tree;
+        read(&Disk::new(files.repo.top().join(dir))).or_else(|_| read(files))
     }
 }
 
@@ -215,10 +200,6 @@ impl<'a> CaseCache<'a> {
 fn named_ids(suite: &Suite) -> impl Iterator<Item = &CaseId> {
     let ends = suite.lineage.links.iter().flat_map(|link| [&link.new, &link.old]);
     suite.cases.iter().map(|case| &case.id).chain(ends)
-}
-
-fn is_regular(kind: EntryKind) -> bool {
-    matches!(kind, EntryKind::File | EntryKind::Executable)
 }
 
 /// The identity fields that a row may lack.

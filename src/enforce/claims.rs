@@ -5,8 +5,7 @@ use super::repair::is_restoration;
 use super::rules::{NAME_TAKEN, PATH_TAKEN};
 use super::tip::suite_name;
 use crate::git::{ObjectId, join};
-use crate::release::on_any_disk;
-use crate::release::{Pair, SuiteTree, Visit};
+use crate::release::{Pair, SuiteTree, Visit, on_any_disk};
 use crate::source::EntryKind;
 use crate::suite::CONFIG_FILE;
 use crate::trust::{LOG_FILE, RELEASES_DIR};
@@ -35,8 +34,10 @@ impl Push<'_> {
         let (repo, log) = (self.repo, join(dir, LOG_FILE));
         let mut moved = SuiteTree::in_commit(repo, Some(commit))?;
         moved.retain(|suite| suite.dir != dir && !suite.lines.is_empty());
-        for change in if moved.is_empty() { Vec::new() } else { repo.all_changes_to(commit, &log)? }
-        {
+        if moved.is_empty() {
+            return Ok(None);
+        }
+        for change in repo.all_changes_to(commit, &log)? {
             let Some(was) = SuiteTree::at(repo, repo.commit(change)?.tree, dir)? else { continue };
             let Some(now) = moved.iter().find(|now| now.starts_as(&was.lines)) else { continue };
             // A history of format 1 that comes to a new server is judged by the rules of its time.
@@ -74,7 +75,7 @@ impl Push<'_> {
         others.retain(|other| !other.lines.is_empty() && !other.starts_as(&new.lines));
         // Where this very log was damaged, it is being put back.
         if let Some(here) = others.iter().find(|other| other.dir == new.dir)
-            && is_restoration(repo, tip, here, new)?
+            && is_restoration(tip, here, new)?
         {
             return Ok(None);
         }

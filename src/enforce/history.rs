@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use super::repair::is_restoration;
 use super::rules::{LOG_REWRITTEN, RELEASE_EDITED, SUITE_REMOVED};
 use super::{redaction, store};
-use crate::git::{ObjectId, Repo};
-use crate::release::rules::REDACTION_INVALID;
+use crate::git::ObjectId;
+use crate::release::rules::{ATTRIBUTES, REDACTION_INVALID};
 use crate::release::{ATTRIBUTES_FILE, Pair, Published, Release, SuiteTree, has_attributes};
 use crate::source::Files;
 use crate::suite::CONFIG_FILE;
@@ -22,7 +22,6 @@ pub type IsProtected<'f> = dyn Fn(&SuiteTree, usize, Option<&SuiteTree>) -> Resu
 
 /// What a child of `parent`, with these changed suites, does to published entries.
 pub fn check(
-    repo: &Repo,
     parent: ObjectId,
     pairs: &[Pair],
     published: &Published,
@@ -37,13 +36,10 @@ pub fn check(
         if now.map(SuiteTree::releases).transpose()? == Some(was.releases()?) {
             continue;
         }
-        let damage = damage(repo, was, now, is_protected)?;
-        if !damage.is_empty()
-            && !now.map_or(Ok(false), |now| mends(repo, parent, was, now, published))?
-        {
-            findings.extend(
-                damage.into_iter().map(|finding| finding.under(&now.unwrap_or(was).prefix())),
-            );
+        let damage = damage(was, now, is_protected)?;
+        if !damage.is_empty() && !now.map_or(Ok(false), |now| mends(parent, was, now, published))? {
+            let prefix = now.unwrap_or(was).prefix();
+            findings.extend(damage.into_iter().map(|finding| finding.under(&prefix)));
         }
     }
     Ok(findings)
@@ -51,7 +47,6 @@ pub fn check(
 
 /// Whether `now` restores the suite as the publishing branch has it, or `parent` in its stead.
 fn mends(
-    repo: &Repo,
     parent: ObjectId,
     was: &SuiteTree,
     now: &SuiteTree,
@@ -59,16 +54,15 @@ fn mends(
 ) -> Result<bool> {
     for &tip in published.tips() {
         if let Some(there) = published.suite_tree(tip, &was.dir, &was.lines)?
-            && is_restoration(repo, tip, &there, now)?
+            && is_restoration(tip, &there, now)?
         {
             return Ok(true);
         }
     }
-    Ok(published.is_branch_unseen() && is_restoration(repo, parent, was, now)?)
+    Ok(published.is_branch_unseen() && is_restoration(parent, was, now)?)
 }
 
 fn damage(
-    repo: &Repo,
     was: &SuiteTree,
     now: Option<&SuiteTree>,
     is_protected: &IsProtected,
@@ -80,11 +74,8 @@ fn damage(
         }
         let Some(now) = now else {
             let cause = format!("this suite has published {}, and cannot be removed", line.dir);
-            return Ok(vec![
-                SUITE_REMOVED
-                    .finding(cause, "restore it, or move it whole, with its `releases/`")
-                    .in_file(CONFIG_FILE),
-            ]);
+            let help = "restore it, or move it whole, with its `releases/`";
+            return Ok(vec![SUITE_REMOVED.finding(cause, help).in_file(CONFIG_FILE)]);
         };
         if was.shares_entry_but_for_redactions(now, at)? {
             match redaction::verify(was, now, at) {
@@ -99,26 +90,28 @@ fn damage(
             }
         }
         if now.lines.get(at) != Some(line) && !std::mem::replace(&mut is_log_named, true) {
-            let cause =
-                format!("the line of {} is published, and was changed or removed", line.dir);
-            let finding =
-                LOG_REWRITTEN.finding(cause, "restore `releases/` from the publishing branch; `caselock undo` takes back what was not pushed");
-            findings.push(finding.in_file(LOG_FILE).on_line(at as u32 + 1));
+            let help = "restore `releases/` from the publishing branch; `caselock undo` takes back what was not pushed";
+            findings.push(line_rewritten(was, at, help));
         }
         findings.extend(edits(was, now, at)?);
     }
     let Some(now) = now else { return Ok(findings) };
-    findings.extend(store::damage(repo, was, now, is_protected, &redacted)?);
+    findings.extend(store::damage(was, now, is_protected, &redacted)?);
     if was.files.entry(ATTRIBUTES_FILE)? != now.files.entry(ATTRIBUTES_FILE)?
         && !has_attributes(&now.files)?
         && is_protected(was, 0, Some(now))?
     {
         let cause = "this file keeps git from rewriting published bytes, and cannot change";
-        findings.push(
-            crate::release::rules::ATTRIBUTES.finding(cause, "restore it").in_file(ATTRIBUTES_FILE),
-        );
+        findings.push(ATTRIBUTES.finding(cause, "restore it").in_file(ATTRIBUTES_FILE));
     }
     Ok(findings)
+}
+
+/// That the published line `at` of the log of `was` is no longer there.
+pub(super) fn line_rewritten(was: &SuiteTree, at: usize, help: &str) -> Finding {
+    let cause =
+        format!("the line of {} is published, and was changed or removed", was.lines[at].dir);
+    LOG_REWRITTEN.finding(cause, help).in_file(LOG_FILE).on_line(at as u32 + 1)
 }
 
 /// A finding for each file of an entry that differs.

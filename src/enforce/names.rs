@@ -3,23 +3,14 @@
 use std::collections::HashMap;
 
 use super::rules::{NAME_TWIN, TREE_MALFORMED};
-use crate::git::{ObjectId, Repo, TreeEntry, join};
-use crate::release::{Pair, SUITE_PARTS, SuiteTree, Visit, changed_suites, on_any_disk};
+use crate::git::{Repo, TreeEntry, join};
+use crate::release::{SUITE_PARTS, SuiteTree, Visit, on_any_disk};
 use crate::source::EntryKind;
 use crate::suite::CONFIG_FILE;
-use crate::{Finding, Findings, Result};
+use crate::{Finding, Result};
 
-/// The suites that differ between two trees. Notes each changed folder that could hide a change.
-pub fn compare<'a>(
-    repo: &'a Repo,
-    old: ObjectId,
-    new: ObjectId,
-    findings: &mut Findings,
-) -> Result<Vec<Pair<'a>>> {
-    changed_suites(repo, old, new, &mut |visit| check(repo, &visit, findings))
-}
-
-pub fn check(repo: &Repo, visit: &Visit, findings: &mut Findings) -> Result<()> {
+/// Notes what could hide a change in the visited folder.
+pub fn check(repo: &Repo, visit: &Visit, findings: &mut Vec<Finding>) -> Result<()> {
     let Visit { dir, old, new, is_in_suite, ids, reach } = *visit;
     if let Some(reach) = reach {
         super::source_names::check(repo, dir, ids, reach, findings)?;
@@ -105,9 +96,4 @@ fn is_short_name(short: &str, long: &str) -> bool {
     };
     let is_cut = |stem: &str| long == stem || (stem.len() >= 5 && long.starts_with(stem));
     short_stem(short).is_some_and(|stem| is_cut(stem) || is_hashed(stem))
-}
-
-/// Whether two names differ, though not on every disk.
-pub fn are_twins(a: &str, b: &str) -> bool {
-    a != b && on_any_disk(a) == on_any_disk(b)
 }

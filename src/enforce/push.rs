@@ -10,12 +10,18 @@ use crate::release::{Judged, Pair, Published, SuiteTree, Visit, changed_suites};
 use crate::suite::rules::LFS_MISSING;
 use crate::{Error, Finding, Findings, Result, list, parallel};
 
-#[derive(Debug, Clone)]
 pub struct RefUpdate {
     /// In full, as `refs/heads/main`.
     pub name: String,
     pub old: Option<ObjectId>,
     pub new: Option<ObjectId>,
+}
+
+impl RefUpdate {
+    /// The commit that the ref will be at, or be a tag of.
+    pub(super) fn new_commit(&self, repo: &Repo) -> Result<Option<ObjectId>> {
+        self.new.map_or(Ok(None), |id| repo.peel(id))
+    }
 }
 
 pub struct Push<'a> {
@@ -44,7 +50,7 @@ struct Step<'a> {
     /// Its suites, if it has no parent.
     at_root: Option<Vec<Pair<'a>>>,
     /// What is wrong with the names in its trees.
-    findings: Findings,
+    findings: Vec<Finding>,
     /// The folders in which something new could be read as `releases/`.
     lookalikes: BTreeSet<String>,
 }
@@ -52,7 +58,7 @@ struct Step<'a> {
 impl<'a> Step<'a> {
     fn read(repo: &'a Repo, id: ObjectId) -> Result<Self> {
         let (commit, mut changes) = (repo.commit(id)?, Vec::new());
-        let (mut findings, mut lookalikes) = (Findings::default(), BTreeSet::new());
+        let (mut findings, mut lookalikes) = (Vec::new(), BTreeSet::new());
         let mut visit = |visit: Visit| {
             lookalikes.extend(claims::lookalikes(&visit));
             names::check(repo, &visit, &mut findings)
@@ -131,9 +137,7 @@ impl<'a> Push<'a> {
 
         let mut tips = Vec::new();
         for update in &self.updates {
-            tips.extend(
-                update.new.map(|id| repo.peel(id)).transpose()?.flatten().map(|tip| (update, tip)),
-            );
+            tips.extend(update.new_commit(repo)?.map(|tip| (update, tip)));
         }
         let known: Vec<_> = self.old_tip.iter().chain(&self.known).copied().collect();
         let commits =
@@ -146,18 +150,16 @@ impl<'a> Push<'a> {
 
         let is_damaged = !findings.is_empty();
         let commits = HashSet::<ObjectId>::from_iter(commits);
-        for (update, tip) in tips
-            .iter()
-            .filter(|(update, tip)| update.name.starts_with("refs/heads/") && commits.contains(tip))
-        {
-            findings.keep(self.check_tip(update, *tip, &published, is_damaged))?;
+        for (update, tip) in tips {
+            if update.name.starts_with("refs/heads/") && commits.contains(&tip) {
+                findings.keep(self.check_tip(update, tip, &published, is_damaged))?;
+            }
         }
         findings.keep(release_tags::check(self))?;
         findings.finish()
     }
 
     fn check_commit(&self, step: Step, published: &Published) -> Result<Vec<Finding>> {
-        let repo = self.repo;
         let is_protected = |was: &SuiteTree, at: usize, now: Option<&SuiteTree>| {
             self.is_protected(published, was, at, now)
         };
@@ -173,16 +175,14 @@ impl<'a> Push<'a> {
             findings.extend(self.check_former_folder(id, dir)?);
         }
         for (parent, pairs) in &changes {
-            findings.extend(history::check(repo, *parent, pairs, published, &is_protected)?);
+            findings.extend(history::check(*parent, pairs, published, &is_protected)?);
         }
         let changed = changes.iter().map(|(_, pairs)| pairs).chain(&at_root).map(Vec::as_slice);
         findings.extend(old_history::check(&Vec::from_iter(changed), published)?);
-        let mut findings =
-            findings.finish().err().map_or(Vec::new(), |error| error.findings().to_vec());
         findings.dedup();
-        findings
-            .iter_mut()
-            .for_each(|finding| finding.cause += &format!(" (commit {})", id.to_hex_with_len(10)));
+        for finding in &mut findings {
+            finding.cause += &format!(" (commit {})", id.to_hex_with_len(10));
+        }
         Ok(findings)
     }
 
@@ -218,7 +218,7 @@ impl<'a> Push<'a> {
         &self,
         update: &RefUpdate,
         tip: ObjectId,
-        published: &Published,
+        published: &Published<'a>,
         is_damaged: bool,
     ) -> Result<()> {
         let (repo, is_publishing) = (self.repo, update.name == self.branch);
@@ -229,19 +229,15 @@ impl<'a> Push<'a> {
         let (tree, mut findings) = (repo.commit(tip)?.tree, Findings::default());
         let mut pairs = changed_suites(repo, repo.tree_of(base)?, tree, &mut |_| Ok(()))?;
         // What an earlier push brought to a topic branch has had its verdict.
-        if let Some(before) = update
-            .old
-            .filter(|_| !is_publishing)
-            .map(|old| repo.resolve(&old.to_string()))
-            .transpose()?
-            .flatten()
+        if let Some(old) = update.old.filter(|_| !is_publishing)
+            && let Some(before) = repo.peel_if_here(old)?
         {
             let touched = changed_suites(repo, repo.commit(before)?.tree, tree, &mut |_| Ok(()))?;
             let dir = |pair: &Pair| pair.new.as_ref().map(|suite_tree| suite_tree.dir.clone());
             pairs.retain(|pair| touched.iter().any(|other| dir(other) == dir(pair)));
         }
         if let Some(old) = base.filter(|_| is_publishing && !is_damaged) {
-            findings.extend(repair::check(repo, old, &pairs)?);
+            findings.extend(repair::check(old, &pairs)?);
         }
         if is_publishing {
             findings.extend(self.check_named_branch(&pairs)?);
@@ -256,6 +252,7 @@ impl<'a> Push<'a> {
         let role = if is_publishing { Role::Authority } else { Role::Topic };
         let judge = TipChecker {
             repo,
+            published,
             trusted: &trusted,
             branch_tip: self.new_tip(),
             checkpoints: self.checkpoints,
@@ -263,9 +260,9 @@ impl<'a> Push<'a> {
             judged: &self.judged,
             remembers: false,
         };
-        findings.keep(judge.check_all(tree, &pairs, published, is_damaged))?;
+        findings.keep(judge.check_all(tree, &pairs, is_damaged))?;
         if !self.is_server {
-            findings.keep(judge.check_checkpoints(tree, &pairs, published))?;
+            findings.keep(judge.check_checkpoints(tree, &pairs))?;
         }
         findings.finish()
     }

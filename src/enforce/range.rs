@@ -50,11 +50,8 @@ impl<'a> Push<'a> {
                 now.read_entry(now.lines.len() - 1)?.require_threshold().err()
             } else {
                 let help = "run `caselock undo` on this branch, merge or rebase, then tag again";
-                Some(
-                    LOG_REWRITTEN
-                        .finding("this branch and the publishing branch each added an entry", help)
-                        .in_file(LOG_FILE),
-                )
+                let cause = "this branch and the publishing branch each added an entry";
+                Some(LOG_REWRITTEN.finding(cause, help).in_file(LOG_FILE))
             };
             findings.extend(fault.map(|finding| finding.under(&now.prefix())));
         }

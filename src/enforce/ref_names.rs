@@ -4,7 +4,8 @@
 //! order, and `git clone --branch` prefers a branch to a tag.
 
 use super::rules::{NAME_TWIN, REF_MISLEADING};
-use super::{Push, RefUpdate, names, release_tags};
+use super::{Push, RefUpdate, release_tags};
+use crate::release::on_any_disk;
 use crate::{Finding, Result};
 
 /// What git may put before a name to find a ref.
@@ -25,10 +26,9 @@ pub fn check(push: &Push, update: &RefUpdate) -> Result<Option<Finding>> {
     // A tag `NAME/x` would keep git from ever making the tag `NAME`.
     let blocked = short.split('/').next().filter(|_| folded.starts_with("refs/tags/"));
     let as_tag = format!("refs/tags/{}", blocked.unwrap_or(short));
-    let is_remote = REMOTES
-        .iter()
-        .any(|remote| folded == format!("refs/tags/{}", remote.trim_end_matches('/')));
-    Ok(Some(if names::are_twins(name, branch) {
+    let is_remote =
+        folded.strip_prefix("refs/tags/").is_some_and(|tag| REMOTES.contains(&&*format!("{tag}/")));
+    Ok(Some(if on_any_disk(name) == on_any_disk(branch) {
         // A server that ignores letter case would keep both in one file.
         let cause = format!("`{name}` and `{branch}` are one name on macOS or Windows");
         NAME_TWIN.finding(cause, rename)

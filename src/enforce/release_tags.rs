@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::rules::{REF_MISLEADING, TAG_MOVED};
+use super::tip::suite_name;
 use super::{Push, RefUpdate, redaction, store};
 use crate::finding::unless_broken;
 use crate::git::ObjectId;
@@ -39,13 +40,11 @@ impl Push<'_> {
             return Ok(Vec::new());
         };
         let (names, mut findings) = (tags::left_behind(self.repo, &[tip])?, Vec::new());
-        if !names.is_empty() {
-            let suite_trees = SuiteTree::in_commit(self.repo, Some(tip))?;
-            for name in names {
-                if let Some((suite_tree, at)) = release_named(&name, &suite_trees)? {
-                    let version = &suite_tree.lines[at].dir;
-                    findings.push(tags::off_branch(&name, version, self.short_branch()));
-                }
+        let suite_trees = SuiteTree::in_commit(self.repo, (!names.is_empty()).then_some(tip))?;
+        for name in names {
+            if let Some((suite_tree, at)) = release_named(&name, &suite_trees)? {
+                let version = &suite_tree.lines[at].dir;
+                findings.push(tags::off_branch(&name, version, self.short_branch()));
             }
         }
         Ok(findings)
@@ -93,16 +92,14 @@ fn check_one(
     let is_as_published = match redaction::has_some_state(suite_tree, &tagged, at)? {
         Some(verdict) => verdict,
         None => {
-            suite_tree.shares_entry(&tagged, at)?
-                && store::shares_files(repo, suite_tree, &tagged, at)?
+            suite_tree.shares_entry(&tagged, at)? && store::shares_files(suite_tree, &tagged, at)?
         }
     };
     if !is_as_published {
         let cause =
             format!("the tag `{name}` is on a commit where the release is not as it was published");
-        return Err(TAG_INVALID
-            .finding(cause, "delete the tag here, and run `caselock tag` with its version")
-            .into());
+        let help = "delete the tag here, and run `caselock tag` with its version";
+        return Err(TAG_INVALID.finding(cause, help).into());
     }
     Ok(())
 }
@@ -113,7 +110,7 @@ pub fn check_earlier_refs(push: &Push, pairs: &[Pair]) -> Result<Vec<Finding>> {
     let mut findings = Vec::new();
     for Pair { old, new } in pairs.iter().filter(|_| push.is_server) {
         let Some(new) = new else { continue };
-        let Some(suite) = super::tip::suite_name(new)? else { continue };
+        let Some(suite) = suite_name(new)? else { continue };
         let added = &new.lines[old.as_ref().map_or(0, |old| old.shared_with(new))..];
         let names = added.iter().filter_map(|line| Some(tags::name(&suite, &line.version()?)));
         let names = names.flat_map(|name| {
@@ -127,14 +124,10 @@ pub fn check_earlier_refs(push: &Push, pairs: &[Pair]) -> Result<Vec<Finding>> {
                 Result::<bool>::Ok(is_like_one(&update.name) && unless_broken(verdict)?.is_some())
             };
             if !push.updates.iter().any(|pushed| pushed.name == update.name) && !is_its_tag()? {
-                let cause = format!(
-                    "the server has `{}`, which is not the tag of that release",
-                    update.name
-                );
-                let help = format!(
-                    "delete it first: `git push origin {}`",
-                    shell(&format!(":{}", update.name))
-                );
+                let (name, deletion) = (&update.name, format!(":{}", update.name));
+                let cause =
+                    format!("the server has `{name}`, which is not the tag of that release");
+                let help = format!("delete it first: `git push origin {}`", shell(&deletion));
                 findings.push(REF_MISLEADING.finding(cause, help));
             }
         }
@@ -149,9 +142,8 @@ pub fn names_a_suite(push: &Push, tag: &str, update: &RefUpdate) -> Result<bool>
     if readings.is_empty() {
         return Ok(false);
     }
-    let pushed = update.new.map(|id| repo.peel(id)).transpose()?.flatten();
     let mut suite_trees = SuiteTree::in_commit(repo, push.new_tip())?;
-    suite_trees.extend(SuiteTree::in_commit(repo, pushed)?);
+    suite_trees.extend(SuiteTree::in_commit(repo, update.new_commit(repo)?)?);
     let names = suite_names(&suite_trees)?;
     Ok(readings.iter().any(|(suite, _)| names.iter().any(|name| name.eq_ignore_ascii_case(suite))))
 }
@@ -165,7 +157,7 @@ fn is_upstreams(push: &Push, update: &RefUpdate, here: &[SuiteTree]) -> Result<b
     let Some(ours) = here.iter().find(|ours| ours.starts_as(&theirs.lines)) else {
         return Ok(false);
     };
-    let is_renamed = super::tip::suite_name(ours)? != super::tip::suite_name(theirs)?;
+    let is_renamed = suite_name(ours)? != suite_name(theirs)?;
     if !is_renamed || ours.fork_from(theirs, at)?.is_none() {
         return Ok(false);
     }
@@ -224,11 +216,11 @@ fn release_named<'s>(
             };
             let entry = unless_broken(suite_tree.read_entry(at))?;
             // A damaged entry keeps its tag, under the name that the suite has now.
-            let names = entry.map_or_else(
-                || suite_names([suite_tree]),
-                |entry| Ok([entry.manifest().name.clone()].into()),
-            )?;
-            if names.contains(suite) {
+            let has_name = match entry {
+                Some(entry) => entry.manifest().name == suite,
+                None => suite_names(std::slice::from_ref(suite_tree))?.contains(suite),
+            };
+            if has_name {
                 return Ok(Some((suite_tree, at)));
             }
         }
@@ -236,13 +228,12 @@ fn release_named<'s>(
     Ok(None)
 }
 
-fn suite_names<'s>(
-    suite_trees: impl IntoIterator<Item = &'s SuiteTree<'s>>,
-) -> Result<BTreeSet<String>> {
+/// What the suites are called, in their settings or in their last entries.
+fn suite_names(suite_trees: &[SuiteTree]) -> Result<BTreeSet<String>> {
     let mut names = BTreeSet::new();
     for suite_tree in suite_trees {
         names.extend(unless_broken(Config::read(&suite_tree.files))?.map(|config| config.name));
-        names.extend(super::tip::suite_name(suite_tree)?);
+        names.extend(suite_name(suite_tree)?);
     }
     Ok(names)
 }

@@ -5,7 +5,7 @@
 
 use super::rules::LOG_REWRITTEN;
 use crate::finding::unless_broken;
-use crate::git::{ObjectId, Repo};
+use crate::git::ObjectId;
 use crate::release::{Pair, Releases, SuiteTree, check_layout};
 use crate::trust::{LOG_FILE, Log, LogLine, RELEASES_DIR, VerifiedEntry};
 use crate::{Finding, Result};
@@ -14,16 +14,11 @@ use crate::{Finding, Result};
 ///
 /// It must be whole, have every entry of the last whole state as that had it, and keep each
 /// later line whose signatures hold.
-pub fn is_restoration(
-    repo: &Repo,
-    tip: ObjectId,
-    was: &SuiteTree,
-    now: &SuiteTree,
-) -> Result<bool> {
+pub fn is_restoration(tip: ObjectId, was: &SuiteTree, now: &SuiteTree) -> Result<bool> {
     if is_whole(was)? || !is_whole(now)? {
         return Ok(false);
     }
-    if let Some(whole) = last_whole(repo, tip, was)? {
+    if let Some(whole) = last_whole(tip, was)? {
         for at in 0..whole.lines.len() {
             if !whole.shares_entry_but_for_redactions(now, at)? {
                 return Ok(false);
@@ -42,13 +37,13 @@ pub fn is_restoration(
 }
 
 /// Where the log itself was damaged, it cannot say what is published. Only its repair may follow.
-pub fn check(repo: &Repo, old_tip: ObjectId, pairs: &[Pair]) -> Result<Vec<Finding>> {
+pub fn check(old_tip: ObjectId, pairs: &[Pair]) -> Result<Vec<Finding>> {
     let mut findings = Vec::new();
     for (was, now) in pairs.iter().filter_map(|pair| pair.old.as_ref().zip(pair.new.as_ref())) {
         let layout = || check_layout(&was.files, &LogLine::read_all(&was.files)?);
         if was.releases()? != now.releases()?
             && unless_broken(layout())?.is_none()
-            && !is_restoration(repo, old_tip, was, now)?
+            && !is_restoration(old_tip, was, now)?
         {
             let finding = LOG_REWRITTEN.finding(
                 "`releases/` was damaged before this push, which does not restore it",
@@ -60,7 +55,8 @@ pub fn check(repo: &Repo, old_tip: ObjectId, pairs: &[Pair]) -> Result<Vec<Findi
     Ok(findings)
 }
 
-fn last_whole<'a>(repo: &'a Repo, tip: ObjectId, was: &SuiteTree) -> Result<Option<SuiteTree<'a>>> {
+fn last_whole<'a>(tip: ObjectId, was: &SuiteTree<'a>) -> Result<Option<SuiteTree<'a>>> {
+    let repo = was.files.repo;
     for commit in repo.changes_to(tip, &format!("{}{RELEASES_DIR}", was.prefix()))? {
         if let Some(earlier) = SuiteTree::at(repo, repo.commit(commit)?.tree, &was.dir)?
             && is_whole(&earlier)?
@@ -74,10 +70,8 @@ fn last_whole<'a>(repo: &'a Repo, tip: ObjectId, was: &SuiteTree) -> Result<Opti
 /// Whether everything verifies. Whether a key reset is vouched for is asked at the tip.
 fn is_whole(suite_tree: &SuiteTree) -> Result<bool> {
     let verify = || {
-        let log = Log::read(
-            &suite_tree.files,
-            &Vec::from_iter(suite_tree.lines.last().map(|line| line.digest)),
-        )?;
+        let last = suite_tree.lines.last().map(|line| line.digest);
+        let log = Log::read(&suite_tree.files, last.as_slice())?;
         log.last().map(VerifiedEntry::require_threshold).transpose()?;
         Releases::new(&suite_tree.files, log).verify().map(drop)
     };

@@ -8,7 +8,7 @@ use crate::git::{ObjectId, Repo, TreeEntry, join};
 use crate::release::spelling;
 use crate::source::{EntryKind, MAX_PATHS};
 use crate::suite::sources::Reach;
-use crate::{Findings, Result};
+use crate::{Finding, Result};
 
 /// Checks what changed within `reach` between two trees of the suite in `dir`.
 pub(super) fn check(
@@ -16,7 +16,7 @@ pub(super) fn check(
     dir: &str,
     [old, new]: [ObjectId; 2],
     reach: &Reach,
-    findings: &mut Findings,
+    findings: &mut Vec<Finding>,
 ) -> Result<()> {
     let (mut waiting, mut seen) = (vec![(String::new(), old, new)], 0);
     while let Some((folder, old, new)) = waiting.pop() {
@@ -24,10 +24,8 @@ pub(super) fn check(
         seen += (1 + new.entries.len()) * (1 + folder.len() / 256);
         if seen > MAX_PATHS {
             let cause = format!("the sources reach more than {MAX_PATHS} files and folders");
-            return Err(LIMIT
-                .finding(cause, "narrow their patterns")
-                .in_file(join(dir, "."))
-                .into());
+            let finding = LIMIT.finding(cause, "narrow their patterns");
+            return Err(finding.in_file(join(dir, ".")).into());
         }
         let from_top = |name: &str| join(dir, &join(&folder, name));
         if !new.is_well_formed && !folder.is_empty() {

@@ -1,11 +1,14 @@
 //! The verdict on what is staged, for `pre-commit` and `pre-merge-commit`.
 
+use std::ffi::OsString;
+
+use super::branch::first_branch;
 use super::tip::{Loaded, Role, TipChecker};
 use super::{history, names};
 use crate::case::Digest;
 use crate::git::{ObjectId, Repo};
 use crate::release::writer::LogWriter;
-use crate::release::{Judged, Pair, Published, SuiteTree, UNDO_VARIABLE};
+use crate::release::{Judged, Published, SuiteTree, UNDO_VARIABLE, Visit, changed_suites};
 use crate::suite::Suite;
 use crate::{Findings, Result, parallel};
 
@@ -22,38 +25,42 @@ pub fn check_staged(
     for merged in merge_heads(repo) {
         parents.extend(repo.peel(merged)?);
     }
-    let mut changes = vec![names::compare(repo, repo.tree_of(head)?, tree, &mut findings)?];
-    for &other in parents.iter().skip(1) {
-        changes.push(names::compare(repo, repo.commit(other)?.tree, tree, &mut findings)?);
+    let (mut changes, mut bad_names) = (Vec::new(), Vec::new());
+    for parent in [head].into_iter().chain(parents.iter().skip(1).copied().map(Some)) {
+        let mut check_names = |visit: Visit| names::check(repo, &visit, &mut bad_names);
+        changes.push(changed_suites(repo, repo.tree_of(parent)?, tree, &mut check_names)?);
     }
+    findings.extend(bad_names);
     if changes.iter().all(Vec::is_empty) {
         return findings.finish();
     }
 
-    let branch = branch_of_changes(changes.iter().flatten())?;
-    let published = branch.as_ref().map_or_else(
-        || Ok(Published::without_branch(repo)),
-        |branch| Published::in_clone(repo, branch),
-    )?;
+    // The branch is the one that a suite named before this change, if it was there.
+    let before = changes.iter().flatten().filter_map(|pair| pair.old.as_ref());
+    let after = changes.iter().flatten().filter_map(|pair| pair.new.as_ref());
+    let branch = first_branch(before.chain(after))?;
+    let published = match &branch {
+        Some(branch) => Published::in_clone(repo, branch)?,
+        None => Published::without_branch(repo),
+    };
     for (&parent, pairs) in parents.iter().zip(&changes) {
-        let is_protected = |was: &SuiteTree, at: usize, now: Option<&SuiteTree>| {
-            Ok(published.holds(was, at)?
-                && !match now.zip(branch.as_ref()) {
-                    Some((now, _)) if Some(parent) != head && now.fork_from(was, at)?.is_some() => {
-                        true
-                    }
-                    Some((now, branch)) => {
-                        gives_way(&Published::on_remotes(repo, branch)?, was, at, now)?
-                    }
-                    None => false,
-                })
+        let may_go = |was: &SuiteTree, at: usize, now: Option<&SuiteTree>| {
+            let Some((now, branch)) = now.zip(branch.as_ref()) else { return Ok(false) };
+            let merges_upstream = Some(parent) != head && now.fork_from(was, at)?.is_some();
+            Result::<_>::Ok(
+                merges_upstream || gives_way(&Published::on_remotes(repo, branch)?, was, at, now)?,
+            )
         };
-        findings.extend(history::check(repo, parent, pairs, &published, &is_protected)?);
+        let is_protected = |was: &SuiteTree, at: usize, now: Option<&SuiteTree>| {
+            Ok(published.holds(was, at)? && !may_go(was, at, now)?)
+        };
+        findings.extend(history::check(parent, pairs, &published, &is_protected)?);
     }
     let is_damaged = !findings.is_empty();
     let role = if branch.is_some() && current? == branch { Role::Publishing } else { Role::Topic };
     let tip = TipChecker {
         repo,
+        published: &published,
         trusted: &parents,
         branch_tip: published.tips().first().copied(),
         checkpoints: &checkpoints?,
@@ -61,8 +68,8 @@ pub fn check_staged(
         judged: &Judged::of(repo),
         remembers: true,
     };
-    findings.keep(tip.check_all(tree, &changes[0], &published, is_damaged))?;
-    findings.keep(tip.check_checkpoints(tree, &changes[0], &published))?;
+    findings.keep(tip.check_all(tree, &changes[0], is_damaged))?;
+    findings.keep(tip.check_checkpoints(tree, &changes[0]))?;
     findings.finish()
 }
 
@@ -76,20 +83,18 @@ pub fn judge_ahead(writer: &LogWriter, suite: Suite) {
         let Some(suite_tree) = suite_tree.filter(|_| has_hook) else { return Ok(()) };
         let (branch, head) = (suite.config.branch.clone(), repo.resolve("HEAD")?);
         let published = Published::in_clone(repo, &branch)?;
+        let is_publishing = repo.current_branch()? == Some(branch);
         let tip = TipChecker {
             repo,
+            published: &published,
             trusted: head.as_slice(),
             branch_tip: published.tips().first().copied(),
             checkpoints: &checkpoints,
-            role: if repo.current_branch()? == Some(branch) {
-                Role::Publishing
-            } else {
-                Role::Topic
-            },
+            role: if is_publishing { Role::Publishing } else { Role::Topic },
             judged: &Judged::of(repo),
             remembers: true,
         };
-        tip.check(&suite_tree, &published, false, &Loaded { suite: Some(suite).into(), last_index })
+        tip.check(&suite_tree, false, &Loaded { suite: Some(suite).into(), last_index })
     };
     writer.before_commit(Box::new(move |repo, tree| _ = judge(repo, tree)));
 }
@@ -103,28 +108,13 @@ fn gives_way(remotes: &Published, was: &SuiteTree, at: usize, now: &SuiteTree) -
     Ok((is_undone || has_rival) && !remotes.holds(was, at)?)
 }
 
-/// The branch that the first of these suites names: before the change, if it was there.
-fn branch_of_changes<'a>(
-    pairs: impl Iterator<Item = &'a Pair<'a>> + Clone,
-) -> Result<Option<String>> {
-    let before = pairs.clone().filter_map(|pair| pair.old.as_ref());
-    for suite_tree in before.chain(pairs.filter_map(|pair| pair.new.as_ref())) {
-        if let Some(branch) = suite_tree.branch()? {
-            return Ok(Some(branch));
-        }
-    }
-    Ok(None)
-}
-
 /// What is being merged: commits, or their tags. Git writes `MERGE_HEAD` only after
 /// `pre-merge-commit` has run; until then they stand in the names of `GITHEAD_<id>` variables.
 fn merge_heads(repo: &Repo) -> Vec<ObjectId> {
-    let names = match std::fs::read_to_string(repo.git_dir.join("MERGE_HEAD")) {
-        Ok(text) => text.lines().map(str::to_owned).collect(),
-        Err(_) => Vec::from_iter(
-            std::env::vars_os()
-                .filter_map(|(name, _)| Some(name.to_str()?.strip_prefix("GITHEAD_")?.to_owned())),
-        ),
-    };
-    names.iter().filter_map(|hex: &String| ObjectId::from_hex(hex.as_bytes()).ok()).collect()
+    let id = |hex: &str| ObjectId::from_hex(hex.as_bytes()).ok();
+    let in_name = |name: OsString| id(name.to_str()?.strip_prefix("GITHEAD_")?);
+    match std::fs::read_to_string(repo.git_dir.join("MERGE_HEAD")) {
+        Ok(text) => text.lines().filter_map(id).collect(),
+        Err(_) => std::env::vars_os().filter_map(|(name, _)| in_name(name)).collect(),
+    }
 }

@@ -4,7 +4,6 @@ use std::collections::{BTreeSet, HashSet};
 
 use super::history::{IsProtected, UNDO};
 use super::rules::RELEASE_EDITED;
-use super::tip::TipChecker;
 use crate::case::Digest;
 use crate::finding::unless_broken;
 use crate::git::{ObjectId, Repo, TreeEntry, join};
@@ -25,9 +24,9 @@ struct Changes {
 }
 
 impl Changes {
-    fn between(repo: &Repo, was: Option<&SuiteTree>, now: &SuiteTree) -> Result<Self> {
+    fn between(was: Option<&SuiteTree>, now: &SuiteTree) -> Result<Self> {
         let old = was.map(|was| was.files.folder(STORE_DIR)).transpose()?.flatten();
-        let mut changes = Self::default();
+        let (repo, mut changes) = (now.files.repo, Self::default());
         for (name, old, new) in differing(repo, old, now.files.folder(STORE_DIR)?)? {
             let dir = join(STORE_DIR, &name);
             let is_prefix = store::digest_at(&format!("{dir}/{:062}", 0)).is_some();
@@ -78,13 +77,12 @@ fn needed_by(suite: &SuiteTree, at: usize) -> Result<Option<BTreeSet<Digest>>> {
 /// What a commit that turns `was` into `now` does to the files of published releases. Those on
 /// the lines `redacted` have been verified in `now`, and need only what that says.
 pub(super) fn damage(
-    repo: &Repo,
     was: &SuiteTree,
     now: &SuiteTree,
     is_protected: &IsProtected,
     redacted: &[usize],
 ) -> Result<Vec<Finding>> {
-    let Changes { mut altered, misfits, .. } = Changes::between(repo, Some(was), now)?;
+    let Changes { mut altered, misfits, .. } = Changes::between(Some(was), now)?;
     let mut findings = Vec::new();
     for (at, line) in was.lines.iter().enumerate().rev() {
         if altered.is_empty() || line.version().is_none() || !is_protected(was, at, Some(now))? {
@@ -113,16 +111,16 @@ pub(super) fn damage(
 /// Checks the store where a ref ends up. The files of the `new` releases are hashed. Of the rest,
 /// only what differs from the `trusted` trees is looked at.
 pub(super) fn check_tip(
-    TipChecker { repo, judged, .. }: &TipChecker,
+    judged: &Judged,
     now: &SuiteTree,
     releases: &Releases,
     new: &[Release],
     trusted: &[&SuiteTree],
 ) -> Result<()> {
-    verify_files(repo, judged, now, releases, new, trusted)?;
+    verify_files(judged, now, releases, new, trusted)?;
     let (mut touched, mut findings) = (BTreeSet::new(), Vec::new());
     for was in trusted.iter().copied().map(Some).chain(trusted.is_empty().then_some(None)) {
-        let Changes { added, altered, misfits } = Changes::between(repo, was, now)?;
+        let Changes { added, altered, misfits } = Changes::between(was, now)?;
         touched.extend(added.into_iter().chain(altered));
         findings = if findings.is_empty() { misfits } else { findings };
     }
@@ -139,7 +137,7 @@ pub(super) fn check_tip(
         touched = &touched - &release.stored_digests()?;
     }
     let unlisted = store::unlisted(&now.files, releases.log.entries(), touched.clone())?;
-    let faults = touched.iter().map(|digest| fault(repo, now, *digest, !unlisted.contains(digest)));
+    let faults = touched.iter().map(|digest| fault(now, *digest, !unlisted.contains(digest)));
     store::first_of(faults.collect::<Result<Vec<_>>>()?.into_iter().flatten())
 }
 
@@ -151,7 +149,6 @@ fn has_files(suite: &SuiteTree, release: &Release) -> Result<Claim> {
 
 /// Hashes the files of the `new` releases, but for those that were hashed for an earlier release.
 fn verify_files(
-    repo: &Repo,
     judged: &Judged,
     now: &SuiteTree,
     releases: &Releases,
@@ -169,7 +166,7 @@ fn verify_files(
         if let Some(last) = last
             && judged.has(has_files(was, &last)?)
         {
-            let altered = Changes::between(repo, Some(was), now)?.altered;
+            let altered = Changes::between(Some(was), now)?.altered;
             let files = last.tree()?.into_values();
             let kept = files.filter(|file| !file.lfs && !altered.contains(&file.sha256));
             hashed.extend(kept.map(|file| (file.sha256, file.size)));
@@ -181,13 +178,13 @@ fn verify_files(
 }
 
 /// What is wrong with the store's place for `digest`.
-fn fault(repo: &Repo, now: &SuiteTree, digest: Digest, is_listed: bool) -> Result<Option<Finding>> {
+fn fault(now: &SuiteTree, digest: Digest, is_listed: bool) -> Result<Option<Finding>> {
     let path = store::path_of(digest);
     let (rule, cause) = match (now.files.entry(&path)?, is_listed) {
         (None, false) => return Ok(None),
         (Some(_), false) => return Ok(Some(store::extra(&path))),
         (None, true) => (FILE_MISSING, "a release lists this file, and it is missing"),
-        (Some(entry), true) => match repo.stored_blob(&path, entry.kind, entry.id)? {
+        (Some(entry), true) => match now.files.repo.stored_blob(&path, entry.kind, entry.id)? {
             file if file.sha256 == digest && !file.lfs => return Ok(None),
             _ => (FILE_CHANGED, "this file does not have the digest that names it"),
         },
@@ -196,12 +193,7 @@ fn fault(repo: &Repo, now: &SuiteTree, digest: Digest, is_listed: bool) -> Resul
 }
 
 /// Whether `other` has the files of the entry on line `at` of `suite` as that has them.
-pub(super) fn shares_files(
-    repo: &Repo,
-    suite: &SuiteTree,
-    other: &SuiteTree,
-    at: usize,
-) -> Result<bool> {
-    let altered = Changes::between(repo, Some(suite), other)?.altered;
+pub(super) fn shares_files(suite: &SuiteTree, other: &SuiteTree, at: usize) -> Result<bool> {
+    let altered = Changes::between(Some(suite), other)?.altered;
     Ok(altered.is_empty() || needed_by(suite, at)?.is_some_and(|all| all.is_disjoint(&altered)))
 }

@@ -19,8 +19,9 @@ use crate::suite::{CONFIG_FILE, Suite};
 use crate::trust::{Log, LogLine, RELEASES_DIR, VerifiedEntry};
 use crate::{Finding, Findings, Result, parallel};
 
-pub struct TipChecker<'a> {
-    pub repo: &'a Repo,
+pub struct TipChecker<'a, 'r> {
+    pub repo: &'r Repo,
+    pub published: &'a Published<'r>,
     /// Commits that were there before. Their entries need no second look, and vouch for the log.
     pub trusted: &'a [ObjectId],
     /// The publishing branch's tip, whose redactions hold for older commits too.
@@ -40,6 +41,17 @@ pub struct Loaded {
     pub last_index: LastIndex,
 }
 
+impl Loaded {
+    /// The working cases, if all can be read.
+    fn working(&self, suite_tree: &SuiteTree, remembers: bool) -> Option<&Suite> {
+        let load = || match remembers {
+            true => Suite::load(&CaseCache { suite_tree, release: None }.files()),
+            false => Suite::load(&suite_tree.files),
+        };
+        self.suite.get_or_init(|| load().ok()).as_ref()
+    }
+}
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Role {
     /// Any other branch. It may hold drafts.
@@ -50,21 +62,15 @@ pub enum Role {
     Authority,
 }
 
-impl TipChecker<'_> {
+impl TipChecker<'_, '_> {
     /// Checks each suite that `tree` changes. Paths in findings are from the top of the repository.
     ///
     /// `is_damaged` says that there are findings about published entries already. Verifying the
     /// entries would only repeat them.
-    pub fn check_all(
-        &self,
-        tree: ObjectId,
-        pairs: &[Pair],
-        published: &Published,
-        is_damaged: bool,
-    ) -> Result<()> {
+    pub fn check_all(&self, tree: ObjectId, pairs: &[Pair], is_damaged: bool) -> Result<()> {
         let mut findings = Findings::default();
         for suite_tree in pairs.iter().filter_map(|pair| pair.new.as_ref()) {
-            let verdict = self.check(suite_tree, published, is_damaged, &Loaded::default());
+            let verdict = self.check(suite_tree, is_damaged, &Loaded::default());
             findings.keep(verdict.map_err(|error| error.under(&suite_tree.prefix())))?;
         }
         findings.keep(self.check_names(tree, pairs))?;
@@ -74,13 +80,12 @@ impl TipChecker<'_> {
     pub(super) fn check(
         &self,
         suite_tree: &SuiteTree,
-        published: &Published,
         is_damaged: bool,
         loaded: &Loaded,
     ) -> Result<()> {
         let last = || {
-            let has_news = self.check_entries(suite_tree, published, loaded)?;
-            Ok((has_news, self.last_release(suite_tree, published)?))
+            let has_news = self.check_entries(suite_tree, loaded)?;
+            Ok((has_news, self.last_release(suite_tree)?))
         };
         let mut findings = Findings::default();
         // Damaged releases cannot say which IDs are taken.
@@ -94,15 +99,6 @@ impl TipChecker<'_> {
         findings.finish()
     }
 
-    /// The working cases, if all can be read.
-    fn working<'l>(&self, suite_tree: &SuiteTree, loaded: &'l Loaded) -> Option<&'l Suite> {
-        let load = || match self.remembers {
-            true => Suite::load(&CaseCache::new(self.repo, suite_tree, None).files()),
-            false => Suite::load(&suite_tree.files),
-        };
-        loaded.suite.get_or_init(|| load().ok()).as_ref()
-    }
-
     /// `has_news` says that `releases/` has changed.
     fn check_cases_after(
         &self,
@@ -111,8 +107,8 @@ impl TipChecker<'_> {
         has_news: bool,
         loaded: &Loaded,
     ) -> Result<()> {
-        let claim = || cases_pass(self.repo, suite_tree, last);
-        let cache = self.remembers.then(|| CaseCache::new(self.repo, suite_tree, last));
+        let (claim, remembers) = (|| cases_pass(suite_tree, last), self.remembers);
+        let cache = remembers.then_some(CaseCache { suite_tree, release: last });
         // An everyday commit has cases that were never judged, and is best served by the cache.
         if ((has_news || cache.is_none()) && self.judged.has(claim()?))
             || (loaded.suite.get().is_none() && cache.as_ref().is_some_and(CaseCache::passes))
@@ -121,7 +117,7 @@ impl TipChecker<'_> {
         }
         let release = last.and_then(|it| Release::of(&suite_tree.files, it));
         let index = || loaded.last_index.of(release);
-        let (suite, index) = parallel::join(|| self.working(suite_tree, loaded), index);
+        let (suite, index) = parallel::join(|| loaded.working(suite_tree, remembers), index);
         let Some(suite) = suite else {
             return check_cases(&suite_tree.files, || index.map(Some)).map(drop);
         };
@@ -136,15 +132,14 @@ impl TipChecker<'_> {
     }
 
     /// Returns whether `releases/` differs from what each trusted commit has.
-    fn check_entries(
-        &self,
-        suite_tree: &SuiteTree,
-        published: &Published,
-        loaded: &Loaded,
-    ) -> Result<bool> {
+    fn check_entries(&self, suite_tree: &SuiteTree, loaded: &Loaded) -> Result<bool> {
         let (mut trusted, releases) = (Vec::new(), suite_tree.releases()?);
         for &commit in self.trusted {
-            trusted.extend(published.suite_tree(commit, &suite_tree.dir, &suite_tree.lines)?);
+            trusted.extend(self.published.suite_tree(
+                commit,
+                &suite_tree.dir,
+                &suite_tree.lines,
+            )?);
         }
         for before in &trusted {
             if before.releases()? == releases {
@@ -154,23 +149,20 @@ impl TipChecker<'_> {
         let (files, mut findings) = (&suite_tree.files, Findings::default());
         let lines = LogLine::read_all(files)?;
         findings.keep(check_layout(files, &lines))?;
-        let shared = trusted.iter().filter_map(|before| {
-            lines.iter().zip(&before.lines).take_while(|(a, b)| a == b).last()
-        });
+        let shared = trusted.iter().filter_map(|it| lines[..suite_tree.shared_with(it)].last());
         let given = lines.iter().filter(|line| self.checkpoints.contains(&line.digest));
-        let vouched: Vec<_> =
-            shared.map(|(line, _)| line).chain(given).map(|line| line.digest).collect();
+        let vouched = Vec::from_iter(shared.chain(given).map(|line| line.digest));
         let Some(log) = findings.keep(Log::of_lines(files, &lines, &vouched))? else {
             return findings.finish().map(|()| true);
         };
 
-        let releases = self.with_later_redactions(suite_tree, log, published)?;
+        let releases = self.with_later_redactions(suite_tree, log)?;
         let releases = Releases { last_index: loaded.last_index.clone(), ..releases };
         if self.role == Role::Authority {
             self.judged.prefetch(files, &releases)?;
         }
         // The cases of the last new release, which the next one mostly holds too.
-        let (mut new, mut cases) = (Vec::new(), None);
+        let (mut new, mut cases, remembers) = (Vec::new(), None, self.remembers);
         for (at, entry) in releases.log.entries().iter().enumerate() {
             let is_known = trusted.iter().try_fold(false, |known, before| {
                 let is_same = suite_tree.shares_entry(before, at)?;
@@ -184,7 +176,7 @@ impl TipChecker<'_> {
                     .verify(files, entry)
                     .and_then(|()| release.verify_row_files_in(files)),
                 Some(release) if !is_known => {
-                    let known = || cases.as_ref().or_else(|| self.working(suite_tree, loaded));
+                    let known = || cases.as_ref().or_else(|| loaded.working(suite_tree, remembers));
                     let own = self.judged.recompute(files, &release, &releases.first(at), known);
                     own.map(|own| cases = own)
                 }
@@ -193,7 +185,7 @@ impl TipChecker<'_> {
         }
         if findings.is_empty() {
             let trusted = Vec::from_iter(trusted.iter().map(|before| &**before));
-            findings.keep(store::check_tip(self, suite_tree, &releases, &new, &trusted))?;
+            findings.keep(store::check_tip(self.judged, suite_tree, &releases, &new, &trusted))?;
         }
         if self.role == Role::Authority {
             findings.extend(releases.log.last().and_then(|last| last.require_threshold().err()));
@@ -206,39 +198,30 @@ impl TipChecker<'_> {
         &self,
         suite_tree: &'s SuiteTree,
         log: Log,
-        published: &Published,
     ) -> Result<Releases<'s>> {
-        let (SuiteTree { dir, files, lines }, tip) = (suite_tree, self.branch_tip);
-        let tip = tip.map(|tip| published.suite_tree(tip, dir, lines)).transpose()?.flatten();
-        let (releases, tip) =
-            (Releases::new(files, log), tip.filter(|tip| tip.lines.len() > lines.len()));
-        let Some(tip) = tip else { return Ok(releases) };
-        match unless_broken(Log::of_lines(
-            &tip.files,
-            &tip.lines,
-            &[tip.lines[tip.lines.len() - 1].digest],
-        ))? {
-            Some(later) => releases.with_redactions_of(&later),
-            None => Ok(releases),
+        let SuiteTree { dir, files, lines } = suite_tree;
+        let releases = Releases::new(files, log);
+        if let Some(tip) = self.branch_tip
+            && let Some(tip) = self.published.suite_tree(tip, dir, lines)?
+            && let Some(last) = tip.lines.last().filter(|_| tip.lines.len() > lines.len())
+            && let Some(later) =
+                unless_broken(Log::of_lines(&tip.files, &tip.lines, &[last.digest]))?
+        {
+            return releases.with_redactions_of(&later);
         }
+        Ok(releases)
     }
 
     /// The last release that is published, or is by being here.
     ///
     /// Only that one entry is read, so the time does not grow with the number of releases.
-    fn last_release(
-        &self,
-        suite_tree: &SuiteTree,
-        published: &Published,
-    ) -> Result<Option<VerifiedEntry>> {
-        for at in
-            (0..suite_tree.lines.len()).rev().filter(|&at| suite_tree.lines[at].version().is_some())
-        {
+    fn last_release(&self, suite_tree: &SuiteTree) -> Result<Option<VerifiedEntry>> {
+        let lines = suite_tree.lines.iter().enumerate().rev();
+        for (at, _) in lines.filter(|(_, line)| line.version().is_some()) {
             let entry = suite_tree.read_entry(at)?;
-            let counts = if self.role == Role::Topic {
-                published.holds(suite_tree, at)?
-            } else {
-                entry.lacking() == 0
+            let counts = match self.role {
+                Role::Topic => self.published.holds(suite_tree, at)?,
+                Role::Publishing | Role::Authority => entry.lacking() == 0,
             };
             if counts {
                 return Ok(Some(entry));
@@ -269,29 +252,16 @@ impl TipChecker<'_> {
     }
 
     /// Refuses a checkpoint that no suite holds, in `tree` or in what was there before.
-    pub fn check_checkpoints(
-        &self,
-        tree: ObjectId,
-        pairs: &[Pair],
-        published: &Published,
-    ) -> Result<()> {
+    pub fn check_checkpoints(&self, tree: ObjectId, pairs: &[Pair]) -> Result<()> {
         let mut lacking = self.checkpoints.to_vec();
-        let strike = |lacking: &mut Vec<Digest>, suite_tree: &SuiteTree| {
-            lacking.retain(|digest| !Log::holds(&suite_tree.lines, digest))
-        };
-        pairs
-            .iter()
-            .filter_map(|pair| pair.new.as_ref())
-            .for_each(|suite_tree| strike(&mut lacking, suite_tree));
-        let mut trees = vec![tree];
-        for &commit in self.trusted.iter().chain(published.tips()) {
-            trees.push(self.repo.commit(commit)?.tree);
+        for suite_tree in pairs.iter().filter_map(|pair| pair.new.as_ref()) {
+            lacking.retain(|digest| !Log::holds(&suite_tree.lines, digest));
         }
-        for tree in trees {
+        let earlier = self.trusted.iter().chain(self.published.tips());
+        for tree in [Ok(tree)].into_iter().chain(earlier.map(|&id| self.repo.tree_of(Some(id)))) {
             if !lacking.is_empty() {
-                SuiteTree::all(self.repo, tree)?
-                    .iter()
-                    .for_each(|suite_tree| strike(&mut lacking, suite_tree));
+                let all = SuiteTree::all(self.repo, tree?)?;
+                lacking.retain(|digest| !all.iter().any(|it| Log::holds(&it.lines, digest)));
             }
         }
         lacking.first().map_or(Ok(()), |digest| Err(Log::lacks(digest).into()))
@@ -299,8 +269,8 @@ impl TipChecker<'_> {
 }
 
 /// That the working cases of `suite_tree` pass, after its log and the `last` release of that.
-fn cases_pass(repo: &Repo, suite_tree: &SuiteTree, last: Option<&VerifiedEntry>) -> Result<Claim> {
-    let folder = repo.tree(suite_tree.files.root)?;
+fn cases_pass(suite_tree: &SuiteTree, last: Option<&VerifiedEntry>) -> Result<Claim> {
+    let folder = suite_tree.files.repo.tree(suite_tree.files.root)?;
     let parts = folder.entries.iter().filter(|entry| entry.name != RELEASES_DIR);
     let parts = Vec::from_iter(parts.map(|it| (&it.name, it.kind as u8, it.id.to_string())));
     let log = Vec::from_iter(suite_tree.lines.iter().map(LogLine::to_string));

@@ -23,17 +23,10 @@ impl RefUpdate {
             };
             Some(Self { name: name?.to_owned(), old: id(old)?, new: id(new)? })
         };
-        let garbled = |line| {
-            Error::usage(
-                format!("`{line}` is not a ref update"),
-                "git runs this command, as a hook",
-            )
-        };
-        input
-            .lines()
-            .filter(|line| !line.is_empty())
-            .map(|line| parse(line).ok_or_else(|| garbled(line)))
-            .collect()
+        let help = "git runs this command, as a hook";
+        let garbled = |line| Error::usage(format!("`{line}` is not a ref update"), help);
+        let lines = input.lines().filter(|line| !line.is_empty());
+        lines.map(|line| parse(line).ok_or_else(|| garbled(line))).collect()
     }
 }
 
@@ -80,26 +73,17 @@ impl<'a> Push<'a> {
         checkpoints: &'a [Digest],
     ) -> Result<Option<Self>> {
         let updates = RefUpdate::parse_all(input, [1, 0, 2])?;
-        let mut commits = Vec::new();
-        for id in updates
-            .iter()
-            .filter_map(|update| update.old)
-            .chain(updates.iter().filter_map(|update| update.new))
-        {
-            commits.extend(repo.resolve(&id.to_string())?);
+        let (olds, mut commits) = (updates.iter().filter_map(|update| update.old), Vec::new());
+        for id in olds.chain(updates.iter().filter_map(|update| update.new)) {
+            commits.extend(repo.peel_if_here(id)?);
         }
-        let Some(short) = named_branch(repo, commits.into_iter().chain(repo.resolve("HEAD")?))?
-        else {
-            return Ok(None);
-        };
+        commits.extend(repo.resolve("HEAD")?);
+        let Some(short) = named_branch(repo, commits)? else { return Ok(None) };
         let branch = format!("refs/heads/{short}");
-        let own = updates.iter().find(|update| update.name == branch);
-        let old_tip = match own {
+        let old_tip = match updates.iter().find(|update| update.name == branch) {
             Some(RefUpdate { new: None, .. }) => return Err(branch_deleted(&short).into()),
             // What this clone has never fetched, it cannot have built on.
-            Some(&RefUpdate { old: Some(old), .. })
-                if repo.resolve(&old.to_string())?.is_none() =>
-            {
+            Some(&RefUpdate { old: Some(old), .. }) if repo.peel_if_here(old)?.is_none() => {
                 return Err(branch_rewound(&short, old).into());
             }
             Some(update) => update.old,
@@ -107,13 +91,11 @@ impl<'a> Push<'a> {
                 .find_ref(&format!("refs/remotes/{remote}/{short}"))?
                 .or(repo.branch_tips(&short)?.last().copied()),
         };
-        let is_branch_unseen = old_tip.is_none() && own.is_none();
-        let known = if is_branch_unseen {
-            repo.refs(&[format!("refs/remotes/{remote}")])?
-        } else {
-            Vec::new()
-        };
-        let known = known.into_iter().map(|found| found.id).collect();
-        Ok(Some(Self { known, ..Self::new(repo, branch, old_tip, updates, checkpoints) }))
+        let mut push = Self::new(repo, branch, old_tip, updates, checkpoints);
+        if push.new_tip().is_none() {
+            let fetched = repo.refs(&[format!("refs/remotes/{remote}")])?;
+            push.known.extend(fetched.iter().map(|found| found.id));
+        }
+        Ok(Some(push))
     }
 }

@@ -1,13 +1,12 @@
 //! The verdict on the working files, for `check`. It needs no git, and uses it where it is.
 
-use super::rules::LOG_REWRITTEN;
+use super::history::line_rewritten;
 use super::tip::check_cases;
 use crate::case::Digest;
 use crate::git::Repo;
-use crate::release::{Published, Releases, SuiteTree};
+use crate::release::{Published, Release, Releases, SuiteTree};
 use crate::source::Files;
 use crate::suite::{Config, Suite};
-use crate::trust::LOG_FILE;
 use crate::{Findings, Result};
 
 /// Checks every rule. Returns the suite, and how many releases it has.
@@ -25,18 +24,14 @@ pub fn check_working(
             check_against_head(repo, published, &releases)?;
         }
         let settled = releases.published(published.as_ref())?;
-        for draft in releases
-            .all()
-            .filter(|release| release.entry.manifest().seq > settled.log.entries().len())
-        {
-            releases.recompute(&draft)?;
-        }
+        let is_draft = |it: &Release| it.entry.manifest().seq > settled.log.entries().len();
+        releases.all().filter(is_draft).try_for_each(|draft| releases.recompute(&draft))?;
         Ok((settled.index()?, (settled, releases)))
     };
-    let (index, entries) = findings.keep(check_releases())?.unzip();
+    let (index, releases) = findings.keep(check_releases())?.unzip();
     let suite = findings.keep(check_cases(files, || Ok(index)))?;
     findings.extend(suite.iter().flat_map(|suite| suite.unfinished.clone()));
-    let Some((suite, (settled, releases))) = suite.zip(entries) else {
+    let Some((suite, (settled, releases))) = suite.zip(releases) else {
         return Err(findings.into());
     };
     findings.extend(releases.redacted_lines().among(&suite));
@@ -46,19 +41,12 @@ pub fn check_working(
 
 /// A log that was cut off, or signed anew, verifies by itself. The last commit knows better.
 fn check_against_head(repo: &Repo, published: &Published, releases: &Releases) -> Result<()> {
-    let Some(head) = SuiteTree::at(repo, repo.tree_of(repo.resolve("HEAD")?)?, &repo.prefix)?
-    else {
-        return Ok(());
-    };
+    let tree = repo.tree_of(repo.resolve("HEAD")?)?;
+    let Some(head) = SuiteTree::at(repo, tree, &repo.prefix)? else { return Ok(()) };
     let lines = releases.log.lines();
     match (0..head.lines.len()).find(|&at| lines.get(at) != head.lines.get(at)) {
         Some(at) if published.holds(&head, at)? => {
-            let cause = format!(
-                "the line of {} is published, and was changed or removed",
-                head.lines[at].dir
-            );
-            let finding = LOG_REWRITTEN.finding(cause, "restore `releases/` from git");
-            Err(finding.in_file(LOG_FILE).on_line(at as u32 + 1).into())
+            Err(line_rewritten(&head, at, "restore `releases/` from git").into())
         }
         _ => Ok(()),
     }

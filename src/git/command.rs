@@ -33,6 +33,11 @@ impl Git {
         Self { command, remote: None }
     }
 
+    /// Git in `dir`, with each `key=value` of `settings`, and no command yet.
+    pub fn with_settings(dir: &Path, settings: &[&str]) -> Self {
+        Self::new(dir, settings.iter().flat_map(|setting| ["-c", setting]))
+    }
+
     /// Makes it a command about `remote`, apart from the repository of any hook that runs caselock.
     pub fn about(mut self, remote: &Url) -> Self {
         REDIRECTS.split(' ').for_each(|name| _ = self.command.env_remove(name));

@@ -52,13 +52,8 @@ impl Repo {
             let [id, short_id, tree, date, subject] =
                 std::array::from_fn(|_| words.next().unwrap_or_default());
             let subject = title_of_merge(&subject, lines.next()).unwrap_or(subject);
-            Ok(CommitSummary {
-                id: parse_id(&id)?,
-                short_id,
-                tree: parse_id(&tree)?,
-                date,
-                subject,
-            })
+            let (id, tree) = (parse_id(&id)?, parse_id(&tree)?);
+            Ok(CommitSummary { id, short_id, tree, date, subject })
         };
         let git = self.git(["rev-list"]).args(format).args(args).args(["--"]);
         git.text()?.split_terminator('\0').map(parse).collect()

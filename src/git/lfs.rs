@@ -11,13 +11,8 @@ use crate::{IoContext, Result};
 impl Repo {
     /// The bytes behind a pointer, if they are here and have its digest.
     pub fn lfs_content(&self, file: &StoredFile) -> Result<Option<Reader<'static>>> {
-        let storage = match self.lfs_storage.get() {
-            Some(storage) => storage,
-            None => {
-                let storage = self.config("lfs.storage")?.pop().unwrap_or_else(|| "lfs".to_owned());
-                self.lfs_storage.get_or_init(|| self.common_dir.join(storage))
-            }
-        };
+        let setting = self.lfs_storage.get_or_init(|| self.config("lfs.storage")).clone()?;
+        let storage = self.common_dir.join(setting.last().map_or("lfs", String::as_str));
         let Ok(mut input) = File::open(storage.join(object_path(file))) else {
             return Ok(None);
         };

@@ -14,6 +14,7 @@ use tempfile::TempDir;
 
 use super::objects::Objects;
 use super::rules::OBJECT_MISSING;
+use super::staging::kind_of_mode;
 use super::{Git, ObjectId, Url};
 use crate::case::rules::LIMIT;
 use crate::source::EntryKind;
@@ -56,7 +57,11 @@ impl Mirror {
         let clone = |options: &[&str]| mirror.clone_with(branch, options);
         if let Err(error) = clone(&["--depth=1", "--filter=blob:none"]) {
             let reach = ["ls-remote", "--exit-code", "--", mirror.url.for_git()];
-            mirror.git_in(&mirror.root).args(reach).args(branch).run().map_err(|_| error)?;
+            git_about(&mirror.url, &mirror.root)
+                .args(reach)
+                .args(branch)
+                .run()
+                .map_err(|_| error)?;
             clone(&["--depth=1"]).or_else(|_| clone(&[]))?;
         }
 
@@ -74,16 +79,16 @@ impl Mirror {
     }
 
     fn clone_with(&self, branch: Option<&str>, options: &[&str]) -> Result<()> {
-        let git = self.git_in(&self.root).args(["clone", "--quiet", "--bare", "--no-local"]);
-        let git = git.args(["--single-branch", "--no-tags", "--template="]).args(options);
+        let git = git_about(&self.url, &self.root).args(["clone", "--quiet", "--bare"]);
+        let git =
+            git.args(["--no-local", "--single-branch", "--no-tags", "--template="]).args(options);
         let git = git.args(branch.map(|name| format!("--branch={name}")));
         git.args(["--", self.url.for_git()]).args([self.git_dir()]).run()
     }
 
     pub fn remote_has(&self, branch: &str) -> Result<bool> {
         let name = format!("refs/heads/{branch}");
-        let listing = self.git(["ls-remote", "origin", &name]).text()?;
-        Ok(listing.lines().any(|line| line.split_once('\t').is_some_and(|(_, it)| it == name)))
+        Ok(listed_id(&self.git(["ls-remote", "origin", &name]).text()?, &name).is_some())
     }
 
     /// Whether the remote's HEAD is on `branch`. No push can change that.
@@ -102,12 +107,7 @@ impl Mirror {
             let row = row.map_err(|_| damaged())?;
             let row = String::from_utf8_lossy(&row);
             let Some((head, path)) = row.split_once('\t') else { continue };
-            let kind = match head.split(' ').next() {
-                Some("100644") => EntryKind::File,
-                Some("100755") => EntryKind::Executable,
-                Some("040000") => EntryKind::Folder,
-                _ => EntryKind::Other,
-            };
+            let kind = kind_of_mode(head.split(' ').next().unwrap_or_default());
             take(path, kind, head.rsplit(' ').next().unwrap_or_default())?;
         }
         if listing.limit() == 0 { Err(damaged().into()) } else { Ok(()) }
@@ -117,7 +117,7 @@ impl Mirror {
     pub fn seed(&self, dir: &Path, files: &[String]) -> Result<()> {
         let mut absent = self.absent.lock().expect("no holder panics");
         if !absent.is_empty() {
-            let git = self.git_in(dir).env("GIT_DIR", self.git_dir());
+            let git = git_about(&self.url, dir).env("GIT_DIR", self.git_dir());
             let git = git.args(["hash-object", "-w", "--no-filters", "--stdin-paths"]);
             let ids = git.input((files.join("\n") + "\n").as_bytes())?.lines()?;
             ids.iter().for_each(|id| _ = absent.remove(id));
@@ -169,12 +169,8 @@ impl Mirror {
         self.scratch.path().join("mirror.git")
     }
 
-    fn git_in(&self, dir: &Path) -> Git {
-        git_about(&self.url, dir)
-    }
-
     fn git<const N: usize>(&self, args: [&str; N]) -> Git {
-        self.git_in(&self.root).env("GIT_DIR", self.git_dir()).args(args)
+        git_about(&self.url, &self.root).env("GIT_DIR", self.git_dir()).args(args)
     }
 
     fn git_offline<const N: usize>(&self, args: [&str; N]) -> Git {
@@ -187,13 +183,17 @@ pub fn remote_tip(url: &Url, root: &Path, branch: &str) -> Result<Option<String>
     let name = format!("refs/heads/{branch}");
     // As `git clone` does, it reads the settings of no repository that happens to lie around.
     let git = git_about(url, root).env("GIT_DIR", "/dev/null");
-    let listing = git.args(["ls-remote", "--heads", "--", url.for_git(), &name]).lines()?;
-    let mut refs = listing.iter().filter_map(|line| line.split_once('\t'));
-    Ok(refs.find(|(_, other)| *other == name).map(|(id, _)| id.to_owned()))
+    let listing = git.args(["ls-remote", "--heads", "--", url.for_git(), &name]).text()?;
+    Ok(listed_id(&listing, &name).map(str::to_owned))
+}
+
+/// The ID of the ref `name`. `git ls-remote` also lists those that only end in that name.
+fn listed_id<'a>(listing: &'a str, name: &str) -> Option<&'a str> {
+    listing.lines().find_map(|line| line.strip_suffix(name)?.strip_suffix('\t'))
 }
 
 fn git_about(url: &Url, dir: &Path) -> Git {
-    Git::new(dir, SETTINGS.iter().flat_map(|setting| ["-c", setting])).about(url)
+    Git::with_settings(dir, &SETTINGS).about(url)
 }
 
 fn not_sent(blob: &str) -> Error {

@@ -12,7 +12,7 @@ use super::repo::parse_id;
 use super::reread::RereadBlobs;
 use super::rules::OBJECT_MISSING;
 use super::{ObjectId, Repo, Tree};
-use crate::source::Reader;
+use crate::source::{MAX_FILE_BYTES, Reader};
 use crate::{Error, IoContext, Result};
 
 /// gix holds a whole object in memory. A blob larger than this is streamed from git.
@@ -20,6 +20,7 @@ const MAX_HELD: usize = 100_000_000;
 /// The tree cache is emptied once it has this many entries.
 const MAX_CACHED_ENTRIES: usize = 500_000;
 
+#[derive(Default)]
 pub(super) struct Objects {
     stores: Vec<PathBuf>,
     hash: gix_hash::Kind,
@@ -42,16 +43,7 @@ pub struct Commit {
 
 impl Objects {
     pub fn new(stores: Vec<PathBuf>, hash: gix_hash::Kind) -> Self {
-        Self {
-            stores,
-            hash,
-            idle: Mutex::default(),
-            trees: Mutex::default(),
-            reread: RereadBlobs::default(),
-            is_shared: OnceLock::new(),
-            is_partial: OnceLock::new(),
-            fetching: Mutex::default(),
-        }
+        Self { stores, hash, ..Self::default() }
     }
 
     /// Takes note of packs that have come since the first read.
@@ -139,11 +131,11 @@ impl Repo {
         self.object(id, Kind::Blob)
     }
 
-    /// A blob's bytes, or `None` if it has more than `limit`, which is above what gix holds.
-    pub(super) fn open_blob(&self, id: ObjectId, limit: u64) -> Result<Option<Reader<'static>>> {
+    /// A blob's bytes, or `None` if it has more than [`MAX_FILE_BYTES`].
+    pub(super) fn open_blob(&self, id: ObjectId) -> Result<Option<Reader<'static>>> {
         Ok(match self.objects.held(id, Kind::Blob) {
             Some(bytes) => Some(Box::new(Cursor::new(bytes))),
-            None if self.blob_size(id)? > limit => None,
+            None if self.blob_size(id)? > MAX_FILE_BYTES => None,
             None => Some(Box::new(self.git(["cat-file", "blob", &id.to_string()]).stream()?)),
         })
     }
@@ -165,7 +157,8 @@ impl Repo {
     }
 
     pub fn has_object(&self, id: ObjectId) -> Result<bool> {
-        Ok(self.git(["cat-file", "-e", &id.to_string()]).answer()?.is_some())
+        let ask_git = || self.git(["cat-file", "-e", &id.to_string()]).answer();
+        Ok(self.objects.has(id) || ask_git()?.is_some())
     }
 
     pub fn empty_tree(&self) -> ObjectId {
@@ -177,9 +170,7 @@ impl Repo {
             return Ok(tree.clone());
         }
         let bytes = if id == self.empty_tree() { Vec::new() } else { self.object(id, Kind::Tree)? };
-        let tree = Arc::new(
-            Tree::parse(&bytes, self.objects.hash).doing(format_args!("read the tree {id}"))?,
-        );
+        let tree = Arc::new(Tree::parse(id, &bytes)?);
         let (cache, entries) = &mut *self.objects.trees.lock().expect("no holder panics");
         if *entries > MAX_CACHED_ENTRIES {
             (*cache, *entries) = Default::default();
@@ -219,9 +210,18 @@ impl Repo {
         }
         Ok((self.header(id)?.0 == Kind::Commit).then_some(id))
     }
+
+    /// As [`Self::peel`], for an object that only the other side of a push may have.
+    pub fn peel_if_here(&self, id: ObjectId) -> Result<Option<ObjectId>> {
+        if self.has_object(id)? { self.peel(id) } else { Ok(None) }
+    }
 }
 
 fn missing(id: ObjectId) -> Error {
+    missing_history(format!("the git object {id} cannot be read"))
+}
+
+pub(super) fn missing_history(cause: String) -> Error {
     let help = "fetch the missing history, as with `git fetch --unshallow`";
-    OBJECT_MISSING.finding(format!("the git object {id} cannot be read"), help).unable()
+    OBJECT_MISSING.finding(cause, help).unable()
 }

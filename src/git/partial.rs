@@ -64,20 +64,17 @@ impl Repo {
     }
 
     fn ask_remotes(&self, blobs: &BTreeSet<ObjectId>) -> Result<()> {
-        let (wanted, mut outcome) =
-            (String::from_iter(blobs.iter().map(|id| format!("{id}\n"))), Ok(()));
+        let wanted = String::from_iter(blobs.iter().map(|id| format!("{id}\n")));
+        let mut outcome = Ok(());
         for remote in self.promisor_remotes()? {
             let git = self.git(["-c", "fetch.negotiationAlgorithm=noop", "fetch", "--quiet"]);
             let git = git.args(["--no-tags", "--no-write-fetch-head", "--recurse-submodules=no"]);
             let git = git.args(["--no-auto-gc", "--filter=blob:none", "--stdin", "--", &remote]);
             let Err(error) = git.input(wanted.as_bytes())?.run() else { return Ok(()) };
-            let cause = format!(
-                "this partial clone could not fetch files from `{remote}`: {}",
-                error.findings()[0].cause
-            );
-            outcome = Err(OBJECT_MISSING
-                .finding(cause, "run the command again once git can fetch")
-                .unable());
+            let said = &error.findings()[0].cause;
+            let cause = format!("this partial clone could not fetch files from `{remote}`: {said}");
+            let help = "run the command again once git can fetch";
+            outcome = Err(OBJECT_MISSING.finding(cause, help).unable());
         }
         outcome
     }

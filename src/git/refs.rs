@@ -2,12 +2,11 @@
 
 use jiff::civil::Date;
 
+use super::objects::missing_history;
 use super::repo::parse_id;
-use super::rules::OBJECT_MISSING;
 use super::{ObjectId, Repo};
 use crate::{Error, Result};
 
-#[derive(Debug, Clone)]
 pub struct Ref {
     /// In full, as `refs/tags/x`.
     pub name: String,
@@ -26,8 +25,7 @@ impl Repo {
     /// The day of the commit that `revision` names, where it was committed.
     pub fn commit_day(&self, revision: &str) -> Result<Option<Date>> {
         let Some(commit) = self.resolve(revision)? else { return Ok(None) };
-        let git = self.git(["rev-list", "-1", "--no-commit-header", "--format=%cs"]);
-        Ok(git.args([&commit.to_string(), "--"]).text()?.parse().ok())
+        Ok(self.summary(commit)?.date.parse().ok())
     }
 
     /// Whether a merge, cherry-pick or revert waits to be finished.
@@ -57,8 +55,13 @@ impl Repo {
 
     /// The short name of the branch that HEAD is on, even an unborn one.
     pub fn current_branch(&self) -> Result<Option<String>> {
-        let name = self.git(["symbolic-ref", "--quiet", "HEAD"]).answer()?;
-        Ok(name.and_then(|name| name.strip_prefix("refs/heads/").map(str::to_owned)))
+        self.target_below("HEAD", "refs/heads/")
+    }
+
+    /// What the symbolic ref `name` stands for, less `prefix`, if it starts with that.
+    fn target_below(&self, name: &str, prefix: &str) -> Result<Option<String>> {
+        let target = self.git(["symbolic-ref", "--quiet", name]).answer()?;
+        Ok(target.and_then(|target| target.strip_prefix(prefix).map(str::to_owned)))
     }
 
     /// Whether HEAD is on the publishing `branch`, or on any branch where that cannot be seen.
@@ -70,11 +73,10 @@ impl Repo {
     /// The branch that a new suite should publish on: origin's default, a `main` or `master`
     /// that exists, or else the current one.
     pub fn default_branch(&self) -> Result<String> {
-        let origin = self.git(["symbolic-ref", "--quiet", "refs/remotes/origin/HEAD"]).answer()?;
         if let Some(branch) =
-            origin.as_deref().and_then(|name| name.strip_prefix("refs/remotes/origin/"))
+            self.target_below("refs/remotes/origin/HEAD", "refs/remotes/origin/")?
         {
-            return Ok(branch.to_owned());
+            return Ok(branch);
         }
         for usual in ["main", "master"] {
             if !self.branch_tips(usual)?.is_empty() {
@@ -98,11 +100,8 @@ impl Repo {
 
     /// The object that the ref with this full name points to.
     pub fn find_ref(&self, name: &str) -> Result<Option<ObjectId>> {
-        Ok(self
-            .refs(&[name.to_owned()])?
-            .into_iter()
-            .find(|found| found.name == name)
-            .map(|found| found.id))
+        let refs = self.refs(&[name.to_owned()])?;
+        Ok(refs.iter().find(|found| found.name == name).map(|found| found.id))
     }
 
     /// The tips of `branch`: here first, and then on each remote as last fetched.
@@ -116,24 +115,19 @@ impl Repo {
     }
 
     fn tips(&self, branch: &str, patterns: &[String]) -> Result<Vec<ObjectId>> {
-        let refs = self.refs(patterns)?;
-        let mut tips: Vec<_> = refs
-            .into_iter()
-            .filter(|tip| tip.name.ends_with(&format!("/{branch}")))
-            .map(|tip| tip.id)
-            .collect();
+        let (refs, end) = (self.refs(patterns)?, format!("/{branch}"));
+        let tips = refs.iter().filter(|tip| tip.name.ends_with(&end));
+        let mut tips = Vec::from_iter(tips.map(|tip| tip.id));
         tips.dedup();
         Ok(tips)
     }
 
     /// The commits that `tips` reach and `known` do not, parents first.
     pub fn new_commits(&self, tips: &[ObjectId], known: &[ObjectId]) -> Result<Vec<ObjectId>> {
-        let revisions = tips
-            .iter()
-            .map(|id| format!("{id}\n"))
-            .chain(known.iter().map(|id| format!("^{id}\n")));
+        let tips = tips.iter().map(|id| format!("{id}\n"));
+        let revisions = String::from_iter(tips.chain(known.iter().map(|id| format!("^{id}\n"))));
         let git = self.git(["rev-list", "--topo-order", "--reverse", "--stdin"]);
-        let listing = git.input(revisions.collect::<String>().as_bytes())?.text()?;
+        let listing = git.input(revisions.as_bytes())?.text()?;
         let cuts = self.shallow_commits();
         for cut in listing.lines().filter(|id| cuts.contains(id)) {
             if !self.commit(parse_id(cut)?)?.parents.is_empty() {
@@ -165,7 +159,7 @@ impl Repo {
 
     pub fn is_ancestor(&self, old: ObjectId, new: ObjectId) -> Result<bool> {
         let git = self.git(["merge-base", "--is-ancestor", &old.to_string(), &new.to_string()]);
-        Ok(git.answer()?.is_some())
+        Ok(old == new || git.answer()?.is_some())
     }
 
     /// `None` for unrelated commits. In a shallow clone, finding none says nothing, and is an error.
@@ -188,6 +182,5 @@ impl Repo {
 }
 
 fn cut_off(what: String) -> Error {
-    let help = "fetch the missing history, as with `git fetch --unshallow`";
-    OBJECT_MISSING.finding(format!("this shallow clone does not show {what}"), help).unable()
+    missing_history(format!("this shallow clone does not show {what}"))
 }

@@ -1,3 +1,5 @@
+//! Finding a repository.
+
 use std::ffi::OsStr;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
@@ -20,8 +22,8 @@ pub struct Repo {
     /// The git folder that linked work trees share.
     pub common_dir: PathBuf,
     pub(super) objects: Objects,
-    /// The folder of Git LFS, once git has been asked for it.
-    pub(super) lfs_storage: OnceLock<PathBuf>,
+    /// The values of `lfs.storage`, once git has been asked for them.
+    pub(super) lfs_storage: OnceLock<Result<Vec<String>>>,
 }
 
 impl Repo {
@@ -53,6 +55,7 @@ impl Repo {
         // In a pre-receive hook these two differ: the pushed objects are still in quarantine.
         let mut stores = vec![PathBuf::from(objects), Path::new(common_dir).join("objects")];
         stores.dedup();
+        let hash = format.parse().doing("read the repository's object format")?;
         Ok(Some(Self {
             dir: dir.into(),
             prefix: prefix.to_owned(),
@@ -60,10 +63,7 @@ impl Repo {
             git_dir: git_dir.into(),
             common_dir: common_dir.into(),
             lfs_storage: OnceLock::new(),
-            objects: Objects::new(
-                stores,
-                format.parse().doing("read the repository's object format")?,
-            ),
+            objects: Objects::new(stores, hash),
         }))
     }
 
@@ -74,19 +74,18 @@ impl Repo {
 
     /// The repository around `dir`, which is made there if there is none.
     pub fn open_or_init(dir: &Path) -> Result<Self> {
-        if Self::discover(dir)?.is_none() {
-            let has_default = !config_in(dir, "init.defaultBranch")?.is_empty();
-            let branch = (!has_default).then_some("--initial-branch=main");
-            Git::new(dir, ["init", "--quiet"]).args(branch).run()?;
+        if let Some(repo) = Self::discover(dir)? {
+            return Ok(repo);
         }
+        let has_default = !config_in(dir, "init.defaultBranch")?.is_empty();
+        let branch = (!has_default).then_some("--initial-branch=main");
+        Git::new(dir, ["init", "--quiet"]).args(branch).run()?;
         Self::open(dir)
     }
 
     pub fn missing() -> Error {
-        Error::usage(
-            "this needs git, and a git repository",
-            "run it in a clone, or run `caselock init`",
-        )
+        let help = "run it in a clone, or run `caselock init`";
+        Error::usage("this needs git, and a git repository", help)
     }
 
     pub(super) fn git(&self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Git {
@@ -100,7 +99,11 @@ impl Repo {
 
     /// The folder of the hooks, as git sees it from `dir`, without links.
     pub fn hooks_dir(dir: &Path) -> Result<PathBuf> {
-        let git = Git::new(dir, ["rev-parse", "--path-format=absolute", "--git-path", "hooks"]);
+        Self::git_path(dir, "hooks")
+    }
+
+    pub(super) fn git_path(dir: &Path, name: &str) -> Result<PathBuf> {
+        let git = Git::new(dir, ["rev-parse", "--path-format=absolute", "--git-path", name]);
         git.text().map(PathBuf::from)
     }
 

@@ -7,7 +7,7 @@ use std::collections::{HashMap, HashSet};
 use std::fs::{self, File};
 
 use super::repo::parse_id;
-use super::{ObjectId, Repo};
+use super::{Git, ObjectId, Repo};
 use crate::source::{EntryKind, MAX_FILE_BYTES, Reader, StoredFile, file_too_large, is_executable};
 use crate::{IoContext, Result, parallel};
 
@@ -22,11 +22,7 @@ impl IndexEntries {
         let entry = |line: &str| {
             let (fields, path) = line.split_once('\t').unwrap_or_default();
             let mut fields = fields.split(' ');
-            let kind = match fields.next() {
-                Some("100644") => EntryKind::File,
-                Some("100755") => EntryKind::Executable,
-                _ => EntryKind::Other,
-            };
+            let kind = kind_of_mode(fields.next().unwrap_or_default());
             Ok((path.to_owned(), kind, parse_id(fields.next().unwrap_or_default())?))
         };
         listing.split_terminator('\0').map(entry).collect::<Result<_>>().map(Self)
@@ -39,6 +35,16 @@ impl IndexEntries {
     pub fn get(&self, path: &str) -> Option<(EntryKind, ObjectId)> {
         let at = self.0.binary_search_by(|entry| entry.0.as_str().cmp(path)).ok()?;
         Some((self.0[at].1, self.0[at].2))
+    }
+}
+
+/// For a mode as git's listings print it.
+pub(super) fn kind_of_mode(mode: &str) -> EntryKind {
+    match mode {
+        "100644" => EntryKind::File,
+        "100755" => EntryKind::Executable,
+        "040000" => EntryKind::Folder,
+        _ => EntryKind::Other,
     }
 }
 
@@ -58,19 +64,10 @@ struct OnDisk {
     looks_binary: bool,
 }
 
-impl OnDisk {
-    fn may_be_converted(&self, conversion: Option<Conversion>) -> bool {
-        self.has_cr && (!self.looks_binary || conversion.is_some())
-    }
-}
-
-fn each_ended(paths: impl Iterator<Item = impl AsRef<str>>) -> Vec<u8> {
-    let mut bytes = Vec::new();
-    for path in paths {
-        // The `./` keeps a name that starts with a colon from being read as a pathspec.
-        ["./", path.as_ref(), "\0"].iter().for_each(|part| bytes.extend(part.as_bytes()));
-    }
-    bytes
+/// The input of a command with `-z --stdin`. The `./` keeps a name that starts with a colon from
+/// being read as a pathspec.
+fn each_ended(paths: &[&str]) -> Vec<u8> {
+    String::from_iter(paths.iter().flat_map(|path| ["./", path, "\0"])).into_bytes()
 }
 
 impl Repo {
@@ -84,7 +81,7 @@ impl Repo {
             return Ok(HashSet::new());
         }
         let git = self.git(["check-ignore", "--no-index", "-z", "--stdin"]);
-        let ignored = git.input(&each_ended(paths.iter()))?.answer()?.unwrap_or_default();
+        let ignored = git.input(&each_ended(paths))?.answer()?.unwrap_or_default();
         Ok(ignored.split('\0').filter_map(|path| Some(path.strip_prefix("./")?.into())).collect())
     }
 
@@ -109,7 +106,8 @@ impl Repo {
                 false => index.get(path).is_some_and(|(kind, _)| kind == EntryKind::Executable),
             };
             let file = StoredFile { executable, ..on_disk.file };
-            Ok((!on_disk.may_be_converted(conversion)).then_some(file))
+            let may_change = on_disk.has_cr && (!on_disk.looks_binary || conversion.is_some());
+            Ok((!may_change).then_some(file))
         })?;
         let others = paths.iter().zip(&unconverted).filter(|(_, file)| file.is_none());
         let added = self.add_to_copy_of_index(&Vec::from_iter(others.map(|(path, _)| *path)))?;
@@ -122,7 +120,7 @@ impl Repo {
     /// The blob that `git add` would make of a working file.
     pub(super) fn open_as_added(&self, path: &str) -> Result<Option<Reader<'_>>> {
         let added = self.add_to_copy_of_index(&[path])?.get(path);
-        added.map_or(Ok(None), |(_, id)| self.open_blob(id, MAX_FILE_BYTES))
+        added.map_or(Ok(None), |(_, id)| self.open_blob(id))
     }
 
     pub(super) fn as_indexed(&self, path: &str, index: &IndexEntries) -> Result<StoredFile> {
@@ -158,7 +156,7 @@ impl Repo {
 
     fn conversions(&self, paths: &[&str]) -> Result<HashMap<String, Conversion>> {
         let git = self.git(["check-attr", "--all", "-z", "--stdin"]);
-        let listing = git.input(&each_ended(paths.iter()))?.text()?;
+        let listing = git.input(&each_ended(paths))?.text()?;
         let (fields, mut found) = (Vec::from_iter(listing.split('\0')), HashMap::new());
         for &[path, attribute, value] in fields.as_chunks().0 {
             let conversion = match (attribute, value) {
@@ -179,8 +177,7 @@ impl Repo {
         if paths.is_empty() {
             return Ok(IndexEntries(Vec::new()));
         }
-        let index =
-            self.git(["rev-parse", "--path-format=absolute", "--git-path", "index"]).text()?;
+        let index = Self::git_path(&self.dir, "index")?;
         let folder = tempfile::tempdir().doing("make a temporary folder")?;
         let copy = folder.path().join("index");
         // Git compares the index's own time with each file's, to see an edit in the same instant.
@@ -190,12 +187,9 @@ impl Repo {
             copied.and_then(|file| file.set_modified(time)).doing("copy git's index")?;
         }
         let settings = ["core.safecrlf=false", "core.splitIndex=false", "index.sparse=false"];
-        let git = || {
-            self.git(settings.iter().flat_map(|setting| ["-c", setting]))
-                .env("GIT_INDEX_FILE", &copy)
-        };
+        let git = || Git::with_settings(&self.dir, &settings).env("GIT_INDEX_FILE", &copy);
         let add = git().args(["update-index", "--add", "--replace", "-z", "--stdin"]);
-        add.input(&each_ended(paths.iter()))?.run()?;
+        add.input(&each_ended(paths))?.run()?;
         IndexEntries::parse(&git().args(["ls-files", "-z", "--stage"]).text()?)
     }
 }

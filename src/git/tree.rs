@@ -7,9 +7,9 @@ use gix_object::TreeRefIter;
 
 use super::{ObjectId, Repo};
 use crate::case::Digest;
+use crate::case::rules::LIMIT;
 use crate::source::{
-    Entry, EntryKind, Files, MAX_FILE_BYTES, MAX_PATHS, Reader, StoredFile, Wanted, file_too_large,
-    larger_than,
+    Entry, EntryKind, Files, MAX_PATHS, Reader, StoredFile, Wanted, file_too_large, larger_than,
 };
 use crate::{IoContext, Result, parallel};
 
@@ -20,7 +20,6 @@ pub struct TreeEntry {
     pub id: ObjectId,
 }
 
-#[derive(Debug)]
 pub struct Tree {
     /// Sorted by name.
     pub entries: Vec<TreeEntry>,
@@ -30,40 +29,29 @@ pub struct Tree {
 }
 
 impl Tree {
-    pub(super) fn parse(
-        bytes: &[u8],
-        hash: gix_hash::Kind,
-    ) -> Result<Self, impl std::fmt::Display> {
-        TreeRefIter::from_bytes(bytes, hash).collect::<Result<Vec<_>, _>>().map(|mut raw| {
-            let is_in_order = raw.is_sorted();
-            raw.sort_by_key(|entry| entry.filename);
-            let is_well_formed = is_in_order
-                && raw.array_windows().all(|[a, b]| a.filename != b.filename)
-                && raw.iter().all(|entry| {
-                    !entry.filename.contains(&b'/')
-                        && entry.filename != "."
-                        && entry.filename != ".."
-                });
-            let entries = raw.iter().map(|entry| {
-                let kind = match entry.mode.kind() {
-                    gix_object::tree::EntryKind::Blob => EntryKind::File,
-                    gix_object::tree::EntryKind::BlobExecutable => EntryKind::Executable,
-                    gix_object::tree::EntryKind::Tree => EntryKind::Folder,
-                    _ => EntryKind::Other,
-                };
-                TreeEntry { name: name_of(entry.filename), kind, id: entry.oid.into() }
-            });
-            let mut entries: Vec<_> = entries.collect();
-            entries.sort_by(|a, b| a.name.cmp(&b.name));
-            Self { entries, is_well_formed }
-        })
+    pub(super) fn parse(id: ObjectId, bytes: &[u8]) -> Result<Self> {
+        let raw = TreeRefIter::from_bytes(bytes, id.kind()).collect::<Result<Vec<_>, _>>();
+        let raw = raw.doing(format_args!("read the tree {id}"))?;
+        let mut entries = Vec::from_iter(raw.iter().map(|entry| {
+            let kind = match entry.mode.kind() {
+                gix_object::tree::EntryKind::Blob => EntryKind::File,
+                gix_object::tree::EntryKind::BlobExecutable => EntryKind::Executable,
+                gix_object::tree::EntryKind::Tree => EntryKind::Folder,
+                _ => EntryKind::Other,
+            };
+            TreeEntry { name: name_of(entry.filename), kind, id: entry.oid.into() }
+        }));
+        entries.sort_by(|a, b| a.name.cmp(&b.name));
+        let is_one_name = |name: &str| !name.contains('/') && name != "." && name != "..";
+        let is_well_formed = raw.is_sorted()
+            && entries.array_windows().all(|[a, b]| a.name != b.name)
+            && entries.iter().all(|entry| is_one_name(&entry.name));
+        Ok(Self { entries, is_well_formed })
     }
 
     pub fn get(&self, name: &str) -> Option<&TreeEntry> {
-        self.entries
-            .binary_search_by(|entry| entry.name.as_str().cmp(name))
-            .ok()
-            .map(|at| &self.entries[at])
+        let at = self.entries.binary_search_by(|entry| entry.name.as_str().cmp(name)).ok()?;
+        Some(&self.entries[at])
     }
 
     /// The names whose entry is not the same in `other`, in order.
@@ -116,10 +104,12 @@ impl Repo {
 
     /// Hashes the blob `id`, which is the file `path`.
     pub fn stored_blob(&self, path: &str, kind: EntryKind, id: ObjectId) -> Result<StoredFile> {
-        let input =
-            self.open_blob(id, MAX_FILE_BYTES)?.ok_or_else(|| file_too_large().in_file(path))?;
-        StoredFile::read(input, kind == EntryKind::Executable, |_| {})
+        StoredFile::read(self.open_file(path, id)?, kind == EntryKind::Executable, |_| {})
             .doing(format_args!("read {path}"))
+    }
+
+    fn open_file(&self, path: &str, id: ObjectId) -> Result<Reader<'static>> {
+        self.open_blob(id)?.ok_or_else(|| file_too_large().in_file(path).into())
     }
 
     /// The folder that the repository was opened in, as `commit` has it.
@@ -186,20 +176,16 @@ impl TreeFiles<'_> {
         Ok(Some(paths))
     }
 
-    fn regular_file(&self, path: &str) -> Result<Option<TreeEntry>> {
+    pub fn regular_file(&self, path: &str) -> Result<Option<TreeEntry>> {
         let is_regular =
             |entry: &TreeEntry| matches!(entry.kind, EntryKind::File | EntryKind::Executable);
         Ok(self.entry(path)?.filter(is_regular))
     }
 
-    fn blob_id(&self, path: &str) -> Result<Option<ObjectId>> {
-        Ok(self.regular_file(path)?.map(|file| file.id))
-    }
-
-    /// As [`Self::blob_id`], for reading.
+    /// The blob of a regular file, which a partial clone fetches first.
     fn blob(&self, path: &str) -> Result<Option<ObjectId>> {
-        let id = self.blob_id(path)?;
-        id.map(|id| self.repo.fetch_with_others(path, id)).transpose().map(|_| id)
+        let Some(file) = self.regular_file(path)? else { return Ok(None) };
+        self.repo.fetch_with_others(path, file.id).map(|()| Some(file.id))
     }
 }
 
@@ -208,8 +194,8 @@ impl Files for TreeFiles<'_> {
         if !self.repo.is_partial() {
             return Ok(());
         }
-        let blobs = paths.iter().filter_map(|path| self.blob_id(path).transpose());
-        self.repo.fetch_blobs(blobs.collect::<Result<_>>()?)
+        let files = paths.iter().filter_map(|path| self.regular_file(path).transpose());
+        self.repo.fetch_blobs(files.map(|file| Ok(file?.id)).collect::<Result<_>>()?)
     }
 
     fn children(&self, dir: &str) -> Result<Vec<Entry>> {
@@ -231,7 +217,7 @@ impl Files for TreeFiles<'_> {
             }
             if seen > MAX_PATHS {
                 let cause = format!("the folder has more than {MAX_PATHS} files");
-                return Err(crate::case::rules::LIMIT
+                return Err(LIMIT
                     .finding(cause, "keep many cases in each file")
                     .in_file(dir)
                     .into());
@@ -265,12 +251,7 @@ impl Files for TreeFiles<'_> {
     }
 
     fn open(&self, path: &str) -> Result<Option<Reader<'_>>> {
-        let Some(id) = self.blob(path)? else { return Ok(None) };
-        Ok(Some(
-            self.repo
-                .open_blob(id, MAX_FILE_BYTES)?
-                .ok_or_else(|| file_too_large().in_file(path))?,
-        ))
+        self.blob(path)?.map(|id| self.repo.open_file(path, id)).transpose()
     }
 
     fn read(&self, path: &str, limit: u64) -> Result<Option<Vec<u8>>> {

@@ -8,85 +8,68 @@ use super::staging::IndexEntries;
 use super::{ObjectId, Repo, TreeFiles, join};
 use crate::source::{Disk, Entry, EntryKind, Files, Found, Reader, StoredFile, Wanted, is_clutter};
 use crate::suite::{CASES_DIR, LINEAGE_FILE};
-use crate::{Result, parallel};
+use crate::{Error, Result, parallel};
 
 /// The folder that a repository was opened in: what is on disk, less the case files that git
 /// ignores, and with the files that a sparse checkout leaves in the index.
 pub struct Worktree {
     repo: Arc<Repo>,
     disk: Disk,
-    /// The staged tree, and the paths that are only there.
-    sparse: Option<(ObjectId, BTreeSet<String>)>,
-    ignored: OnceLock<BTreeSet<String>>,
-    index: OnceLock<IndexEntries>,
+    /// The paths that a sparse checkout has only in the index.
+    absent: BTreeSet<String>,
+    /// The folder as it is staged, if any path is absent.
+    staged_root: ObjectId,
+    ignored: OnceLock<Result<BTreeSet<String>>>,
+    index: OnceLock<Result<IndexEntries>>,
 }
 
 impl Worktree {
     pub fn new(repo: Arc<Repo>) -> Result<Self> {
-        let (disk, mut sparse) = (Disk::new(&repo.dir), None);
+        let mut absent = BTreeSet::new();
         if repo.git_dir.join("info/sparse-checkout").exists() {
             let listing = repo.git(["ls-files", "-z", "-t"]).text()?;
             let skipped = listing.split('\0').filter_map(|line| line.strip_prefix("S "));
-            let absent = BTreeSet::from_iter(
-                skipped
-                    .filter(|path| repo.dir.join(path).symlink_metadata().is_err())
-                    .map(str::to_owned),
-            );
-            if !absent.is_empty() {
-                sparse = Some((repo.staged_tree()?, absent));
-            }
+            let is_absent = |path: &&str| repo.dir.join(path).symlink_metadata().is_err();
+            absent.extend(skipped.filter(is_absent).map(str::to_owned));
         }
-        Ok(Self { repo, disk, sparse, ignored: OnceLock::new(), index: OnceLock::new() })
+        let staged = if absent.is_empty() { repo.empty_tree() } else { repo.staged_tree()? };
+        let (disk, staged_root) = (Disk::new(&repo.dir), repo.files(staged, &repo.prefix)?.root);
+        let (ignored, index) = Default::default();
+        Ok(Self { repo, disk, absent, staged_root, ignored, index })
     }
 
     fn index(&self) -> Result<&IndexEntries> {
-        if let Some(index) = self.index.get() {
-            return Ok(index);
-        }
-        let index = self.repo.index_entries()?;
-        Ok(self.index.get_or_init(|| index))
-    }
-
-    fn is_absent(&self, path: &str) -> bool {
-        self.sparse.as_ref().is_some_and(|(_, absent)| absent.contains(path))
+        self.index.get_or_init(|| self.repo.index_entries()).as_ref().map_err(Error::clone)
     }
 
     fn ignored_set(&self) -> Result<&BTreeSet<String>> {
-        if let Some(ignored) = self.ignored.get() {
-            return Ok(ignored);
-        }
-        let git = self.repo.git([
-            "ls-files",
-            "-z",
-            "--others",
-            "--ignored",
-            "--exclude-standard",
-            "--",
-            CASES_DIR,
-            LINEAGE_FILE,
-        ]);
-        let git = git.args(crate::KINDS.iter().flat_map(|kind| kind.working_files));
-        let ignored = git.text()?.split_terminator('\0').map(str::to_owned).collect();
-        Ok(self.ignored.get_or_init(|| ignored))
+        let ask_git = || {
+            let git = self.repo.git(["ls-files", "-z", "--others", "--ignored"]);
+            let git = git.args(["--exclude-standard", "--", CASES_DIR, LINEAGE_FILE]);
+            let git = git.args(crate::KINDS.iter().flat_map(|kind| kind.working_files));
+            Ok(git.text()?.split_terminator('\0').map(str::to_owned).collect())
+        };
+        self.ignored.get_or_init(ask_git).as_ref().map_err(Error::clone)
     }
 
-    /// For what the index has as one: whether it is still there.
+    /// Whether a path that the index has as a link or a submodule still is one.
     fn is_link_or_submodule(&self, path: &str) -> bool {
         let is_plain_file = |metadata: std::fs::Metadata| metadata.is_file() && cfg!(unix);
         self.repo.dir.join(path).symlink_metadata().is_ok_and(|metadata| !is_plain_file(metadata))
     }
 
-    /// The index, if `path` is only there.
-    fn staged(&self, path: &str) -> Result<Option<TreeFiles<'_>>> {
-        let sparse = self.sparse.as_ref().filter(|(_, absent)| absent.contains(path));
-        sparse.map(|(tree, _)| self.repo.files(*tree, &self.repo.prefix)).transpose()
+    fn is_absent(&self, path: &str) -> bool {
+        self.absent.contains(path)
     }
 
-    /// What the index alone has below `dir`, from there on.
+    fn staged(&self) -> TreeFiles<'_> {
+        TreeFiles { repo: &self.repo, root: self.staged_root }
+    }
+
+    /// The absent paths below `dir`, each without `dir`.
     fn absent_below(&self, dir: &str) -> impl Iterator<Item = &str> {
         let start = join(dir, "");
-        let absent = self.sparse.as_ref().map(|(_, absent)| absent.range(start.clone()..));
-        absent.into_iter().flatten().map_while(move |path| path.strip_prefix(&start))
+        self.absent.range(start.clone()..).map_while(move |path| path.strip_prefix(&start))
     }
 }
 
@@ -99,9 +82,8 @@ fn merged(mut entries: Vec<Entry>, more: impl Iterator<Item = Entry>) -> Vec<Ent
 
 impl Files for Worktree {
     fn prefetch(&self, paths: &[String]) -> Result<()> {
-        let absent = Vec::from_iter(paths.iter().filter(|path| self.is_absent(path)).cloned());
-        let staged = absent.first().map(|path| self.staged(path)).transpose()?.flatten();
-        staged.map_or(Ok(()), |staged| staged.prefetch(&absent))
+        let absent = paths.iter().filter(|path| self.is_absent(path));
+        self.staged().prefetch(&Vec::from_iter(absent.cloned()))
     }
 
     fn children(&self, dir: &str) -> Result<Vec<Entry>> {
@@ -117,11 +99,8 @@ impl Files for Worktree {
         let (entries, ignored) = parallel::join(|| self.disk.walk(dir), ignored);
         let (mut entries, ignored) = (entries?, ignored?);
         entries.retain(|entry| !ignored.is_some_and(|ignored| ignored.contains(&entry.path)));
-        Ok(merged(
-            entries,
-            self.absent_below(dir)
-                .map(|rest| Entry { path: join(dir, rest), kind: EntryKind::File }),
-        ))
+        let file = |rest| Entry { path: join(dir, rest), kind: EntryKind::File };
+        Ok(merged(entries, self.absent_below(dir).map(file)))
     }
 
     fn find(&self, wanted: Wanted) -> Result<Found> {
@@ -179,12 +158,14 @@ impl Files for Worktree {
     }
 
     fn size(&self, path: &str) -> Result<Option<u64>> {
-        self.staged(path)?.map_or_else(|| self.disk.size(path), |staged| staged.size(path))
+        if self.is_absent(path) { self.staged().size(path) } else { self.disk.size(path) }
     }
 
     fn open(&self, path: &str) -> Result<Option<Reader<'_>>> {
-        let Some(staged) = self.staged(path)? else { return self.disk.open(path) };
-        let bytes = staged.read(path, crate::source::MAX_FILE_BYTES)?;
+        if !self.is_absent(path) {
+            return self.disk.open(path);
+        }
+        let bytes = self.staged().read(path, crate::source::MAX_FILE_BYTES)?;
         Ok(bytes.map(|bytes| Box::new(std::io::Cursor::new(bytes)) as Reader))
     }
 
@@ -193,7 +174,7 @@ impl Files for Worktree {
     }
 
     fn parts(&self, path: &str, ranges: &[Range<u64>]) -> Result<Vec<Vec<u8>>> {
-        self.staged(path)?
-            .map_or_else(|| self.disk.parts(path, ranges), |staged| staged.parts(path, ranges))
+        let files: &dyn Files = if self.is_absent(path) { &self.staged() } else { &self.disk };
+        files.parts(path, ranges)
     }
 }
