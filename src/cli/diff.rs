@@ -56,40 +56,38 @@ pub fn run(args: Args, project: &Project) -> Result<()> {
         [old, new] = ends.map(Some);
     }
     let (old, new) = (old.as_deref(), new.as_deref());
-    let is_json = matches!(shown.format, OutputFormat::Json);
     if let (true, Some(old), Some(new)) = (no_index, old, new) {
         let (paths, config, fields) =
             ([old, new].map(Path::new), config.as_deref(), &fields.into());
-        if is_json {
+        if matches!(shown.format, OutputFormat::Json) {
             return output::print_json(&project.diff_paths(paths, config, fields).noted()?);
         }
         let rest = &format!("caselock diff --no-index {} {} … --all", shell(old), shell(new));
-        let report =
-            |old: &Side, new: &Side| shown.report(old, new, rest, || Ok(History::default()));
+        let report = |old: &Side, new: &Side| shown.report(old, new, rest, &History::default());
         return output::print(&project.with_path_sides(paths, config, fields, report).noted()?);
     }
-    if is_json {
-        return output::print_json(&project.diff(old, new).noted()?);
-    }
-    let names: String =
-        old.into_iter().chain(new).map(|side| format!(" {}", shell(side))).collect();
-    let report = |Sides { old, new, workspace, releases }: Sides| {
-        let history = || Ok(History::of(releases, &workspace.published(releases)?).and(new));
-        shown.report(old, new, &format!("caselock diff{names} --all"), history)
+    let names = String::from_iter(old.iter().chain(&new).map(|side| format!(" {}", shell(side))));
+    let rest = &format!("caselock diff{names} --all");
+    let report = match shown.format {
+        OutputFormat::Json => return output::print_json(&project.diff(old, new).noted()?),
+        OutputFormat::Html => {
+            project.with_sides(old, new, |Sides { old, new, workspace, releases }| {
+                let history = History::of(releases, &workspace.published(releases)?).and(new);
+                shown.report(old, new, rest, &history)
+            })
+        }
+        OutputFormat::Text | OutputFormat::Markdown => {
+            project.with_bare_sides(old, new, |old, new| {
+                shown.report(old, new, rest, &History::default())
+            })
+        }
     };
-    let is_page = matches!(shown.format, OutputFormat::Html);
-    output::print(&project.with_sides_and(old, new, is_page, report).noted()?)
+    output::print(&report.noted()?)
 }
 
 impl Shown {
-    /// `rest` is the command that shows what is cut.
-    fn report(
-        &self,
-        old: &Side,
-        new: &Side,
-        rest: &str,
-        history: impl FnOnce() -> Result<History>,
-    ) -> Result<String> {
+    /// `rest` is the command that shows what is cut. Only a page shows the `history`.
+    fn report(&self, old: &Side, new: &Side, rest: &str, history: &History) -> Result<String> {
         let comparison = Comparison { old, new, diff: &Diff::between(old, new)? };
         let whole = if self.all { usize::MAX } else { 65_000 };
         match self.format {
@@ -98,7 +96,7 @@ impl Shown {
             }
             OutputFormat::Html => {
                 let limit = if self.all { usize::MAX } else { html::LISTED };
-                html::diff(comparison, &history()?, limit, &format!("{rest} --format html"))
+                html::diff(comparison, history, limit, &format!("{rest} --format html"))
             }
             _ => comparison.text(self.all, rest),
         }

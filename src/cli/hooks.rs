@@ -1,10 +1,8 @@
 use serde_json::json;
 
 use super::output::{self, TextOrJson};
-use crate::enforce::server_branch;
-use crate::git::Repo;
-use crate::hooks::{Hook, Hooks};
-use crate::project::Project;
+use crate::hooks::Hook;
+use crate::project::{HookStatus, Project};
 use crate::text::escape::visible;
 use crate::text::put;
 use crate::{Findings, IoContext, Result};
@@ -50,31 +48,25 @@ pub fn run(args: Args, project: &Project) -> Result<()> {
             output::note(&format!("The publishing branch is `{}`.\n", visible(&branch)));
             Ok(())
         }
-        Action::Status { server, output } => status(&project.repo()?, server, &output),
+        Action::Status { server, output } => status(project.hook_status(server)?, &output),
         Action::Uninstall => {
             let removed = project.uninstall_hooks()?;
-            output::note(&format!(
-                "Removed {}.\n",
-                if removed.is_empty() { "no hooks".to_owned() } else { names(&removed) }
-            ));
+            let removed = if removed.is_empty() { "no hooks".to_owned() } else { names(&removed) };
+            output::note(&format!("Removed {removed}.\n"));
             Ok(())
         }
     }
 }
 
-fn status(repo: &Repo, server: bool, output: &TextOrJson) -> Result<()> {
-    let (hooks, is_server) = (Hooks::of(repo)?, server || !repo.has_work_tree);
+fn status(HookStatus { hooks, branch, is_pushed }: HookStatus, output: &TextOrJson) -> Result<()> {
     let (mut text, mut states, mut findings) = (String::new(), Vec::new(), Findings::default());
-    for &hook in if is_server { Hook::SERVER } else { Hook::CLIENT } {
-        let fault = hooks.fault(hook)?;
+    for (hook, fault) in hooks {
         put!(text, "{:17} {}", hook.name(), if fault.is_none() { "runs" } else { "does not run" });
         states.push(json!({ "name": hook, "runs": fault.is_none(), "finding": fault }));
         findings.extend(fault);
     }
-    let branch = is_server.then(|| server_branch(repo)).transpose()?;
     if let Some(branch) = &branch {
-        let is_there = repo.find_ref(&format!("refs/heads/{branch}"))?.is_some();
-        let note = if is_there { "" } else { " (not pushed yet)" };
+        let note = if is_pushed { "" } else { " (not pushed yet)" };
         put!(text, "publishing branch {}{note}", visible(branch));
     }
     output.print(&json!({ "hooks": states, "branch": branch }), || text)?;

@@ -9,7 +9,7 @@ use crate::hooks::Hook;
 use crate::project::{Adopted, InitOptions, Initialized, Outcome, Project};
 use crate::records::RECORDS;
 use crate::text::{count, escape, put};
-use crate::{Error, KINDS, Result, list};
+use crate::{Error, Finding, KINDS, Result, list};
 
 /// The JSON has every file that is not covered.
 const LISTED_FOLDERS: usize = 20;
@@ -114,7 +114,7 @@ fn adopt(
         }
         out
     })?;
-    Outcome { result: Ok(()), notices }.noted()?;
+    output::tell(&notices);
     note_hooks(chained);
     if !proposal.faults.is_empty() {
         return Err(Error::Broken(proposal.faults));
@@ -131,11 +131,10 @@ fn install_hooks(project: &Project) -> Result<Vec<Hook>> {
 fn note_hooks(chained: Result<Vec<Hook>>) {
     match chained {
         Ok(chained) => super::hooks::note_installed(Hook::CLIENT, &chained),
-        Err(error) => error.findings().iter().for_each(|finding| {
-            output::warn(&format!(
-                "the hooks are not installed: {}; {}",
-                finding.cause, finding.help
-            ));
-        }),
+        Err(error) => {
+            for Finding { cause, help, .. } in error.findings() {
+                output::warn(&format!("the hooks are not installed: {cause}; {help}"));
+            }
+        }
     }
 }

@@ -7,7 +7,7 @@ use crate::change::matching::Move;
 use crate::project::{Linked, Links, Project};
 use crate::suite::LINEAGE_FILE;
 use crate::text::escape::visible;
-use crate::text::{count, put};
+use crate::text::{count, first_of, put};
 
 /// Record in lineage.yaml that a case supersedes a published one
 #[derive(clap::Args)]
@@ -38,14 +38,9 @@ pub fn run(args: Args, project: &Project) -> Result<()> {
     args.output.print(&json!({ "linked": linked, "ambiguous": ambiguous }), || {
         let mut out = format!("Recorded {} in {LINEAGE_FILE}.\n", count(links.len(), "link"));
         for Move { old, new } in &ambiguous {
-            let [old, new] =
-                [old, new].map(|ids| ids.iter().map(CaseId::as_str).collect::<Vec<_>>().join(", "));
-            put!(
-                out,
-                "Left unlinked, as these all have one content: {} → {}",
-                visible(&old),
-                visible(&new)
-            );
+            let [old, new] = [old, new].map(|ids| first_of(ids, usize::MAX));
+            let moved = format!("{old} → {new}");
+            put!(out, "Left unlinked, as these all have one content: {}", visible(&moved));
         }
         out
     })?;

@@ -18,9 +18,8 @@ pub struct Args {
 pub fn run(args: Args, project: &Project) -> Result<()> {
     if let Some(id) = &args.id {
         let events = project.case_history(id).noted()?;
-        return args
-            .output
-            .print(&json!({ "id": id, "events": events }), || history::case_events(&events));
+        let json = json!({ "id": id, "events": events });
+        return args.output.print(&json, || history::case_events(&events));
     }
     let entries = project.log().noted()?;
     args.output.print(&json!({ "entries": entries }), || match entries.is_empty() {

@@ -39,11 +39,8 @@ pub fn run(args: Args, project: &Project) -> Result<()> {
             let page = project.with_base(&args.release, |release, sides| {
                 let Sides { old, new, workspace, releases } = sides;
                 let history = History::of(releases, &workspace.published(releases)?);
-                html::notes(
-                    release,
-                    Comparison { old, new, diff: &Diff::between(old, new)? },
-                    &history,
-                )
+                let diff = &Diff::between(old, new)?;
+                html::notes(release, Comparison { old, new, diff }, &history)
             });
             output::print(&page.noted()?)
         }

@@ -38,8 +38,12 @@ pub enum OutputFormat {
 }
 
 impl TextOrJson {
+    pub fn is_json(&self) -> bool {
+        self.format == Plain::Json
+    }
+
     pub fn print(&self, json: &impl Serialize, text: impl FnOnce() -> String) -> Result<()> {
-        if self.format == Plain::Json { print_json(json) } else { print(&text()) }
+        if self.is_json() { print_json(json) } else { print(&text()) }
     }
 }
 
@@ -76,20 +80,24 @@ pub fn warn(text: &str) {
     note(&format!("{NOTE}warning{NOTE:#}: {}\n", escape::visible(text)));
 }
 
+pub fn tell(notices: &[Notice]) {
+    for notice in notices {
+        match notice {
+            Notice::Warning(text) => warn(text),
+            // As under a plain `git commit`.
+            Notice::HookOutput(text) => note(text),
+            Notice::KeyMade(path) => note(&format!(
+                "Made the signing key {}. Back it up.\n",
+                escape::visible(&path.display().to_string())
+            )),
+        }
+    }
+}
+
 impl<T> Outcome<T> {
     /// The result, once its notices are on standard error.
     pub(super) fn noted(self) -> Result<T> {
-        for notice in &self.notices {
-            match notice {
-                Notice::Warning(text) => warn(text),
-                // As under a plain `git commit`.
-                Notice::HookOutput(text) => note(text),
-                Notice::KeyMade(path) => note(&format!(
-                    "Made the signing key {}. Back it up.\n",
-                    escape::visible(&path.display().to_string())
-                )),
-            }
-        }
+        tell(&self.notices);
         self.result
     }
 }

@@ -45,10 +45,8 @@ pub fn run(args: Args, project: &Project) -> Result<()> {
     };
     let json = json!({ "ok": true, "authentic": verified.is_authentic(), "checkpoint": checkpoint, "entries": entries, "files": files, "redacted": verified.redacted() });
     args.output.print(&json, || {
-        String::from_iter(entries.iter().map(EntrySummary::text))
-            + &files_line(*files)
-            + &verdict
-            + "\n"
+        let entries = String::from_iter(entries.iter().map(EntrySummary::text));
+        format!("{entries}{}{verdict}\n", files_line(*files))
     })
 }
 

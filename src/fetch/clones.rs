@@ -2,7 +2,6 @@
 //! killed one left.
 
 use std::fs;
-use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
@@ -18,54 +17,47 @@ static IN_USE: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
 pub(super) struct Clones {
     /// Where a relative URL starts.
     root: PathBuf,
-    /// Holds the folder of the clones.
-    parent: PathBuf,
+    dir: PathBuf,
 }
 
 impl Clones {
     /// `update` shows that no other run is at work in this folder.
     pub fn open(update: &FileUpdate) -> Result<Self> {
         let clones = Self::within(update.root(), update.root());
-        match fs::remove_dir_all(clones.dir()) {
-            Err(error) if error.kind() == ErrorKind::NotFound => Ok(clones),
-            removed => removed.map(|()| clones).doing(format_args!("remove {CLONES_DIR}")),
-        }
+        let removed = disk::unless_absent(fs::remove_dir_all(&clones.dir));
+        removed.map(|()| clones).doing(format_args!("remove {CLONES_DIR}"))
     }
 
     /// For a run that has `parent` to itself.
     pub fn within(root: &Path, parent: &Path) -> Self {
-        Self { root: root.to_owned(), parent: parent.to_owned() }
+        Self { root: root.to_owned(), dir: parent.join(CLONES_DIR) }
     }
 
     /// Clones `branch`, or else the remote's default one.
     pub fn add(&self, url: &Url, branch: Option<&str>) -> Result<Mirror> {
-        let dir = self.dir();
+        let dir = &self.dir;
         let make = || {
             let mut in_use = IN_USE.lock().unwrap_or_else(PoisonError::into_inner);
-            if !in_use.contains(&dir) {
+            if !in_use.contains(dir) {
                 // A clone's configuration holds the URL's credentials.
                 let mut builder = fs::DirBuilder::new();
                 #[cfg(unix)]
                 std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-                builder.create(&dir)?;
+                builder.create(dir)?;
                 in_use.push(dir.clone());
-                disk::hide_from_git(&dir)?;
+                disk::hide_from_git(dir)?;
             }
-            tempfile::tempdir_in(&dir)
+            tempfile::tempdir_in(dir)
         };
         Mirror::of(url, &self.root, make().doing(format_args!("write in {CLONES_DIR}"))?, branch)
-    }
-
-    fn dir(&self) -> PathBuf {
-        self.parent.join(CLONES_DIR)
     }
 }
 
 impl Drop for Clones {
     fn drop(&mut self) {
         let mut in_use = IN_USE.lock().unwrap_or_else(PoisonError::into_inner);
-        in_use.retain(|dir| *dir != self.dir());
-        remove(&self.dir());
+        in_use.retain(|dir| *dir != self.dir);
+        remove(&self.dir);
     }
 }
 

@@ -7,7 +7,6 @@
 //! tree/...     the files of its cases, at their own paths
 //! ```
 
-use std::fs::{self, File};
 use std::io::Write;
 use std::path::Path;
 
@@ -53,9 +52,8 @@ impl LocalCopy {
         }
         let lines = LogLine::read_all(disk)?;
         let Some(last) = lines.last() else {
-            return Err(LOCAL_EDIT
-                .finding("this folder holds other files than a fetched release", "")
-                .into());
+            let cause = "this folder holds other files than a fetched release";
+            return Err(LOCAL_EDIT.finding(cause, "").into());
         };
         let log = Log::of_lines(disk, &lines, &[last.digest])?;
         log.last().map(VerifiedEntry::require_threshold).transpose()?;
@@ -93,11 +91,9 @@ impl LocalCopy {
     /// entry, and none from the remote's tree.
     pub fn write(dir: &Path, from: &dyn Files, log: &Log, release: &Release) -> Result<()> {
         let write = |path: &str, bytes: &[u8]| {
-            let target = dir.join(path);
-            fs::create_dir_all(target.parent().unwrap_or(dir))
-                .and_then(|()| File::create_new(&target))
-                .and_then(|mut file| file.write_all(bytes))
-                .doing(format_args!("write {path}"))
+            let written =
+                tree::create(&dir.join(path), false).and_then(|mut it| it.write_all(bytes));
+            written.doing(format_args!("write {path}"))
         };
         write(LOG_FILE, log.lines().iter().map(LogLine::to_string).collect::<String>().as_bytes())?;
         write(ATTRIBUTES_FILE, ATTRIBUTES.as_bytes())?;
@@ -117,11 +113,11 @@ pub(super) fn local_edit(finding: Finding, folder: &Folder) -> Finding {
 
 /// Each entry's manifest and signatures.
 fn log_files(log: &Log) -> Vec<String> {
-    let of_entries = log.entries().iter().flat_map(|entry| {
-        let names = entry.signed_by().map(|signer| signature_path(&signer.key));
-        names
-            .chain([MANIFEST_FILE.to_owned()])
-            .map(|name| format!("{}/{name}", entry.line().path()))
-    });
-    of_entries.collect()
+    let mut paths = Vec::new();
+    for entry in log.entries() {
+        let signatures = entry.signed_by().map(|signer| signature_path(&signer.key));
+        let names = signatures.chain([MANIFEST_FILE.to_owned()]);
+        paths.extend(names.map(|name| format!("{}/{name}", entry.line().path())));
+    }
+    paths
 }

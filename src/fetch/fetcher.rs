@@ -10,7 +10,8 @@ use super::remote::{Remote, Search};
 use super::rules::{LOCAL_EDIT, NO_RELEASE};
 use super::tree::Origin;
 use super::verify::{verify_deeply, verify_files};
-use super::{Fetched, Folder, LOCK_FILE, Locked, Request, Requirement, Trust, Url};
+use super::{Fetched, Folder, GetOptions, LOCK_FILE, Locked, Requirement, Trust, Url};
+use crate::case::Digest;
 use crate::change::Version;
 use crate::disk::FileUpdate;
 use crate::release::{Releases, check_layout};
@@ -25,7 +26,12 @@ const DEFAULT_DIR: &str = "suites";
 
 pub(super) struct Fetcher<'a> {
     pub root: &'a Path,
-    pub request: &'a Request,
+    pub options: &'a GetOptions,
+    /// That of `options`, parsed.
+    pub requirement: Option<Requirement>,
+    /// That of `options`, from `root`.
+    pub out: Option<Folder>,
+    pub checkpoints: &'a [Digest],
     pub lock: &'a Lock,
     pub update: &'a mut FileUpdate,
     pub clones: Clones,
@@ -33,14 +39,14 @@ pub(super) struct Fetcher<'a> {
 
 impl<'a> Fetcher<'a> {
     fn is_meant(&self, suite: &Locked) -> bool {
-        self.request.suite.as_ref().is_none_or(|name| *name == suite.name)
+        self.options.suite.as_ref().is_none_or(|name| *name == suite.name)
     }
 
     pub fn restore(&mut self) -> Result<Vec<Fetched>> {
         let all = &self.lock.suites;
         let meant: Vec<_> = all.iter().filter(|suite| self.is_meant(suite)).collect();
         if meant.is_empty() {
-            return Err(match &self.request.suite {
+            return Err(match &self.options.suite {
                 Some(name) if !all.is_empty() => Error::usage(
                     format!("{LOCK_FILE} has no suite `{name}`"),
                     suggest(name, all.iter().map(|suite| suite.name.as_str())),
@@ -53,7 +59,7 @@ impl<'a> Fetcher<'a> {
         }
         let (mut fetched, mut findings) = (Vec::new(), Findings::default());
         for suite in meant {
-            let outcome = match self.request.offline {
+            let outcome = match self.options.offline {
                 true => self.verify_offline(suite),
                 false => self.fetch(&suite.url, Some(suite)),
             };
@@ -61,7 +67,7 @@ impl<'a> Fetcher<'a> {
         }
         findings.finish()?;
         let lines = Vec::from_iter(fetched.iter().flat_map(|suite| suite.log.lines()));
-        Log::require_held(&lines, self.request.checkpoints.iter().copied()).map(|()| fetched)
+        Log::require_held(&lines, self.checkpoints.iter().copied()).map(|()| fetched)
     }
 
     fn verify_offline(&self, suite: &Locked) -> Result<Fetched> {
@@ -69,10 +75,8 @@ impl<'a> Fetcher<'a> {
             copy.version == suite.version && Log::holds(&copy.log.lines(), &suite.checkpoint.0)
         });
         let Some(copy) = copy else {
-            let cause = format!(
-                "{} does not hold {} {} as it is locked",
-                suite.path, suite.name, suite.version
-            );
+            let Locked { path, name, version, .. } = suite;
+            let cause = format!("{path} does not hold {name} {version} as it is locked");
             return Err(LOCAL_EDIT.finding(cause, "run `caselock get` without `--offline`").into());
         };
         // The copy vouched for itself. Now it answers to the lock.
@@ -81,26 +85,22 @@ impl<'a> Fetcher<'a> {
         suite.require_in(&log)?;
         Requirement::Exact(suite.version.clone()).choose(&log, None, false)?;
         suite.require_no_new_redaction(&log)?;
-        Ok(Fetched {
-            locked: suite.clone(),
-            log,
-            previous: Some(copy.version),
-            trust,
-            warnings: Vec::new(),
-        })
+        let (locked, previous) = (suite.clone(), Some(copy.version));
+        Ok(Fetched { locked, log, previous, trust, warnings: Vec::new() })
     }
 
     /// What [`Self::fetch`] would give, if the request is for `suite` as it is locked, its folder
     /// holds that, and its source has not moved. `seen` are the lock's entries from that source.
     fn without_news(&self, url: &Url, suite: &Locked, seen: &[&Locked]) -> Option<Fetched> {
-        let Request { requirement, branch, out, .. } = self.request;
         let is_alone = || self.lock.suites.iter().filter(|it| it.name == suite.name).count() == 1;
+        let is_its_folder = match &self.out {
+            Some(out) => *out == suite.path,
+            None => self.options.url.is_none() || is_alone(),
+        };
         let is_as_locked = url.to_string() == suite.url.to_string()
-            && requirement.as_ref().is_none_or(|it| *it == suite.requirement)
-            && branch.is_none()
-            && out
-                .as_ref()
-                .map_or(self.request.url.is_none() || is_alone(), |it| *it == suite.path);
+            && self.requirement.as_ref().is_none_or(|it| *it == suite.requirement)
+            && self.options.branch.is_none()
+            && is_its_folder;
         if !(is_as_locked && (LastTip { root: self.root, locked: suite }).still_stands(url)) {
             return None;
         }
@@ -127,11 +127,11 @@ impl<'a> Fetcher<'a> {
     ) -> Result<(Requirement, Version)> {
         known.iter().try_for_each(|suite| suite.require_in(&all.log))?;
         let reset = unvouched_reset(&all.log).map(|reset| from_source(reset.into(), url));
-        let asked = self.request.requirement.as_ref();
+        let asked = self.requirement.as_ref();
         let requirement = asked.or(target.map(|suite| &suite.requirement));
         let requirement = requirement.cloned().unwrap_or(Requirement::Latest);
         // The locked version answered the lock's requirement, and not another one.
-        let update = self.request.update || target.is_some_and(|it| it.requirement != requirement);
+        let update = self.options.update || target.is_some_and(|it| it.requirement != requirement);
         let previous = target.map(|suite| &suite.version);
         let version = match (requirement.choose(&all.log, previous, update), &reset) {
             (Err(error), Some(reset)) if error.findings()[0].rule == NO_RELEASE.id => {
@@ -167,9 +167,8 @@ impl<'a> Fetcher<'a> {
         if let Some(copy) = &copy {
             if !remote.lines.starts_with(&copy.log.lines()) {
                 let cause = format!("this log is not the start of the one at {url}");
-                return Err(
-                    local_edit(LOCAL_EDIT.finding(cause, "").in_file(LOG_FILE), path).into()
-                );
+                let finding = LOCAL_EDIT.finding(cause, "").in_file(LOG_FILE);
+                return Err(local_edit(finding, path).into());
             }
             remote.files.mirror.seed(&dir, &copy.files)?;
         }
@@ -191,7 +190,7 @@ impl<'a> Fetcher<'a> {
 
     /// Fetches the suite at `url`, for the lock's entry `target` or else for the one that fits.
     pub fn fetch(&mut self, url: &Url, target: Option<&'a Locked>) -> Result<Fetched> {
-        let (request, all) = (self.request, &self.lock.suites);
+        let (options, all) = (self.options, &self.lock.suites);
         let from_url = |suite: &&Locked| suite.url.is_same(url);
         // A source that renames its suite must not pass for a new one.
         let seen: Vec<_> =
@@ -199,19 +198,17 @@ impl<'a> Fetcher<'a> {
         let hint = target
             .or(seen.first().copied().filter(|first| seen.iter().all(|it| it.name == first.name)));
         if hint.is_none() && !seen.is_empty() {
-            return Err(Error::usage(
-                format!("{LOCK_FILE} has several suites from {url}"),
-                "choose one with `--suite`",
-            ));
+            let cause = format!("{LOCK_FILE} has several suites from {url}");
+            return Err(Error::usage(cause, "choose one with `--suite`"));
         }
         if let Some(fetched) = hint.and_then(|suite| self.without_news(url, suite, &seen)) {
             return Ok(fetched);
         }
         let search = Search {
             url,
-            branch: request.branch.as_deref().or(hint.map(|suite| suite.branch.as_str())),
-            is_asked: request.branch.is_some(),
-            name: request.suite.as_deref().or(hint.map(|suite| suite.name.as_str())),
+            branch: options.branch.as_deref().or(hint.map(|suite| suite.branch.as_str())),
+            is_asked: options.branch.is_some(),
+            name: options.suite.as_deref().or(hint.map(|suite| suite.name.as_str())),
             known: hint.map(|suite| suite.checkpoint.0),
         };
         let from_source = |error| from_source(error, url);
@@ -244,33 +241,22 @@ impl<'a> Fetcher<'a> {
         if remote.names_branch && remote.lines == published.log.lines() {
             LastTip { root: self.root, locked: &locked }.keep(&remote.files.mirror.tip);
         }
-        Ok(Fetched {
-            locked,
-            log: published.log.with_yanks_of(&all.log),
-            previous,
-            trust,
-            warnings: warnings(name, &remote, &all.log),
-        })
+        let (log, warnings) =
+            (published.log.with_yanks_of(&all.log), warnings(name, &remote, &all.log));
+        Ok(Fetched { locked, log, previous, trust, warnings })
     }
 
     /// The folder for the suite `name`, and the lock's entry for that folder.
     fn place(&self, name: &str) -> Result<(Folder, Option<&'a Locked>)> {
         let (all, help) = (&self.lock.suites, "choose a folder with `--out`");
-        let path = match (
-            &self.request.out,
-            &Vec::from_iter(all.iter().filter(|suite| suite.name == name))[..],
-        ) {
-            (Some(out), _) => out.clone(),
-            (None, [only]) => only.path.clone(),
-            (None, []) => Folder::new(Path::new(&format!("{DEFAULT_DIR}/{name}")))
-                .map_err(|cause| Error::usage(cause, help))?,
-            (None, _) => {
-                return Err(Error::usage(
-                    format!("{LOCK_FILE} has `{name}` in several folders"),
-                    help,
-                ));
-            }
+        let named = Vec::from_iter(all.iter().filter(|suite| suite.name == name));
+        let path = match (&self.out, &named[..]) {
+            (Some(out), _) => Ok(out.clone()),
+            (None, [only]) => Ok(only.path.clone()),
+            (None, []) => Folder::try_from(format!("{DEFAULT_DIR}/{name}")),
+            (None, _) => Err(format!("{LOCK_FILE} has `{name}` in several folders")),
         };
+        let path = path.map_err(|cause| Error::usage(cause, help))?;
         match all.iter().find(|suite| suite.path.overlaps(&path)) {
             Some(other) if other.path != path || other.name != name => {
                 Err(Error::usage(format!("{} is the folder of `{}`", other.path, other.name), help))
@@ -283,16 +269,14 @@ impl<'a> Fetcher<'a> {
         let (log, trust) = self.verify_log(&remote.files, &remote.lines, known)?;
         check_layout(&remote.files, &remote.lines)?;
         // `caselock.yaml` is not signed, and has chosen the suite and its folder.
-        match log.last().map(|last| &last.manifest().name) {
-            Some(signed) if *signed == remote.name || !known.is_empty() => Ok((log, trust)),
-            _ => {
-                let cause = format!("this is not the log of `{}`", remote.name);
-                Err(MANIFEST_INVALID
-                    .finding(cause, "ask its maintainers to mend it")
-                    .in_file(LOG_FILE)
-                    .into())
-            }
+        if log.last().is_some_and(|last| last.manifest().name == remote.name || !known.is_empty()) {
+            return Ok((log, trust));
         }
+        let cause = format!("this is not the log of `{}`", remote.name);
+        Err(MANIFEST_INVALID
+            .finding(cause, "ask its maintainers to mend it")
+            .in_file(LOG_FILE)
+            .into())
     }
 
     fn verify_log(
@@ -302,8 +286,8 @@ impl<'a> Fetcher<'a> {
         known: &[&Locked],
     ) -> Result<(Log, Trust)> {
         // With no URL, a checkpoint may be meant for any suite of the lock.
-        let mut checkpoints = self.request.checkpoints.clone();
-        checkpoints.retain(|digest| self.request.url.is_some() || Log::holds(lines, digest));
+        let mut checkpoints = self.checkpoints.to_vec();
+        checkpoints.retain(|digest| self.options.url.is_some() || Log::holds(lines, digest));
         let trust = match (checkpoints.is_empty(), known.is_empty()) {
             (false, _) => Trust::Checkpoint,
             (true, false) => Trust::Lock,

@@ -15,15 +15,14 @@ use crate::case::Labelled;
 use crate::change::Version;
 use crate::release::rules::REDACTED;
 use crate::source::{settings_text, without_position};
+use crate::text::count;
 use crate::text::escape::shell;
-use crate::text::{count, json_file};
 use crate::trust::Log;
 use crate::trust::rules::FORMAT_NEWER;
 use crate::{IoContext, Result};
 
 pub const LOCK_FILE: &str = "caselock.lock";
 const FORMAT: u64 = 1;
-const RESTORE: &str = "restore the lock from git";
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -70,7 +69,9 @@ impl Lock {
             }
             file => settings_text(LOCK_FILE, file.doing(format_args!("read {LOCK_FILE}"))?)?,
         };
-        let invalid = |cause: &str| LOCK_INVALID.finding(cause, RESTORE).in_file(LOCK_FILE);
+        let invalid = |cause: &str| {
+            LOCK_INVALID.finding(cause, "restore the lock from git").in_file(LOCK_FILE)
+        };
         let garbled = |error: serde_json::Error| {
             invalid(&without_position(&error, error.line(), error.column()))
                 .on_line(error.line() as u32)
@@ -81,10 +82,8 @@ impl Lock {
             newer => {
                 let cause =
                     format!("the lock has format {newer}, and this caselock knows up to {FORMAT}");
-                return Err(FORMAT_NEWER
-                    .finding(cause, "upgrade caselock")
-                    .in_file(LOCK_FILE)
-                    .unable());
+                let finding = FORMAT_NEWER.finding(cause, "upgrade caselock");
+                return Err(finding.in_file(LOCK_FILE).unable());
             }
         }
         let lock: Self = serde_json::from_str(&text).map_err(garbled)?;
@@ -101,10 +100,6 @@ impl Lock {
         self.suites.retain(|other| other.path != suite.path);
         self.suites.push(suite);
         self.suites.sort_by(|a, b| a.path.cmp(&b.path));
-    }
-
-    pub fn to_text(&self) -> String {
-        json_file(self)
     }
 }
 
@@ -135,7 +130,7 @@ impl Locked {
             was.lines.len(),
             last.reason
         );
-        let how = match self.requirement.best(log).filter(|best| *best > version) {
+        let how = match self.requirement.newer(log, version) {
             Some(newer) => format!(
                 "`caselock get {} {version} --suite {name} --out {}`, or move to {newer} with `caselock get --update`",
                 shell(&self.url.to_string()),

@@ -18,33 +18,37 @@ pub use history::HistoryFiles;
 pub use lock::{Folder, LOCK_FILE, Locked};
 pub use requirement::Requirement;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use crate::Result;
 use crate::case::Digest;
 use crate::change::Version;
 use crate::disk::FileUpdate;
+use crate::text::json_file;
 use crate::trust::Log;
+use crate::{Error, Result};
 use clones::Clones;
 use fetcher::Fetcher;
 use lock::Lock;
 
-/// What a consumer asks for. What is left out comes from the lock.
+/// What to fetch. What is left out comes from `caselock.lock`.
 #[derive(Default)]
-pub struct Request {
-    /// Without one, every suite of the lock is meant, or those named `suite`.
-    pub url: Option<Url>,
-    pub requirement: Option<Requirement>,
+pub struct GetOptions {
+    /// The repository that publishes the suite. Without one, every suite of the lock is meant.
+    pub url: Option<String>,
+    /// An exact version, a range, or `latest`.
+    pub requirement: Option<String>,
+    /// The suite's name, where there are several.
     pub suite: Option<String>,
+    /// The publishing branch, if it is not the repository's default.
     pub branch: Option<String>,
-    pub out: Option<Folder>,
-    /// Take the highest version that meets the requirement, in the place of the locked one.
+    /// A folder for the release, below the project's.
+    pub out: Option<PathBuf>,
+    /// Take the highest version in the range, in the place of the locked one.
     pub update: bool,
-    /// Only verify what is on disk.
+    /// Fetch nothing, and verify what is on disk against the lock.
     pub offline: bool,
-    pub checkpoints: Vec<Digest>,
 }
 
 /// A release that is on disk and verified.
@@ -57,13 +61,6 @@ pub struct Fetched {
     pub trust: Trust,
     /// What the source has, or says, that was not followed.
     pub warnings: Vec<String>,
-}
-
-impl Fetched {
-    /// The higher version that an update would take.
-    pub fn newer(&self) -> Option<&Version> {
-        self.locked.requirement.best(&self.log).filter(|best| **best > self.locked.version)
-    }
 }
 
 /// What shows that the signers are the right ones.
@@ -83,20 +80,35 @@ pub fn suites(root: &Path) -> Result<Vec<Locked>> {
     Ok(Lock::read(root)?.suites)
 }
 
-/// Brings the lock in `root` and its folders to what `request` asks for, or changes nothing.
-pub fn get(root: &Path, request: &Request) -> Result<Vec<Fetched>> {
+/// Brings the lock in `root` and its folders to what `options` ask for, or changes nothing.
+pub fn get(root: &Path, options: &GetOptions, checkpoints: &[Digest]) -> Result<Vec<Fetched>> {
+    let url = options.url.as_deref().map(Url::parse).transpose()?;
+    let requirement = options.requirement.as_deref().map(Requirement::parse).transpose()?;
+    let out = options.out.as_ref().map(|out| Folder::new(out.strip_prefix(root).unwrap_or(out)));
+    let help = "give `--out` a folder such as `data/suite`";
+    let out = out.transpose().map_err(|cause| Error::usage(cause, help))?;
+
     let mut update = FileUpdate::begin(root)?;
     let (clones, mut lock) = (Clones::open(&update)?, Lock::read(root)?);
-    let mut run = Fetcher { root, request, lock: &lock, update: &mut update, clones };
-    let fetched = match &request.url {
-        Some(url) => vec![run.fetch(url, None)?],
-        None => run.restore()?,
+    let mut fetcher = Fetcher {
+        root,
+        options,
+        requirement,
+        out,
+        checkpoints,
+        lock: &lock,
+        update: &mut update,
+        clones,
     };
-    drop(run);
-    let before = lock.to_text();
+    let fetched = match &url {
+        Some(url) => vec![fetcher.fetch(url, None)?],
+        None => fetcher.restore()?,
+    };
+    drop(fetcher);
+    let before = json_file(&lock);
     fetched.iter().for_each(|suite| lock.record(suite.locked.clone()));
-    if lock.to_text() != before {
-        update.write(LOCK_FILE, lock.to_text())?;
+    if json_file(&lock) != before {
+        update.write(LOCK_FILE, json_file(&lock))?;
     }
     update.commit()?;
     Ok(fetched)

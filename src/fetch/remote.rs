@@ -113,31 +113,28 @@ impl Search<'_> {
         }
         // An older copy of a suite, as among a test's files, is no second suite.
         suites.sort_by_key(|suite| suite.lines.len());
-        match (suites.pop(), self.name) {
-            (Some(last), _)
-                if suites
-                    .iter()
-                    .all(|it| it.name == last.name && last.lines.starts_with(&it.lines)) =>
-            {
-                Ok(last)
-            }
-            (Some(_), None) => Err(Error::usage(
-                format!("{} has several suites: {}", self.url, names.join(", ")),
+        let (url, last) = (self.url, suites.pop());
+        let is_copy =
+            |it: &Remote, last: &Remote| it.name == last.name && last.lines.starts_with(&it.lines);
+        Err(match (last, self.name) {
+            (Some(last), _) if suites.iter().all(|it| is_copy(it, &last)) => return Ok(last),
+            (Some(_), None) => Error::usage(
+                format!("{url} has several suites: {}", names.join(", ")),
                 "choose one with `--suite`",
-            )),
-            (Some(_), Some(name)) => Err(Error::usage(
-                format!("{} has several suites named `{name}`", self.url),
+            ),
+            (Some(_), Some(name)) => Error::usage(
+                format!("{url} has several suites named `{name}`"),
                 "ask its maintainers to rename one",
-            )),
-            (None, Some(name)) if !names.is_empty() => Err(Error::usage(
-                format!("{} has no released suite `{name}`", self.url),
+            ),
+            (None, Some(name)) if !names.is_empty() => Error::usage(
+                format!("{url} has no released suite `{name}`"),
                 suggest(name, names.iter().map(String::as_str)),
-            )),
+            ),
             (None, _) => {
-                let cause = format!("the branch `{branch}` of {} has no releases", self.url);
-                Err(NO_RELEASE.finding(cause, "name the publishing branch with `--branch`").into())
+                let cause = format!("the branch `{branch}` of {url} has no releases");
+                NO_RELEASE.finding(cause, "name the publishing branch with `--branch`").into()
             }
-        }
+        })
     }
 }
 
@@ -205,10 +202,8 @@ impl RemoteFiles {
 
     fn below(&self, dir: &str) -> impl Iterator<Item = (&str, EntryKind)> {
         let start = self.prefix.clone() + &join(dir, "");
-        let inside = self
-            .listing
-            .range(start.clone()..)
-            .take_while(move |(path, _)| path.starts_with(&start));
+        let from_start = self.listing.range(start.clone()..);
+        let inside = from_start.take_while(move |(path, _)| path.starts_with(&start));
         inside.map(|(path, (kind, _))| (&path[self.prefix.len()..], *kind))
     }
 }

@@ -55,8 +55,13 @@ impl Requirement {
     }
 
     /// The highest version that fits.
-    pub(super) fn best<'a>(&self, log: &'a Log) -> Option<&'a Version> {
+    fn best<'a>(&self, log: &'a Log) -> Option<&'a Version> {
         usable(log).rfind(|version| self.admits(version))
+    }
+
+    /// The highest version that fits, if that is higher than `version`.
+    pub(crate) fn newer<'a>(&self, log: &'a Log, version: &Version) -> Option<&'a Version> {
+        self.best(log).filter(|best| *best > version)
     }
 
     /// The release to take from `log`. The `locked` one stays while it fits, unless `update`.
@@ -97,16 +102,13 @@ impl Requirement {
         };
         // A range that leaves the locked version out asks for the step down.
         let is_unasked = |locked: &&Version| *self == Self::Latest || self.admits(locked);
-        match locked.filter(is_unasked).filter(|locked| best < *locked) {
-            Some(locked) => {
-                let cause =
-                    format!("`{self}` now gives {best}, which is lower than the locked {locked}");
-                Err(ROLLED_BACK
-                    .finding(cause, format!("to go back, ask for {best} by its number"))
-                    .into())
-            }
-            None => Ok(best),
+        if let Some(locked) = locked.filter(is_unasked).filter(|locked| best < *locked) {
+            let cause =
+                format!("`{self}` now gives {best}, which is lower than the locked {locked}");
+            let help = format!("to go back, ask for {best} by its number");
+            return Err(ROLLED_BACK.finding(cause, help).into());
         }
+        Ok(best)
     }
 }
 

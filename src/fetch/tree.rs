@@ -3,11 +3,10 @@
 use std::collections::{BTreeMap, HashMap};
 use std::fs::{self, File};
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::remote::RemoteFiles;
 use super::rules::LOCAL_EDIT;
-use crate::case::Digest;
 use crate::release::Release;
 use crate::release::rules::{FILE_UNSEEN, PATH_UNSAFE};
 use crate::release::store::{self, ListedFiles, copy_checked, restored_path};
@@ -50,19 +49,17 @@ impl Origin<'_> {
         let _task = progress::begin("Fetching the files");
         let files = release.case_files()?;
         let tree = &files.tree;
-        let earlier = self
-            .earlier
-            .iter()
-            .flat_map(|(dir, tree)| tree.iter().map(|(path, file)| (file.sha256, dir.join(path))));
-        let earlier = HashMap::<Digest, PathBuf>::from_iter(earlier);
+        let mut earlier = HashMap::new();
+        if let Some((dir, tree)) = self.earlier {
+            earlier.extend(tree.iter().map(|(path, file)| (file.sha256, dir.join(path))));
+        }
         let lacking = tree.values().filter(|file| !earlier.contains_key(&file.sha256));
         let (in_lfs, in_git): (Vec<&StoredFile>, Vec<_>) = lacking.partition(|file| file.lfs);
         self.remote.prefetch(&Vec::from_iter(in_git.iter().map(|it| store::path_of(it.sha256))))?;
         let unseen = |cause: &str| {
             let help = "install git-lfs, or else ask the source's maintainers to push its files";
-            FILE_UNSEEN
-                .finding(format!("the release has files in Git LFS, and {cause}"), help)
-                .unable()
+            let cause = format!("the release has files in Git LFS, and {cause}");
+            FILE_UNSEEN.finding(cause, help).unable()
         };
         let mirror = &self.remote.mirror;
         // Git LFS says the same of each file that it lacks.
@@ -115,7 +112,7 @@ fn require_plain_name(path: &str) -> Result<()> {
 }
 
 /// Makes a file that is not there yet, with the mode that git would give it.
-fn create(path: &Path, executable: bool) -> io::Result<File> {
+pub(super) fn create(path: &Path, executable: bool) -> io::Result<File> {
     path.parent().map(fs::create_dir_all).transpose()?;
     let mut options = File::options();
     #[cfg(unix)]

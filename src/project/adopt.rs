@@ -89,17 +89,13 @@ impl Project {
 
     /// `path` as a pattern would have it: from the project's folder, with `/` between names.
     pub(super) fn inside(&self, path: &Path) -> Result<String> {
-        let whole =
-            self.dir.join(path).canonicalize().doing(format_args!("read {}", path.display()))?;
-        let inside = whole.strip_prefix(&self.dir).map_err(|_| {
-            Error::usage(
-                format!(
-                    "{} is outside this folder, or behind a link that leaves it",
-                    path.display()
-                ),
-                "run this in a folder that holds the data, such as its repository's top",
-            )
-        })?;
+        let name = path.display();
+        let whole = self.dir.join(path).canonicalize().doing(format_args!("read {name}"))?;
+        let Ok(inside) = whole.strip_prefix(&self.dir) else {
+            let cause = format!("{name} is outside this folder, or behind a link that leaves it");
+            let help = "run this in a folder that holds the data, such as its repository's top";
+            return Err(Error::usage(cause, help));
+        };
         Ok(Vec::from_iter(inside.iter().map(|name| name.to_string_lossy())).join("/"))
     }
 }

@@ -1,5 +1,7 @@
 //! Every rule, on the working files, the index or a range of commits.
 
+use std::path::PathBuf;
+
 use super::{Outcome, Project, lint};
 use crate::enforce::{self, Push};
 use crate::git::{ObjectId, Repo};
@@ -21,42 +23,34 @@ impl Project {
     /// Checks the working files of the suite around the project's folder, or else of each below it.
     pub fn check(&self) -> Outcome<Vec<CheckedSuite>> {
         Outcome::of(|notices| {
-            let mut roots = Vec::from_iter(self.find_root().map(|root| (root, String::new())));
-            if roots.is_empty()
-                && let Some(repo) = Repo::discover(&self.dir)?.filter(|repo| repo.has_work_tree)
-            {
-                let below =
-                    SuiteTree::all(&repo, repo.files(repo.staged_tree()?, &repo.prefix)?.root)?;
-                roots.extend(
-                    below
-                        .iter()
-                        .map(|suite_tree| (repo.dir.join(&suite_tree.dir), suite_tree.prefix())),
-                );
-            }
-            if roots.is_empty() {
-                self.root()?;
-            }
             let (mut sound, mut findings) = (Vec::new(), Findings::default());
-            for (root, prefix) in &roots {
+            for (root, prefix) in &self.suites_to_check()? {
                 let workspace = self.workspace_in(root)?;
-                let verdict = enforce::check_working(
-                    &*workspace.files,
-                    workspace.repo.as_deref(),
-                    &workspace.checkpoints()?.digests,
-                );
-                if let Some((suite, releases)) =
-                    findings.keep(verdict.map_err(|error| error.under(prefix)))?
-                {
+                let (files, repo) = (&*workspace.files, workspace.repo.as_deref());
+                let verdict =
+                    enforce::check_working(files, repo, &workspace.checkpoints()?.digests);
+                let verdict = verdict.map_err(|error| error.under(prefix));
+                if let Some((suite, releases)) = findings.keep(verdict)? {
                     lint::warn(&workspace, &suite, prefix, notices)?;
-                    sound.push(CheckedSuite {
-                        name: suite.config.name,
-                        cases: suite.cases.len(),
-                        releases,
-                    });
+                    let (name, cases) = (suite.config.name, suite.cases.len());
+                    sound.push(CheckedSuite { name, cases, releases });
                 }
             }
             findings.finish().map(|()| sound)
         })
+    }
+
+    /// Each one's folder, and what stands before its paths in a finding.
+    fn suites_to_check(&self) -> Result<Vec<(PathBuf, String)>> {
+        if self.find_root().is_none()
+            && let Some(repo) = Repo::discover(&self.dir)?.filter(|repo| repo.has_work_tree)
+        {
+            let below = SuiteTree::all(&repo, repo.files(repo.staged_tree()?, &repo.prefix)?.root)?;
+            if !below.is_empty() {
+                return Ok(below.iter().map(|it| (repo.dir.join(&it.dir), it.prefix())).collect());
+            }
+        }
+        Ok(vec![(self.root()?, String::new())])
     }
 
     /// Checks what is staged, as the pre-commit hook does. Returns how many suites that holds.

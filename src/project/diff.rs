@@ -34,6 +34,12 @@ pub struct Sides<'a> {
     pub releases: &'a Releases<'a>,
 }
 
+impl Difference {
+    pub(super) fn between(old: &Side, new: &Side) -> Result<Self> {
+        Ok(Self { old: old.label.clone(), new: new.label.clone(), diff: Diff::between(old, new)? })
+    }
+}
+
 impl Sides<'_> {
     /// Hands `job` a third side. `None` if that revision has no cases.
     pub(super) fn with_other<T>(
@@ -41,9 +47,17 @@ impl Sides<'_> {
         name: &str,
         job: impl FnOnce(&Side) -> Result<T>,
     ) -> Result<Option<T>> {
-        let source = Source::named(name, None, self.workspace, self.releases)?;
+        let named = Named::find(name, self.workspace, self.releases)?;
+        let source = named.read(&*self.workspace.files)?;
         source.side(self.releases)?.as_ref().map(job).transpose()
     }
+}
+
+/// What the name of a side means.
+enum Named<'a> {
+    Release(Version),
+    /// The suite's folder in the git revision of this name.
+    Revision(&'a str, TreeFiles<'a>),
 }
 
 /// What a side is made from.
@@ -51,8 +65,8 @@ enum Source<'a> {
     /// No release yet, or a revision from before there were any cases.
     Nothing,
     Release(Version),
-    Revision(String, TreeFiles<'a>, Box<Suite>),
-    Recalled(String, Box<RecalledRevision<'a>>),
+    Revision(&'a str, TreeFiles<'a>, Box<Suite>),
+    Recalled(&'a str, Box<RecalledRevision<'a>>),
     Working(Box<Suite>),
 }
 
@@ -60,10 +74,7 @@ impl Project {
     /// Compares two versions or git revisions. `old` is else the latest release, and `new` the
     /// working cases. Beside a lock, `new` is else the locked release, and `old` its base.
     pub fn diff(&self, old: Option<&str>, new: Option<&str>) -> Outcome<Difference> {
-        self.with_sides_and(old, new, false, |Sides { old, new, .. }| {
-            let diff = Diff::between(old, new)?;
-            Ok(Difference { old: old.label.clone(), new: new.label.clone(), diff })
-        })
+        self.with_bare_sides(old, new, Difference::between)
     }
 
     /// Hands `job` the sides that [`Self::diff`] compares.
@@ -73,63 +84,92 @@ impl Project {
         new: Option<&str>,
         job: impl FnOnce(Sides) -> Result<T>,
     ) -> Outcome<T> {
-        self.with_sides_and(old, new, true, job)
+        self.with_consumer_help(|notices| {
+            let reads = if old.is_some() { Reads::Named } else { Reads::Others };
+            let names = Vec::from_iter(old.into_iter().chain(new));
+            let are_revisions = are_revisions(old, new);
+            if !are_revisions && let Some(suite) = self.locked_suite(&names, reads)? {
+                return suite.with_sides(old, new, notices, job);
+            }
+            let workspace = self.workspace_of_sides(old, new)?;
+            let releases = match workspace.vouched_releases(notices) {
+                Err(_) if are_revisions => Releases::new(&*workspace.files, Log::default()),
+                read => read?,
+            };
+            workspace.with_sides(&releases, old, new, job)
+        })
     }
 
-    /// Unless `job` `needs_releases`, two revisions come without any, which spares verifying the log.
-    pub(crate) fn with_sides_and<T>(
+    /// As [`Self::with_sides`], for a job that needs no more. Two revisions then verify no log.
+    pub(crate) fn with_bare_sides<T>(
         &self,
         old: Option<&str>,
         new: Option<&str>,
-        needs_releases: bool,
-        job: impl FnOnce(Sides) -> Result<T>,
+        job: impl FnOnce(&Side, &Side) -> Result<T>,
     ) -> Outcome<T> {
-        self.with_consumer_help(|notices| {
-            let reads = if old.is_some() { Reads::Named } else { Reads::Others };
-            // Revisions need nothing on disk, where the suite may be missing or in the middle of a merge.
-            let is_revision = |name| ReleaseName::parse(name).is_none();
-            let are_revisions = old.is_some_and(is_revision) && new.is_some_and(is_revision);
-            if !are_revisions
-                && let Some(suite) =
-                    self.locked_suite(&Vec::from_iter(old.into_iter().chain(new)), reads)?
-            {
-                return suite.with_sides(old, new, notices, job);
-            }
-            let workspace = match self.find_archive() {
-                _ if new.is_none() => self.workspace()?,
-                None if are_revisions => self.workspace_in(&self.dir)?,
-                _ => self.archive()?,
-            };
-            let releases = match (needs_releases || !are_revisions)
-                .then(|| workspace.vouched_releases(notices))
-            {
-                Some(read) if read.is_ok() || !are_revisions => read?,
-                _ => Releases::new(&*workspace.files, Log::default()),
-            };
-            let old = match old {
-                Some(name) => Source::named(name, new, &workspace, &releases)?,
-                None => workspace
-                    .published(&releases)?
-                    .latest()
-                    .map_or(Source::Nothing, |latest| Source::Release(latest.version().clone())),
-            };
-            let new = match new {
-                Some(name) => Source::named(name, None, &workspace, &releases)?,
-                None => Source::Working(Suite::load(&*workspace.files)?.into()),
-            };
-            let (old, new) = match parallel::join(|| old.side(&releases), || new.side(&releases)) {
-                (Err(error), _) | (_, Err(error)) => return Err(error),
-                (Ok(Some(old)), Ok(Some(new))) => (old, new),
-                (Ok(None), Ok(Some(new))) => (Side::before(&new), new),
-                (_, Ok(None)) => {
-                    return Err(Error::usage(
-                        "the new side has no suite in this folder",
-                        "name a revision that has it",
-                    ));
-                }
-            };
-            job(Sides { old: &old, new: &new, workspace: &workspace, releases: &releases })
+        let job = |sides: Sides| job(sides.old, sides.new);
+        if !are_revisions(old, new) {
+            return self.with_sides(old, new, job);
+        }
+        self.with_consumer_help(|_| {
+            let workspace = self.workspace_of_sides(old, new)?;
+            workspace.with_sides(&Releases::new(&*workspace.files, Log::default()), old, new, job)
         })
+    }
+
+    fn workspace_of_sides(&self, old: Option<&str>, new: Option<&str>) -> Result<Workspace> {
+        match self.find_archive() {
+            Some(archive) if new.is_some() => self.workspace_in(&archive),
+            None if are_revisions(old, new) => self.workspace_in(&self.dir),
+            _ => self.workspace(),
+        }
+    }
+}
+
+/// Revisions need nothing on disk, where the suite may be missing or in the middle of a merge.
+fn are_revisions(old: Option<&str>, new: Option<&str>) -> bool {
+    [old, new].iter().all(|name| name.is_some_and(|name| ReleaseName::parse(name).is_none()))
+}
+
+impl Workspace {
+    fn with_sides<T>(
+        &self,
+        releases: &Releases,
+        old: Option<&str>,
+        new: Option<&str>,
+        job: impl FnOnce(Sides) -> Result<T>,
+    ) -> Result<T> {
+        let (old, new) = self.sources(releases, old, new)?;
+        let (old, new) = parallel::join(|| old.side(releases), || new.side(releases));
+        let (old, Some(new)) = (old?, new?) else {
+            let cause = "the new side has no suite in this folder";
+            return Err(Error::usage(cause, "name a revision that has it"));
+        };
+        let old = old.unwrap_or_else(|| Side::before(&new));
+        job(Sides { old: &old, new: &new, workspace: self, releases })
+    }
+
+    fn sources<'a>(
+        &'a self,
+        releases: &Releases,
+        old: Option<&'a str>,
+        new: Option<&'a str>,
+    ) -> Result<(Source<'a>, Source<'a>)> {
+        let find = |name| Named::find(name, self, releases);
+        let old = match old {
+            Some(name) => Some(find(name)?),
+            None => {
+                self.published(releases)?.latest().map(|it| Named::Release(it.version().clone()))
+            }
+        };
+        let new = new.map(find).transpose()?;
+        let today: &dyn Files = match &new {
+            Some(Named::Revision(_, files)) if files.size(CONFIG_FILE)?.is_some() => files,
+            _ => &*self.files,
+        };
+        let old = old.map_or(Ok(Source::Nothing), |old| old.read(today))?;
+        let working = || Ok(Source::Working(Suite::load(&*self.files)?.into()));
+        Ok((old, new.as_ref().map_or_else(working, |new| new.read(today))?))
     }
 }
 
@@ -154,40 +194,50 @@ impl LockedSuite {
     }
 }
 
-impl<'a> Source<'a> {
-    /// A revision from before adoption is read with the settings of the `newer` one that it is
-    /// compared with, or else with the working ones.
-    fn named(
-        name: &str,
-        newer: Option<&str>,
-        workspace: &'a Workspace,
-        releases: &Releases,
-    ) -> Result<Self> {
+impl<'a> Named<'a> {
+    fn find(name: &'a str, workspace: &'a Workspace, releases: &Releases) -> Result<Self> {
         if let Ok(release) = releases.named(name) {
             return Ok(Self::Release(release.version().clone()));
         }
-        let files = revision_files(name, workspace, releases)?;
-        if files.size(CONFIG_FILE)?.is_none() {
-            let newer = newer.filter(|newer| releases.named(newer).is_err());
-            let newer =
-                newer.map(|newer| revision_files(newer, workspace, releases)).transpose()?;
-            let today: &dyn Files = match &newer {
-                Some(newer) if newer.size(CONFIG_FILE)?.is_some() => newer,
-                _ => &*workspace.files,
-            };
-            let suite = before_adoption(&files, today, name)?;
-            return Ok(
-                suite.map_or(Self::Nothing, |it| Self::Revision(name.into(), files, it.into()))
-            );
-        }
-        if let Some(recalled) = RecalledRevision::of(files) {
-            return Ok(Self::Recalled(name.to_owned(), recalled.into()));
-        }
-        let suite = Suite::load(&files).map_err(|error| error.under(&format!("{name}:")))?;
-        RecalledRevision::remember(files, &suite);
-        Ok(Self::Revision(name.to_owned(), files, suite.into()))
+        let repo = workspace.repo.as_deref();
+        let commit = repo.map_or(Ok(None), |repo| repo.resolve(name))?;
+        let Some((repo, commit)) = repo.zip(commit) else {
+            let cause = format!("`{name}` is neither a release nor a git revision");
+            return Err(Error::usage(cause, "`caselock log` lists the releases"));
+        };
+        // The suite may have stood in another folder then.
+        let lines = LogLine::read_sound(releases.files).map_or(Vec::new(), |(lines, _)| lines);
+        let found = SuiteTree::find(repo, repo.commit(commit)?.tree, &repo.prefix, &lines)?;
+        Ok(Self::Revision(name, found.map_or_else(|| repo.files_at(commit), |it| Ok(it.files))?))
     }
 
+    /// A revision from before adoption is read with the settings of `today`, if that has any.
+    fn read(&self, today: &dyn Files) -> Result<Source<'a>> {
+        let (name, files) = match *self {
+            Self::Release(ref version) => return Ok(Source::Release(version.clone())),
+            Self::Revision(name, files) => (name, files),
+        };
+        let in_revision = |error: Error| error.under(&format!("{name}:"));
+        if files.size(CONFIG_FILE)?.is_some() {
+            if let Some(recalled) = RecalledRevision::of(files) {
+                return Ok(Source::Recalled(name, recalled.into()));
+            }
+            let suite = Suite::load(&files).map_err(in_revision)?;
+            RecalledRevision::remember(files, &suite);
+            return Ok(Source::Revision(name, files, suite.into()));
+        }
+        if today.size(CONFIG_FILE)?.is_some() {
+            let suite =
+                PastReader::new(Config::read(today)?, today)?.load(&files).map_err(in_revision)?;
+            if !suite.cases.is_empty() {
+                return Ok(Source::Revision(name, files, suite.into()));
+            }
+        }
+        Ok(Source::Nothing)
+    }
+}
+
+impl<'a> Source<'a> {
     fn side(&'a self, releases: &'a Releases) -> Result<Option<Side<'a>>> {
         match self {
             Self::Nothing => Ok(None),
@@ -205,36 +255,4 @@ impl<'a> Source<'a> {
             }
         }
     }
-}
-
-fn revision_files<'a>(
-    name: &str,
-    workspace: &'a Workspace,
-    releases: &Releases,
-) -> Result<TreeFiles<'a>> {
-    let commit = workspace.repo.as_deref().map(|repo| repo.resolve(name)).transpose()?.flatten();
-    let unknown = || {
-        Error::usage(
-            format!("`{name}` is neither a release nor a git revision"),
-            "`caselock log` lists the releases",
-        )
-    };
-    let (repo, commit) = workspace.repo.as_deref().zip(commit).ok_or_else(unknown)?;
-    // The suite may have stood in another folder then.
-    let lines = LogLine::read_sound(releases.files).map_or(Vec::new(), |(lines, _)| lines);
-    let tree = repo.commit(commit)?.tree;
-    Ok(match SuiteTree::find(repo, tree, &repo.prefix, &lines)? {
-        Some(suite_tree) => suite_tree.files,
-        None => repo.files_at(commit)?,
-    })
-}
-
-/// The cases that the settings of `today` find in the revision `name`, if there are any.
-fn before_adoption(files: &dyn Files, today: &dyn Files, name: &str) -> Result<Option<Suite>> {
-    if today.size(CONFIG_FILE)?.is_none() {
-        return Ok(None);
-    }
-    let suite = PastReader::new(Config::read(today)?, today)?.load(files);
-    let suite = suite.map_err(|error| error.under(&format!("{name}:")))?;
-    Ok(Some(suite).filter(|suite| !suite.cases.is_empty()))
 }

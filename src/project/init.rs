@@ -7,7 +7,7 @@ use crate::git::Repo;
 use crate::records::RECORDS;
 use crate::release::{SUITE_PARTS, check_layout};
 use crate::source::Disk;
-use crate::suite::{CONFIG_FILE, ConfigFile, KindType, scaffold};
+use crate::suite::{CONFIG_FILE, Config, ConfigFile, KindType, scaffold};
 use crate::trust::LogLine;
 use crate::{Error, KINDS, Result, suggest};
 
@@ -46,17 +46,15 @@ impl Project {
     /// nothing. The hooks are a step of their own: [`Self::install_hooks`].
     pub fn init(&self, options: &InitOptions) -> Result<Initialized> {
         let root = &*self.dir;
-        let disk = Disk::new(root);
         let mut settings = options.settings(root)?;
-        let wanted = options.settings(root)?.into_config();
-        let wanted = wanted.map_err(|finding| {
+        let wanted = options.settings(root)?.into_config().map_err(|finding| {
             Error::usage(finding.cause, "`caselock init --help` lists the flags that set this")
         })?;
         let is_new = !root.join(CONFIG_FILE).exists();
         if is_new {
             require_room(root)?;
         } else {
-            let config = crate::suite::Config::read(&disk)?;
+            let config = Config::read(&Disk::new(root))?;
             let asks_for_fields =
                 options.kind.is_some() || options.starter || wanted.settings.fields.kind == RECORDS;
             if (asks_for_fields && wanted.settings.fields != config.settings.fields)
@@ -84,10 +82,8 @@ impl InitOptions {
     fn settings(&self, root: &Path) -> Result<ConfigFile> {
         let kind = match &self.kind {
             Some(name) => KINDS.into_iter().find(|kind| kind.name == name).ok_or_else(|| {
-                Error::usage(
-                    format!("there is no kind `{name}`"),
-                    suggest(name, KINDS.map(|kind| kind.name)),
-                )
+                let help = suggest(name, KINDS.map(|kind| kind.name));
+                Error::usage(format!("there is no kind `{name}`"), help)
             })?,
             None if !self.id.is_empty() || !self.id_from.is_empty() => RECORDS,
             None => KindType::default(),
@@ -110,12 +106,9 @@ impl InitOptions {
 pub(super) fn require_room(root: &Path) -> Result<()> {
     refuse_nesting(root)?;
     let disk = Disk::new(root);
-    check_layout(&disk, &LogLine::read_all(&disk)?).map_err(|_| {
-        Error::usage(
-            "there is a `releases` here that is not caselock's",
-            "set the suite up in a folder of its own",
-        )
-    })
+    let cause = "there is a `releases` here that is not caselock's";
+    check_layout(&disk, &LogLine::read_all(&disk)?)
+        .map_err(|_| Error::usage(cause, "set the suite up in a folder of its own"))
 }
 
 /// The outer suite would read the new one's files as its own.

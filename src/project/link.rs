@@ -2,11 +2,11 @@
 
 use super::Project;
 use crate::case::{self, CaseId};
-use crate::change::matching::{self, Move, Proposal};
+use crate::change::matching::{self, Move};
 use crate::change::{Diff, Side};
 use crate::release::{Releases, Review};
 use crate::suite::{Changes, LINEAGE_FILE, Lineage, Link, Suite};
-use crate::{Error, Finding, Findings, Place, Result};
+use crate::{Error, Finding, Place, Result};
 
 /// Which links to record.
 pub enum Links {
@@ -33,15 +33,13 @@ impl Project {
         let (update, workspace) = (self.update()?, self.workspace()?);
         let (suite, releases) =
             (Suite::load(&*workspace.files)?, workspace.published(&workspace.releases()?)?);
-        let (links, ambiguous): (Vec<_>, Vec<Move>) = match wanted {
+        let (links, ambiguous) = match wanted {
             Links::Between(new, olds) => (checked(new, olds, &suite, &releases)?, Vec::new()),
             Links::Moved | Links::Proposed => {
                 let moves = moves(&suite, &releases)?;
                 let mut links: Vec<_> = moves.iter().filter_map(Move::link).collect();
                 if matches!(wanted, Links::Proposed) {
-                    links.extend(
-                        proposals(&suite, &releases)?.into_iter().map(|pair| (pair.new, pair.old)),
-                    );
+                    links.extend(proposals(&suite, &releases)?);
                 }
                 (links, moves.into_iter().filter(|found| found.link().is_none()).collect())
             }
@@ -70,20 +68,15 @@ fn checked(
             "name the working case first, and then the published one that it replaces",
         ));
     }
-    let link = |old: &CaseId| Link {
-        new: new.clone(),
-        old: old.clone(),
-        place: Place { file: LINEAGE_FILE.into(), line: 1 },
-    };
+    let place = Place { file: LINEAGE_FILE.into(), line: 1 };
+    let link = |old: &CaseId| Link { new: new.clone(), old: old.clone(), place: place.clone() };
     let lineage = Lineage { links: olds.iter().map(link).collect(), ..Lineage::default() };
-    let mut findings = Findings::default();
     let faults = releases.index()?.check_links(&suite.cases, &lineage);
-    findings.extend(faults.into_iter().map(|finding| Finding {
-        file: None,
-        line: None,
-        ..finding
-    }));
-    findings.finish().map(|()| lineage.links.into_iter().map(|link| (link.new, link.old)).collect())
+    if !faults.is_empty() {
+        // The links are in no file yet.
+        return Err(Error::Broken(faults).map(|it| Finding { file: None, line: None, ..it }));
+    }
+    Ok(lineage.links.into_iter().map(|link| (link.new, link.old)).collect())
 }
 
 /// The moves since the last release, and since the base, which is the one that `status` shows.
@@ -104,7 +97,8 @@ fn moves(suite: &Suite, releases: &Releases) -> Result<Vec<Move>> {
 }
 
 /// The pairs that `status` proposes.
-fn proposals(suite: &Suite, releases: &Releases) -> Result<Vec<Proposal>> {
+fn proposals(suite: &Suite, releases: &Releases) -> Result<Vec<(CaseId, CaseId)>> {
     let Review { diff, old, new, .. } = Review::new(releases, suite, suite.kind.clone())?;
-    matching::look_alikes(&diff, &old, &new, &matching::moves(&diff, &old, &new)?)
+    let pairs = matching::look_alikes(&diff, &old, &new, &matching::moves(&diff, &old, &new)?)?;
+    Ok(pairs.into_iter().map(|pair| (pair.new, pair.old)).collect())
 }

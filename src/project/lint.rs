@@ -35,9 +35,9 @@ pub fn warn(
     }
     for alike in by_cause.into_values() {
         let Finding { file, line, cause, help, .. } = alike[0];
-        let (file, line) =
-            (file.as_deref().unwrap_or_default(), line.map(|line| format!(":{line}")));
-        let (line, more) = (line.unwrap_or_default(), and_more(alike.len() - 1, "more line"));
+        let file = file.as_deref().unwrap_or_default();
+        let line = line.map(|line| format!(":{line}")).unwrap_or_default();
+        let more = and_more(alike.len() - 1, "more line");
         notices.warn(format!("{prefix}{file}{line}{more}: {cause}; {help}"));
     }
     let retired = suite.lineage.reasons.keys().map(|id| (id, "retired"));
@@ -65,12 +65,8 @@ pub fn require_none_ignored(
         true => "commit it with `git add --force`, or move it out of the suite",
         false => "commit it with `git add --force`, or list it under its source's `exclude`",
     };
-    let mut findings = Findings::default();
-    findings.extend(
-        ignored(workspace, config, working)?
-            .into_iter()
-            .map(|path| FILE_IGNORED.finding(cause, help).in_file(path)),
-    );
+    let (paths, mut findings) = (ignored(workspace, config, working)?, Findings::default());
+    findings.extend(paths.into_iter().map(|path| FILE_IGNORED.finding(cause, help).in_file(path)));
     findings.finish()
 }
 
@@ -82,10 +78,9 @@ pub fn require_same_tables(
     suite: &Suite,
 ) -> Result<()> {
     let files = BTreeSet::from_iter(suite.cases.iter().map(|case| &*case.place.file));
-    for path in
-        files.into_iter().filter(|path| FileFormat::of(path).is_some_and(FileFormat::is_table))
-    {
-        if working.size(path)? == committed.size(path)? {
+    for path in files {
+        let is_table = FileFormat::of(path).is_some_and(FileFormat::is_table);
+        if !is_table || working.size(path)? == committed.size(path)? {
             continue;
         }
         // Where every line ends in CRLF, that is read as LF anyway.

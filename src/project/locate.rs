@@ -6,8 +6,7 @@ use std::path::{Path, PathBuf};
 use super::workspace::Workspace;
 use super::{Notices, Project};
 use crate::change::Version;
-use crate::disk::FileUpdate;
-use crate::fetch::{self, LOCK_FILE, Locked};
+use crate::fetch::{LOCK_FILE, Locked};
 use crate::release::{Release, ReleaseName, Releases};
 use crate::source::Disk;
 use crate::{Error, Result};
@@ -97,9 +96,7 @@ impl Project {
     ) -> Result<Located> {
         let may_be_locked =
             suite.is_none() || name.is_some_and(|name| ReleaseName::parse(name).is_none());
-        if may_be_locked && let Some(dir) = self.nearest_with(&[LOCK_FILE]) {
-            FileUpdate::recover(&dir)?;
-            let all = fetch::suites(&dir)?;
+        if may_be_locked && let Some((dir, all)) = self.nearest_lock()? {
             match matching(&all, name)[..] {
                 [one] => return self.locate_locked(&dir, one, name),
                 [] if suite.is_some() => {}

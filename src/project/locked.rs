@@ -6,8 +6,7 @@ use super::locate::{Located, choose_from, matching};
 use super::workspace::Workspace;
 use super::{Notices, Outcome, Project};
 use crate::change::Version;
-use crate::disk::FileUpdate;
-use crate::fetch::{self, HistoryFiles, LOCK_FILE, Locked};
+use crate::fetch::{HistoryFiles, LOCK_FILE, Locked};
 use crate::release::ReleaseName;
 use crate::suite::CONFIG_FILE;
 use crate::trust::{LogLine, RELEASES_DIR};
@@ -134,12 +133,10 @@ impl Project {
     /// The lock's folder, and its entries by name. In a fetched folder, that one alone.
     fn locked_folders(&self) -> Result<Option<(PathBuf, Vec<Locked>)>> {
         let archive = self.find_archive();
-        let is_own = archive.as_ref().is_some_and(|archive| archive.join(CONFIG_FILE).exists());
-        let Some(dir) = self.nearest_with(&[LOCK_FILE]).filter(|_| !is_own) else {
+        if archive.as_ref().is_some_and(|archive| archive.join(CONFIG_FILE).exists()) {
             return Ok(None);
-        };
-        FileUpdate::recover(&dir)?;
-        let mut all = fetch::suites(&dir)?;
+        }
+        let Some((dir, mut all)) = self.nearest_lock()? else { return Ok(None) };
         all.retain(|it| archive.as_ref().is_none_or(|archive| *archive == dir.join(&it.path)));
         all.sort_by(|a, b| a.name.cmp(&b.name));
         Ok((archive.is_none() || !all.is_empty()).then_some((dir, all)))

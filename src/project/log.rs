@@ -62,16 +62,14 @@ impl Project {
     /// The notes of the release `name`: a version, or `latest`.
     pub fn notes(&self, name: &str) -> Outcome<ReleaseNotes> {
         self.with_consumer_help(|notices| {
-            self.locate_in_history(Some(name), Reads::Named)?.read(
-                &mut notices.clone(),
-                |releases, release| {
-                    let (version, base) = (release.version().clone(), release.info.base.clone());
-                    let yanked = note_yank(releases, &version, notices);
-                    release.redaction_notice().inspect(|text| notices.warn(text));
-                    let message = release.message()?.map(String::from);
-                    Ok(ReleaseNotes { version, base, yanked, message, notes: release.notes()? })
-                },
-            )
+            let located = self.locate_in_history(Some(name), Reads::Named)?;
+            located.read(&mut notices.clone(), |releases, release| {
+                let (version, base) = (release.version().clone(), release.info.base.clone());
+                let yanked = note_yank(releases, &version, notices);
+                release.redaction_notice().inspect(|text| notices.warn(text));
+                let message = release.message()?.map(String::from);
+                Ok(ReleaseNotes { version, base, yanked, message, notes: release.notes()? })
+            })
         })
     }
 
@@ -85,13 +83,10 @@ impl Project {
             let located = self.locate_in_history(Some(name), Reads::Others)?;
             located.read(&mut notices.clone(), |releases, release| {
                 note_yank(releases, release.version(), notices);
-                let new = release.side()?;
+                let (new, workspace) = (&release.side()?, &located.workspace);
                 let base = release.info.base.as_ref().and_then(|base| releases.get(base));
-                let old = base.map_or_else(|| Ok(Side::before(&new)), |base| base.side())?;
-                job(
-                    release,
-                    Sides { old: &old, new: &new, workspace: &located.workspace, releases },
-                )
+                let old = &base.map_or_else(|| Ok(Side::before(new)), |base| base.side())?;
+                job(release, Sides { old, new, workspace, releases })
             })
         })
     }

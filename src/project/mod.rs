@@ -12,6 +12,7 @@ mod data_copy;
 mod diff;
 mod entry;
 mod get;
+mod hook_status;
 mod hooks;
 mod init;
 mod keys;
@@ -37,6 +38,7 @@ mod verify;
 mod withdraw;
 mod workspace;
 
+pub use crate::fetch::GetOptions;
 pub use crate::suite::propose::ProposedSuite;
 pub use adopt::Adopted;
 pub use amend::{AmendOutcome, Corrections};
@@ -45,7 +47,7 @@ pub use cases::{LoadOptions, LoadedCases};
 pub use check::CheckedSuite;
 pub use diff::Difference;
 pub use entry::{Committed, EntrySummary, KeySummary, RedactionSummary};
-pub use get::{FetchedSuite, GetOptions};
+pub use get::FetchedSuite;
 pub use init::{InitOptions, Initialized};
 pub use keys::SignerChange;
 pub use link::{Linked, Links};
@@ -60,6 +62,7 @@ pub use status::Status;
 pub use verify::{Assurance, Verified};
 pub(crate) use {
     diff::Sides,
+    hook_status::HookStatus,
     out::require_apart,
     outcome::Notices,
     release::{ReadResults, Results},
@@ -92,9 +95,7 @@ impl Project {
 
     /// Holds the log to these checkpoints, and not to those of git's configuration.
     pub fn with_checkpoints(self, checkpoints: &[impl AsRef<str>]) -> Result<Self> {
-        Ok(Self {
-            checkpoints: workspace::parse_checkpoints(checkpoints, "`--checkpoint`")?,
-            ..self
-        })
+        let checkpoints = workspace::parse_checkpoints(checkpoints, "`--checkpoint`")?;
+        Ok(Self { checkpoints, ..self })
     }
 }

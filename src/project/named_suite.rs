@@ -5,8 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::Project;
 use super::locate::{Located, choose_from, matching};
-use crate::disk::FileUpdate;
-use crate::fetch::{self, LOCK_FILE, Locked};
+use crate::fetch::{LOCK_FILE, Locked};
 use crate::finding::unless_broken;
 use crate::release::ReleaseName;
 use crate::source::Disk;
@@ -23,16 +22,12 @@ impl Project {
         version: Option<&str>,
     ) -> Result<Located> {
         if let Some(text) = version.filter(|text| ReleaseName::parse(text).is_none()) {
-            return Err(Error::usage(
-                format!("`{text}` is no version"),
-                "give one such as 1.2.0, or `latest`",
-            ));
+            let help = "give one such as 1.2.0, or `latest`";
+            return Err(Error::usage(format!("`{text}` is no version"), help));
         }
         let folder = match suite {
             Some(suite) => self.folder_of(suite, version)?,
-            None => self
-                .nearest_with(&[CONFIG_FILE, LOG_FILE, LOCK_FILE])
-                .map_or_else(|| self.root(), Ok)?,
+            None => self.require_nearest(&[CONFIG_FILE, LOG_FILE, LOCK_FILE])?,
         };
         let there = Self { dir: folder.clone(), ..self.clone() };
         if let Some((dir, locked)) = there.locked_among(|_, at| at == folder, version)? {
@@ -60,10 +55,8 @@ impl Project {
         }
         if meant.len() > 1 {
             let folders = code_list(&Vec::from_iter(meant.iter().map(|it| it.display())));
-            return Err(Error::usage(
-                format!("`{suite}` could mean several suites"),
-                format!("name one of {folders}"),
-            ));
+            let cause = format!("`{suite}` could mean several suites");
+            return Err(Error::usage(cause, format!("name one of {folders}")));
         }
         let help = "give a suite's name or top folder; `caselock get URL VERSION` fetches one";
         meant
@@ -77,9 +70,7 @@ impl Project {
         is_meant: impl Fn(&Locked, &Path) -> bool,
         version: Option<&str>,
     ) -> Result<Option<(PathBuf, Locked)>> {
-        let Some(dir) = self.nearest_with(&[LOCK_FILE]) else { return Ok(None) };
-        FileUpdate::recover(&dir)?;
-        let mut all = fetch::suites(&dir)?;
+        let Some((dir, mut all)) = self.nearest_lock()? else { return Ok(None) };
         all.retain(|locked| is_meant(locked, &dir.join(&locked.path)));
         match matching(&all, version)[..] {
             [one] => Ok(Some((dir, one.clone()))),

@@ -5,7 +5,7 @@ use std::path::Path;
 use super::audit::read_config;
 use super::data_copy::DataCopy;
 use super::{Difference, InitOptions, Notices, Outcome, Project, ProposedSuite};
-use crate::change::{Ancestry, Diff, Side};
+use crate::change::{Ancestry, Side};
 use crate::source::Files;
 use crate::suite::propose::{Given, propose};
 use crate::suite::{CONFIG_FILE, Config, PastReader, Suite};
@@ -23,10 +23,7 @@ impl Project {
         config: Option<&Path>,
         fields: &InitOptions,
     ) -> Outcome<Difference> {
-        self.with_path_sides([old, new], config, fields, |old, new| {
-            let diff = Diff::between(old, new)?;
-            Ok(Difference { old: old.label.clone(), new: new.label.clone(), diff })
-        })
+        self.with_path_sides([old, new], config, fields, Difference::between)
     }
 
     /// Hands `job` the sides that [`Self::diff_paths`] compares.
@@ -85,10 +82,13 @@ impl DataCopy {
         result.map_err(|error| error.under(&self.prefix))
     }
 
+    fn propose(&self, given: &Given) -> Result<ProposedSuite> {
+        self.with_paths_shown(propose(self, &[self.only.clone().unwrap_or_default()], given))
+    }
+
     /// Guessed settings under which all its cases are sound.
     fn guess(&self, given: &Given) -> Result<ProposedSuite> {
-        let proposal =
-            self.with_paths_shown(propose(self, &[self.only.clone().unwrap_or_default()], given))?;
+        let proposal = self.propose(given)?;
         if !proposal.faults.is_empty() {
             return self.with_paths_shown(Err(Error::Broken(proposal.faults)));
         }
@@ -151,24 +151,15 @@ impl DataCopy {
     /// format, so sources that are guessed for it are taken if they find more.
     fn load_like(&self, other: &Config, today: &Self, notices: &mut Notices) -> Result<Suite> {
         let fields = &other.settings.fields;
-        let is_made = !fields.id_from.is_empty();
-        let id = if is_made { Vec::new() } else { fields.id_fields().to_vec() };
-        let given = Given {
-            name: other.name.clone(),
-            id,
-            id_from: fields.id_from.clone(),
-            ..Given::default()
-        };
-        let own =
-            self.with_paths_shown(propose(self, &[self.only.clone().unwrap_or_default()], &given));
+        let (name, id_from) = (other.name.clone(), fields.id_from.clone());
+        let id = if id_from.is_empty() { fields.id_fields().to_vec() } else { Vec::new() };
         let mut files = Vec::new();
-        let own = own.and_then(
-            |ProposedSuite { suite: Suite { config, coverage, .. }, uncovered, .. }| {
-                let used = coverage.files.iter().filter(|file| coverage.uses(&file.path));
-                files.extend(used.map(|file| file.path.clone()).chain(uncovered));
-                self.load(&Config { sources: config.sources, ..other.clone() }, today)
-            },
-        );
+        let own = self.propose(&Given { name, id, id_from, ..Given::default() }).and_then(|own| {
+            let Suite { config, coverage, .. } = own.suite;
+            let used = coverage.files.iter().filter(|file| coverage.uses(&file.path));
+            files.extend(used.map(|file| file.path.clone()).chain(own.uncovered));
+            self.load(&Config { sources: config.sources, ..other.clone() }, today)
+        });
         let suite = match (self.load(other, today), own) {
             (Ok(alike), Ok(own)) if own.cases.len() > alike.cases.len() => own,
             (Err(Error::Unable(_)), own) | (Err(_), own @ Ok(_)) => own?,

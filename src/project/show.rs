@@ -59,22 +59,16 @@ impl Project {
             let (id, name) = split.map_or((case, None), |(id, name)| (id, Some(name)));
             let located = self.locate_in_history(name, Reads::Named)?;
             let releases = located.workspace.vouched_releases(notices)?;
-            Ok(match located.release(&releases, notices)? {
-                Some(release) => {
-                    release.redaction_notice().inspect(|text| notices.warn(text));
-                    ShownCase::released(release, &CaseId::new(id)?)?.ok_or_else(|| {
-                        Error::usage(
-                            format!("{} holds no case `{id}`", release.version()),
-                            "`caselock log ID` says which releases hold an ID",
-                        )
-                    })?
-                }
-                None => ShownCase::anywhere(&releases, &CaseId::new(case)?)?.ok_or_else(|| {
-                    Error::usage(
-                        format!("no case, working or released, has the ID `{case}`"),
-                        "spell it as it stands in its row, in its letter case",
-                    )
-                })?,
+            let Some(release) = located.release(&releases, notices)? else {
+                let cause = format!("no case, working or released, has the ID `{case}`");
+                let help = "spell it as it stands in its row, in its letter case";
+                let found = ShownCase::anywhere(&releases, &CaseId::new(case)?)?;
+                return found.ok_or_else(|| Error::usage(cause, help));
+            };
+            release.redaction_notice().inspect(|text| notices.warn(text));
+            ShownCase::released(release, &CaseId::new(id)?)?.ok_or_else(|| {
+                let cause = format!("{} holds no case `{id}`", release.version());
+                Error::usage(cause, "`caselock log ID` says which releases hold an ID")
             })
         })
     }
@@ -115,10 +109,8 @@ impl ShownCase {
             && let Some(case) = case::find(&suite.cases, id)
         {
             let side = Side::working("", &suite, Ancestry::default(), suite.kind.clone());
-            return Ok(Some(Self {
-                place: Some(case.place.clone()),
-                ..Self::new(id, case.line.to_string(), &side)?
-            }));
+            let shown = Self::new(id, case.line.to_string(), &side)?;
+            return Ok(Some(Self { place: Some(case.place.clone()), ..shown }));
         }
         releases.all().rev().find_map(|release| Self::released(release, id).transpose()).transpose()
     }

@@ -38,15 +38,8 @@ impl Project {
             let mut sorted = Vec::from_iter(cases.into_iter().map(Some));
             cases = order.into_iter().filter_map(|at| sorted[at as usize].take()).collect();
         }
-        Ok(Snapshot {
-            name: config.name,
-            version: None,
-            settings: config.settings,
-            kind,
-            cases,
-            redacted: 0,
-            files,
-        })
+        let Config { name, settings, .. } = config;
+        Ok(Snapshot { name, version: None, settings, kind, cases, redacted: 0, files })
     }
 
     /// The cases of the release `name`, verified. Without a name: the working cases, or beside a

@@ -2,13 +2,14 @@
 
 use serde::Serialize;
 
+use super::uncommitted::{named_parts, of_sources};
 use super::workspace::Workspace;
 use super::{Outcome, Project, lint};
 use crate::change::matching::{self, Move, Proposal};
 use crate::change::{Diff, Version};
 use crate::release::{Releases, Review, tags};
 use crate::suite::Suite;
-use crate::trust::RELEASES_DIR;
+use crate::trust::{RELEASES_DIR, VerifiedEntry};
 use crate::{Finding, Result, list};
 
 /// The working cases against the latest published release.
@@ -48,21 +49,17 @@ impl Project {
             let (suite, releases) = (Suite::load(&*workspace.files)?, workspace.releases()?);
             let published = workspace.published(&releases)?;
             let review = Review::new(&published, &suite, releases.kind_for(&suite)?)?;
-            let moved = matching::moves_to_link(&review.diff, &review.old, &review.new)?;
-            let next_step = next_step(&workspace, &review, &releases, &published, &moved)?;
-            lint::warn(&workspace, &suite, "", notices)?;
+            let Review { diff, old, new, .. } = &review;
+            let moved = matching::moves_to_link(diff, old, new)?;
             let drafts = &releases.log.entries()[published.log.entries().len()..];
+            let next_step = next_step(&workspace, &review, &releases, drafts, &moved)?;
+            lint::warn(&workspace, &suite, "", notices)?;
             Ok(Status {
                 name: suite.config.name.clone(),
                 cases: suite.cases.len(),
                 next_version: review.version(None).ok().filter(|_| review.obstacles.is_empty()),
                 drafts: drafts.iter().map(|draft| draft.line().dir.clone()).collect(),
-                proposed_links: matching::look_alikes(
-                    &review.diff,
-                    &review.old,
-                    &review.new,
-                    &moved,
-                )?,
+                proposed_links: matching::look_alikes(diff, old, new, &moved)?,
                 base: review.base,
                 diff: review.diff,
                 moved,
@@ -78,11 +75,10 @@ fn next_step(
     workspace: &Workspace,
     review: &Review,
     releases: &Releases,
-    published: &Releases,
+    drafts: &[VerifiedEntry],
     moved: &[Move],
 ) -> Result<String> {
     let (config, repo) = (&review.suite.config, workspace.repo.as_deref());
-    let drafts = &releases.log.entries()[published.log.entries().len()..];
     let last = releases.all().next_back();
     let draft_release =
         last.filter(|last| drafts.iter().any(|draft| draft.digest() == last.entry.digest()));
@@ -91,12 +87,8 @@ fn next_step(
     let has_changes = review.version(None).is_ok();
     let mut uncommitted = Vec::new();
     if let Some(repo) = repo {
-        uncommitted = repo.uncommitted(super::uncommitted::named_parts(config))?;
-        uncommitted.extend(super::uncommitted::of_sources(
-            repo,
-            config,
-            Some(&review.suite.coverage),
-        )?);
+        uncommitted = repo.uncommitted(named_parts(config))?;
+        uncommitted.extend(of_sources(repo, config, Some(&review.suite.coverage))?);
     }
     let may_publish = repo.map_or(Ok(true), |repo| repo.may_publish_on(&config.branch))?;
     let tag = if may_publish { "caselock tag" } else { "caselock tag --no-tag" };

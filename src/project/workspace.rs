@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::{Notices, Project};
 use crate::case::{Digest, Labelled};
 use crate::disk::FileUpdate;
-use crate::fetch::{LOCK_FILE, Locked};
+use crate::fetch::{self, LOCK_FILE, Locked};
 use crate::finding::unless_broken;
 use crate::git::{Repo, Worktree};
 use crate::release::writer::LogWriter;
@@ -55,15 +55,27 @@ impl Project {
         self.nearest_with(&[CONFIG_FILE])
     }
 
-    pub(crate) fn root(&self) -> Result<PathBuf> {
+    /// As [`Self::nearest_with`], for `names` of which one is that of a suite's settings.
+    pub(super) fn require_nearest(&self, names: &[&str]) -> Result<PathBuf> {
         let help = "change to a suite's folder, or run `caselock init`";
-        self.find_root()
+        self.nearest_with(names)
             .ok_or_else(|| Error::usage("there is no caselock.yaml here or above", help))
+    }
+
+    pub(crate) fn root(&self) -> Result<PathBuf> {
+        self.require_nearest(&[CONFIG_FILE])
     }
 
     /// The folder of `targets/` and `runs/`: a suite's, or that of a consumer's lock.
     pub(crate) fn runs_root(&self) -> Result<PathBuf> {
-        self.nearest_with(&[CONFIG_FILE, LOCK_FILE]).map_or_else(|| self.root(), Ok)
+        self.require_nearest(&[CONFIG_FILE, LOCK_FILE])
+    }
+
+    /// The folder of the nearest lock, and its entries.
+    pub(super) fn nearest_lock(&self) -> Result<Option<(PathBuf, Vec<Locked>)>> {
+        let Some(dir) = self.nearest_with(&[LOCK_FILE]) else { return Ok(None) };
+        FileUpdate::recover(&dir)?;
+        fetch::suites(&dir).map(|all| Some((dir, all)))
     }
 
     /// The `files` of a suite that `get` fetched, held to its entries in the lock in `dir`.
@@ -89,31 +101,22 @@ impl Project {
         self.workspace_in(&self.root()?)
     }
 
-    /// For reading releases, which an archive may hold without `caselock.yaml`.
-    pub(crate) fn archive(&self) -> Result<Workspace> {
-        self.workspace_in(&self.find_archive().map_or_else(|| self.root(), Ok)?)
-    }
-
+    /// As [`Self::find_root`], for reading releases, which an archive may hold without `caselock.yaml`.
     pub(crate) fn find_archive(&self) -> Option<PathBuf> {
         self.nearest_with(&[CONFIG_FILE, LOG_FILE])
     }
 
     pub(crate) fn workspace_in(&self, root: &Path) -> Result<Workspace> {
         FileUpdate::recover(root)?;
-        let (dir, given) = (root.to_owned(), self.checkpoints.clone());
-        let Some(repo) = Repo::discover(root)?.filter(|repo| repo.has_work_tree).map(Arc::new)
-        else {
-            return Ok(Workspace { dir, given, repo: None, files: Box::new(Disk::new(root)) });
-        };
-        if Transaction::is_pending(root) {
-            Transaction::recover(&repo)?;
+        let repo = Repo::discover(root)?.filter(|repo| repo.has_work_tree).map(Arc::new);
+        if let Some(repo) = repo.as_ref().filter(|_| Transaction::is_pending(root)) {
+            Transaction::recover(repo)?;
         }
-        Ok(Workspace {
-            dir,
-            given,
-            files: Box::new(Worktree::new(repo.clone())?),
-            repo: Some(repo),
-        })
+        let files: Box<dyn Files> = match &repo {
+            Some(repo) => Box::new(Worktree::new(repo.clone())?),
+            None => Box::new(Disk::new(root)),
+        };
+        Ok(Workspace { dir: root.to_owned(), given: self.checkpoints.clone(), repo, files })
     }
 
     /// Locks the suite's folder. A command that changes working files does this before it reads them.
