@@ -1,7 +1,7 @@
 # What the GitHub and GitLab scripts share. It reads:
 #
 #   CASELOCK_BINARY      the checker [default: `caselock` on the PATH]
-#   CASELOCK_CHECKPOINT  checkpoints, with commas or white space between
+#   CASELOCK_CHECKPOINT  checkpoints, which the checker reads itself
 #
 # The commits under test are only ever git objects in a scratch repository. Names from them stay
 # in quoted variables, and reach JSON and Markdown through jq.
@@ -13,8 +13,6 @@ readonly SUITE_PARTS=(caselock.yaml cases lineage.yaml taxonomy releases)
 
 ci_dir=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 caselock=${CASELOCK_BINARY:-caselock}
-checkpoints=$(jq -nr --arg given "${CASELOCK_CHECKPOINT:-}" '[$given | scan("[^,\\s]+")] | join(",")')
-unset CASELOCK_CHECKPOINT
 # shellcheck disable=SC2046 # one word for each variable, such as GIT_DIR
 unset $(git rev-parse --local-env-vars)
 work=$(mktemp -d)
@@ -75,7 +73,7 @@ tip_of() {
 
 # check OLD NEW: prints the findings, and leaves them in $work/findings.json.
 check() {
-    with_lfs "" "$2" "$caselock" check ${checkpoints:+"--checkpoint=$checkpoints"} --range "$1..$2" --format json \
+    with_lfs "" "$2" "$caselock" check --range "$1..$2" --format json \
         >"$work/findings.json" 2>"$work/log" || verdict=$?
     cat "$work/log"
     if ((verdict > 2)) || [[ $(jq '.findings | type' "$work/findings.json") != '"array"' ]]; then

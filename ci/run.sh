@@ -15,14 +15,6 @@ trap 'rm -rf "$scratch"' EXIT
 mkdir -p "$reports"
 rm -f "$reports/run.md" "$reports/junit.xml"
 
-# A forge sets a variable that nobody defined to nothing, and people put spaces between checkpoints.
-read -rd '' -a checkpoints < <(tr , ' ' <<<"${CASELOCK_CHECKPOINT:-}") || true
-unset CASELOCK_CHECKPOINT
-if ((${#checkpoints[@]})); then
-    CASELOCK_CHECKPOINT=$(IFS=, && echo "${checkpoints[*]}")
-    export CASELOCK_CHECKPOINT
-fi
-
 ran=0 pinned=0
 "$caselock" run --target="$target" --out "$scratch/run.json" || ran=$?
 if [[ -s $scratch/run.json ]]; then

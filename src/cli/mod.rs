@@ -48,12 +48,15 @@ use std::io::IsTerminal;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
+use clap::parser::ValueSource;
+use clap::{Arg, ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::project::Project;
 use crate::release::CHECKPOINT_VARIABLE;
 use crate::text::put;
 use crate::{IoContext, Result};
+
+const CHECKPOINT_FLAG: &str = "checkpoint";
 
 /// A git-native release manager for evaluation datasets
 #[derive(Parser)]
@@ -112,7 +115,7 @@ commands! {
 
 /// The command line, with its commands under headings, which clap cannot do by itself.
 fn grouped() -> clap::Command {
-    let cli = Cli::command();
+    let cli = with_checkpoint_at_each_level(Cli::command());
     let (header, literal) = (*cli.get_styles().get_header(), *cli.get_styles().get_literal());
     let mut page = "{about}\n\n{usage-heading} {usage}\n".to_owned();
     for (heading, names) in GROUPS {
@@ -125,13 +128,37 @@ fn grouped() -> clap::Command {
     cli.help_template(format!("{page}\n{header}Options:{header:#}\n{{options}}{{after-help}}"))
 }
 
+/// Lets each level of the command line keep its own `--checkpoint`. Of a global flag, clap keeps
+/// only what stands after the last command that it follows, and would drop the rest unchecked.
+fn with_checkpoint_at_each_level(cli: clap::Command) -> clap::Command {
+    fn below(command: clap::Command, flag: &Arg) -> clap::Command {
+        command.mut_subcommands(|inner| below(inner.arg(flag), flag))
+    }
+    let cli = cli.mut_arg(CHECKPOINT_FLAG, |flag| flag.global(false));
+    let flag = cli.get_arguments().find(|arg| arg.get_id() == CHECKPOINT_FLAG).cloned();
+    below(cli, &flag.expect("`Cli` has it"))
+}
+
+/// The matches of `caselock` itself, of its command, and of that one's own.
+fn levels(matches: &ArgMatches) -> impl Iterator<Item = &ArgMatches> {
+    std::iter::successors(Some(matches), |outer| Some(outer.subcommand()?.1))
+}
+
 impl Cli {
-    fn run(self) -> Result<()> {
+    fn run(self, matches: &ArgMatches) -> Result<()> {
         if let Some(directory) = &self.directory {
             std::env::set_current_dir(directory)
                 .doing(format_args!("enter {}", directory.display()))?;
         }
-        self.command.run(&Project::at(".")?.with_checkpoints(&self.checkpoint)?)
+        let typed = levels(matches)
+            .filter(|level| level.value_source(CHECKPOINT_FLAG) == Some(ValueSource::CommandLine))
+            .flat_map(|level| level.get_many::<String>(CHECKPOINT_FLAG).into_iter().flatten());
+        let mut checkpoints = Vec::from_iter(typed.map(String::as_str));
+        if checkpoints.is_empty() {
+            // A forge sets the variable to nothing if nobody defined it, and people put spaces in it.
+            checkpoints.extend(self.checkpoint.iter().flat_map(|text| text.split_whitespace()));
+        }
+        self.command.run(&Project::at(".")?.with_checkpoints(&checkpoints)?)
     }
 }
 
@@ -149,7 +176,7 @@ pub fn main() -> ExitCode {
     if std::io::stderr().is_terminal() {
         crate::progress::enable();
     }
-    let Err(error) = cli.run() else { return ExitCode::SUCCESS };
+    let Err(error) = cli.run(&matches) else { return ExitCode::SUCCESS };
     output::note(&crate::report::findings::text(error.findings()));
     if wants_json(&matches) && !output::has_printed() {
         // The exit status already says that the command failed.
@@ -159,12 +186,6 @@ pub fn main() -> ExitCode {
 }
 
 fn wants_json(matches: &ArgMatches) -> bool {
-    match matches.subcommand() {
-        Some((_, inner)) => wants_json(inner),
-        None => matches
-            .try_get_raw("format")
-            .ok()
-            .flatten()
-            .is_some_and(|mut raw| raw.any(|value| value == "json")),
-    }
+    let formats = levels(matches).filter_map(|level| level.try_get_raw("format").ok()?);
+    formats.flatten().any(|format| format == "json")
 }

@@ -93,6 +93,30 @@ fn only_a_checkpoint_makes_a_release_authentic() {
 }
 
 #[test]
+fn a_checkpoint_counts_wherever_it_is_given() {
+    let suite = Sandbox::released();
+    let (held, other) = (suite.newest_checkpoint(), "1".repeat(64));
+    for (first, second) in [(&held, &other), (&other, &held)] {
+        for command in [
+            format!("caselock --checkpoint {first} verify --checkpoint {second}"),
+            format!("caselock keys --checkpoint {first} list --checkpoint {second}"),
+            format!("CASELOCK_CHECKPOINT='{first}, {second}' caselock verify"),
+            format!("CASELOCK_CHECKPOINT='{first}\n{second}' caselock verify"),
+        ] {
+            suite.sh(&command).breaks("checkpoint");
+        }
+    }
+    let flag_wins = format!("CASELOCK_CHECKPOINT={other} caselock verify --checkpoint {held}");
+    suite.sh(&flag_wins).exits(0).says("Intact and authentic");
+    suite.sh("caselock verify --checkpoint=").exits(2).says("is not a checkpoint");
+
+    // An empty variable is no checkpoint, so those of git's configuration hold.
+    suite.sh("CASELOCK_CHECKPOINT= caselock verify").exits(0).says("Without a checkpoint");
+    suite.ok(&format!("git config caselock.checkpoint {other}"));
+    suite.sh("CASELOCK_CHECKPOINT=' ' caselock verify").breaks("checkpoint");
+}
+
+#[test]
 fn each_suite_of_a_repository_needs_its_own_checkpoint() {
     let top = Sandbox::new();
     top.ok("git init -q");
