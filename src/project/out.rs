@@ -1,6 +1,6 @@
 //! Where a job's own output may go.
 
-use std::path::Path;
+use std::path::{Component, Path, PathBuf};
 
 use crate::source::{Disk, EntryKind};
 use crate::suite::{CASES_DIR, CONFIG_FILE, Config};
@@ -11,9 +11,15 @@ use crate::{Error, IoContext, Result};
 /// That goes for any suite, a fetched one too. Nor may a suite's sources match the output.
 pub fn require_apart(out: &Path, kind: EntryKind) -> Result<()> {
     let full = std::path::absolute(out).doing("find the folder of `--out`")?;
-    // Only the part that exists can be resolved.
-    let resolve = |part: &Path| Some(part.canonicalize().ok()?.join(full.strip_prefix(part).ok()?));
-    let Some(real) = full.ancestors().find_map(resolve) else { return Ok(()) };
+    // Name by name, as a `..` may follow a folder that is yet to be made.
+    let mut real = PathBuf::new();
+    for part in full.components() {
+        match part {
+            Component::ParentDir => _ = real.pop(),
+            _ => real.push(part),
+        }
+        real = real.canonicalize().unwrap_or(real);
+    }
     let is_suite = |root: &&Path| root.join(CONFIG_FILE).is_file() || root.join(LOG_FILE).is_file();
     let holds_it =
         |dir| real.ancestors().filter(is_suite).any(|root| real.starts_with(root.join(dir)));

@@ -54,6 +54,7 @@ fn nothing_is_overwritten() {
 fn an_export_does_not_become_part_of_the_suite() {
     let suite = Sandbox::released();
     suite.sh("caselock export csv --out cases/new/all.csv").exits(2).says("lies in cases/");
+    suite.sh("caselock export csv --out new/../cases/all.csv").exits(2).says("lies in cases/");
     suite.sh("caselock -C cases export csv --out all.csv").exits(2).says("lies in cases/");
     suite.sh(&HUB.replace("out hub", "out releases/hub")).exits(2).says("lies in releases/");
     suite.ok("caselock -C cases export csv --out ../cases.csv");
