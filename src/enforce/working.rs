@@ -4,9 +4,11 @@ use super::history::line_rewritten;
 use super::tip::check_cases;
 use crate::case::Digest;
 use crate::git::Repo;
+use crate::release::rules::ATTRIBUTES;
 use crate::release::{Published, Release, Releases, SuiteTree};
 use crate::source::Files;
-use crate::suite::{Config, Suite};
+use crate::suite::{CONFIG_FILE, Config, Suite};
+use crate::trust::RELEASES_DIR;
 use crate::{Findings, Result};
 
 /// Checks every rule. Returns the suite, and how many releases it has.
@@ -28,6 +30,7 @@ pub fn check_working(
         releases.all().filter(is_draft).try_for_each(|draft| releases.recompute(&draft))?;
         Ok((settled.index()?, (settled, releases)))
     };
+    findings.keep(repo.map_or(Ok(()), |repo| require_archived(repo, None)))?;
     let (index, releases) = findings.keep(check_releases())?.unzip();
     let suite = findings.keep(check_cases(files, || Ok(index)))?;
     findings.extend(suite.iter().flat_map(|suite| suite.unfinished.clone()));
@@ -37,6 +40,18 @@ pub fn check_working(
     findings.extend(releases.redacted_lines().among(&suite));
     findings.keep(settled.check_amendments(&suite))?;
     findings.finish().map(|()| (suite, releases.all().count()))
+}
+
+/// Refuses where an archive would hold the suite without its releases. `releases/.gitattributes`
+/// overrules what stands above it for each file, but cannot for its own folder.
+pub fn require_archived(repo: &Repo, revision: Option<&str>) -> Result<()> {
+    if repo.export_ignores([CONFIG_FILE, "releases/"], revision)? != [false, true] {
+        return Ok(());
+    }
+    let cause =
+        "this folder has the attribute `export-ignore`, so `git archive` leaves out every release";
+    let help = "take it out of the .gitattributes above, and commit that";
+    Err(ATTRIBUTES.finding(cause, help).in_file(RELEASES_DIR).into())
 }
 
 /// A log that was cut off, or signed anew, verifies by itself. The last commit knows better.

@@ -31,6 +31,17 @@ impl Repo {
         Ok(!git.args(["refs/remotes"]).bytes()?.is_empty())
     }
 
+    /// Whether `git archive` leaves out each of `paths`, of which a folder ends in `/`. The
+    /// attributes are those of the working files, or from git 2.41 on those of `revision`.
+    pub fn export_ignores(&self, paths: [&str; 2], revision: Option<&str>) -> Result<[bool; 2]> {
+        let mut git = self.git(["check-attr", "export-ignore", "--"]).args(paths);
+        if let Some(revision) = revision {
+            git = git.env("GIT_ATTR_SOURCE", revision);
+        }
+        let lines = git.lines()?;
+        Ok(paths.map(|path| lines.contains(&format!("{path}: export-ignore: set"))))
+    }
+
     /// Takes back the changes at or below `path` that are not staged.
     pub fn discard_unstaged(&self, path: &str) -> Result<()> {
         match &self.git(["ls-files", "-z", "--modified", "--", path]).bytes()?[..] {
