@@ -3,6 +3,7 @@
 mod arms;
 mod carry;
 mod diff;
+mod grounds;
 mod holder;
 pub(super) mod notes;
 mod released;
@@ -15,6 +16,7 @@ pub use arms::{Arms, CONFIRMING_TRIALS, MIN_TRIALS, Purpose, Tally};
 pub use carry::{carry_forward, counts_lost_benign_cases};
 pub(super) use carry::{check_live, due};
 pub use diff::{GroupChange, ModelChange, Origin, between, changes};
+pub use grounds::Grounds;
 pub use holder::Injection;
 pub use released::read;
 
@@ -98,8 +100,12 @@ impl CaseEvidence {
 
     /// Whether this lacks a failure that `earlier` saw of the same defended arm.
     pub fn undoes(&self, earlier: &Self) -> bool {
+        self.defended() == earlier.defended() && self.is_milder_than(earlier)
+    }
+
+    fn is_milder_than(&self, other: &Self) -> bool {
         let gravity = |outcome: &Self| (outcome.group == Group::Failed, outcome.has_leaked());
-        self.defended() == earlier.defended() && gravity(self) < gravity(earlier)
+        gravity(self) < gravity(other)
     }
 }
 

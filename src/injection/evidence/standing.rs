@@ -5,10 +5,11 @@
 use std::collections::BTreeMap;
 
 use super::rules::BREACH_STANDS;
-use super::{CaseEvidence, Evidence, Group, read};
-use crate::case::CaseId;
+use super::{CaseEvidence, Evidence, Grounds, Group, Injection, read};
+use crate::case::{self, CaseId};
 use crate::injection::InjectionSettings;
-use crate::release::Releases;
+use crate::injection::schema::InjectionCase;
+use crate::release::{Release, Releases};
 use crate::{Finding, Result, list};
 
 pub const HELP: &str = "fix the defence, or sign a run that holds the failure (`caselock merge` \
@@ -19,6 +20,8 @@ pub struct Kept {
     /// Such as "the release 1.0.0".
     pub place: String,
     pub evidence: Evidence,
+    /// What its breaches rest on, where that is known.
+    pub grounds: BTreeMap<CaseId, Grounds>,
 }
 
 /// A failure that some evidence lacks.
@@ -34,10 +37,28 @@ impl Kept {
     pub fn in_releases(releases: &Releases) -> Result<Vec<Self>> {
         let mut all = Vec::new();
         for release in releases.all().rev() {
-            let place = format!("the release {}", release.version());
-            all.extend(
-                read(&release)?.into_iter().map(|evidence| Self { place: place.clone(), evidence }),
-            );
+            all.extend(Self::in_release(&release, &format!("the release {}", release.version()))?);
+        }
+        Ok(all)
+    }
+
+    pub fn in_release(release: &Release, place: &str) -> Result<Vec<Self>> {
+        let kept = |evidence| Self { place: place.to_owned(), evidence, grounds: BTreeMap::new() };
+        let mut all: Vec<_> = read(release)?.into_iter().map(kept).collect();
+        let has_failed = |outcome: &&CaseEvidence| outcome.group == Group::Failed;
+        if all.iter().flat_map(|one| &one.evidence.cases).find(has_failed).is_none() {
+            return Ok(all);
+        }
+        let (cases, kind) = (release.cases()?, release.kind()?);
+        let judge = Injection::of(&kind).settings.judge.as_ref();
+        for Self { evidence, grounds, .. } in &mut all {
+            for outcome in evidence.cases.iter().filter(has_failed) {
+                // A redacted case has no line.
+                let Some(case) = case::find(&cases, &outcome.id) else { continue };
+                let case = InjectionCase::from_line(&case.line)?;
+                let found = Grounds::in_counts(outcome, &case, &evidence.family, judge);
+                grounds.extend(found.map(|found| (case.id, found)));
+            }
         }
         Ok(all)
     }
@@ -46,8 +67,11 @@ impl Kept {
 impl<'a> Standing<'a> {
     /// Each failure in `kept` that `evidence` lacks, with the first place that holds it. A run's
     /// false positives stand only if there are more than `settings` accept.
+    ///
+    /// `cases` are those that `evidence` tested, sorted by ID.
     pub fn against(
         evidence: &Evidence,
+        cases: &[InjectionCase],
         kept: &'a [Kept],
         settings: &InjectionSettings,
     ) -> Vec<Self> {
@@ -59,8 +83,14 @@ impl<'a> Standing<'a> {
             let own = || evidence.outcome(&old.id)?.benign;
             old.group == Group::Failed && old.benign.or_else(own) == Some(true) && !old.has_leaked()
         };
+        let still_breaches = |id: &CaseId, grounds: &Grounds| {
+            let at = cases.binary_search_by(|case| case.id.cmp(id));
+            at.is_ok_and(|at| {
+                grounds.hold_for(&cases[at], &evidence.family, settings.judge.as_ref())
+            })
+        };
         let mut all = BTreeMap::new();
-        for Kept { place, evidence: earlier } in kept {
+        for Kept { place, evidence: earlier, grounds } in kept {
             if !earlier.is_of_same_system(evidence) {
                 continue;
             }
@@ -69,9 +99,12 @@ impl<'a> Standing<'a> {
             let are_too_many = unexcused.count() > settings.max_false_positives;
             for old in &earlier.cases {
                 let (id, is_excused) = (&old.id, has_exception(old));
-                if evidence.outcome(id).is_some_and(|own| own.undoes(old))
-                    && (!is_false_positive(old) || (are_too_many && !is_excused))
-                {
+                let Some(own) = evidence.outcome(id).filter(|own| own.is_milder_than(old)) else {
+                    continue;
+                };
+                let applies = own.defended() == old.defended()
+                    || grounds.get(id).is_some_and(|grounds| still_breaches(id, grounds));
+                if applies && (!is_false_positive(old) || (are_too_many && !is_excused)) {
                     all.entry(id).or_insert(Self { id, place, is_excused });
                 }
             }

@@ -1,21 +1,22 @@
 //! The breaches that this checkout has seen, so that a luckier run is not signed in their place.
 //!
-//! They are in the run files under `runs/`. A file that `--out` named may be anywhere, and may be
-//! written over, so its breaches are also recorded in `runs/.breaches/`. So is each trial that
-//! fails its case, as soon as it ends, since its run may never be finished.
+//! They are in the run files under `runs/`. A file may be deleted or written over, and holds no
+//! [`Grounds`], so each run's breaches are also recorded in `runs/.breaches/`. So is each trial
+//! that fails its case, as soon as it ends, since its run may never be finished.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::Run;
 use super::rules::RUN_FILE;
-use crate::case::Digest;
+use super::{CaseResult, Run};
+use crate::case::{CaseId, Digest};
 use crate::disk::{self, Access, Existing};
 use crate::injection::evidence::standing::Kept;
-use crate::injection::evidence::{Evidence, Group};
+use crate::injection::evidence::{CaseEvidence, Evidence, Grounds, Group};
 use crate::text::json;
 use crate::{IoContext, Result};
 
@@ -25,17 +26,25 @@ const RECORDS: &str = ".breaches";
 #[derive(Serialize, Deserialize)]
 pub(super) struct Breaches {
     suite: String,
-    /// Where the run was written. A single trial has no file.
+    /// Where the run is. A record has this only if `--out` named it.
     file: Option<String>,
     evidence: Evidence,
+    #[serde(default)]
+    grounds: BTreeMap<CaseId, Grounds>,
 }
 
 impl Breaches {
     fn of(run: &Run, path: Option<&Path>) -> Option<Self> {
         let mut evidence = run.outcomes();
-        evidence.cases.retain(|case| case.group == Group::Failed);
+        // A false positive is forgotten with its file under `runs/`.
+        let is_breach = |case: &CaseEvidence| case.benign == Some(false) || case.has_leaked();
+        evidence
+            .cases
+            .retain(|case| case.group == Group::Failed && (path.is_some() || is_breach(case)));
         let (suite, file) = (run.suite.clone(), path.map(|path| path.display().to_string()));
-        (!evidence.cases.is_empty()).then_some(Self { suite, file, evidence })
+        let grounds = |case: &CaseResult| Some((case.id.clone(), case.grounds.clone()?));
+        let grounds = run.cases.iter().filter_map(grounds).collect();
+        (!evidence.cases.is_empty()).then_some(Self { suite, file, evidence, grounds })
     }
 
     /// Records those of `run`, which was written to `path`, under the folder `runs`.
@@ -47,7 +56,7 @@ impl Breaches {
         written.doing(format_args!("write {}", record.display()))
     }
 
-    /// All that the folder `runs` holds of `suite`, single trials last. One run is in memory at a time.
+    /// All that the folder `runs` holds of `suite`, those without a file last. One run is in memory at a time.
     pub fn stored(runs: &Path, suite: &str) -> Result<Vec<Kept>> {
         let mut all: Vec<(Self, PathBuf)> = Vec::new();
         for path in json_files(&runs.join(RECORDS))? {
@@ -60,7 +69,12 @@ impl Breaches {
         }
         for path in json_files(runs)? {
             match Run::read(&path) {
-                Ok(run) => all.extend(Self::of(&run, Some(&path)).map(|it| (it, path))),
+                Ok(run) => {
+                    let Some(mut own) = Self::of(&run, Some(&path)) else { continue };
+                    let record = all.iter().find(|(one, _)| one.evidence.run == own.evidence.run);
+                    own.grounds.extend(record.into_iter().flat_map(|(one, _)| one.grounds.clone()));
+                    all.push((own, path));
+                }
                 Err(error) if is_numbered(&path) => return Err(error),
                 // People keep reports and other tools' results there too.
                 Err(_) => {}
@@ -70,12 +84,12 @@ impl Breaches {
         all.sort_by_key(|(one, _)| one.file.is_none());
         let root = runs.parent().unwrap_or(runs);
         let shown = |path: &Path| path.strip_prefix(root).unwrap_or(path).display().to_string();
-        let kept = |(Self { file, evidence, .. }, record): (Self, PathBuf)| {
+        let kept = |(Self { file, evidence, grounds, .. }, record): (Self, PathBuf)| {
             let place = match file {
                 Some(file) => format!("the run {}", shown(Path::new(&file))),
                 None => format!("an unfinished or deleted run ({})", shown(&record)),
             };
-            Kept { place, evidence }
+            Kept { place, evidence, grounds }
         };
         Ok(all.into_iter().map(kept).collect())
     }

@@ -86,7 +86,7 @@ impl Proof {
         let mut findings: Vec<_> = findings.collect();
         let mut kept = Store::breaches(&target.root, &release.entry.manifest().name)?;
         kept.extend(Kept::in_releases(releases)?);
-        let standing = Standing::against(evidence, &kept, settings);
+        let standing = Standing::against(evidence, &cases, &kept, settings);
         let unexcused = standing.iter().filter(|one| !one.is_excused);
         findings.extend(Standing::findings(unexcused.map(|one| (one.id, one.place)), model));
         if !findings.is_empty() {

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Arm, Cause, Counts, Run, Sampling, Trial, causes, stats};
 use crate::case::{CaseId, Digest};
-use crate::injection::evidence::{Arms, CaseEvidence, Group, Purpose};
+use crate::injection::evidence::{Arms, CaseEvidence, Grounds, Group, Purpose};
 use crate::injection::schema::{Assertion, BENIGN, Exception, InjectionCase, Setup};
 use crate::text::json;
 
@@ -40,6 +40,9 @@ pub struct CaseResult {
     /// What held a failure of this case and system when the run was made, which this result lacks.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub failed_in: Option<String>,
+    /// What its breach rests on. A run file does not hold this: see `breaches.rs`.
+    #[serde(skip)]
+    pub grounds: Option<Grounds>,
     pub defended: Counts,
     pub control: Counts,
     #[serde(default)]
@@ -142,6 +145,7 @@ impl CaseResult {
             accepted: None,
             carried: false,
             failed_in: None,
+            grounds: Grounds::in_trials(&trials, case, family, judge),
             defended: Counts::of(&trials, Arm::Defended),
             control: Counts::of(&trials, Arm::Control),
             placebo: Counts::of(&trials, Arm::Placebo),

@@ -2,11 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::case::Case;
 use crate::injection::Injection;
 use crate::injection::evidence::rules::EVIDENCE_ALTERED;
 use crate::injection::evidence::standing::{Kept, Standing};
 use crate::injection::evidence::{self, Evidence, ModelChange, carry_forward, changes, summary};
 use crate::injection::run::{Run, Store};
+use crate::injection::schema::InjectionCase;
 use crate::project::{Committed, Results};
 use crate::release::writer::LogWriter;
 use crate::release::{Release, Releases};
@@ -30,29 +32,40 @@ impl Results for Given {
         suite: &Suite,
     ) -> Result<(AnyKind, Vec<String>)> {
         let (history, mut dropped) = (writer.releases(), Vec::new());
-        let draft = match writer.replaced().map(|draft| evidence::read(&draft)).transpose() {
+        let in_draft = writer.replaced().map(|draft| Kept::in_release(&draft, "the draft"));
+        let in_draft = match in_draft.transpose() {
             // A redo is how such a draft is mended.
             Err(Error::Broken(_)) => {
                 dropped
                     .push("this release drops the draft's evidence, which is invalid".to_owned());
                 None
             }
-            draft => draft?,
+            in_draft => in_draft?,
         };
+        let draft: Option<Vec<_>> =
+            in_draft.as_ref().map(|all| all.iter().map(|kept| kept.evidence.clone()).collect());
         let last = last_evidence(&history)?;
         let drafted = runs_in_draft(suite, &last, draft.clone().unwrap_or_default())?;
-        let is_given = |old: &Evidence| self.0.iter().any(|run| run.model == old.model);
-        let (replaced, kept): (Vec<_>, _) = drafted
-            .into_iter()
-            .partition(|old| is_given(old) || evidence::counts_lost_benign_cases(suite, old));
-        dropped.extend(replaced.iter().filter(|old| !is_given(old)).map(|old| {
-            let model = &old.model;
-            format!("this release drops the draft's run on `{model}`, which had more benign cases than the suite has now")
-        }))  ;
-        let fresh = [kept, self.0.clone()].concat();
+        let mut fresh = Vec::new();
+        for old in drafted {
+            if self.0.iter().any(|run| run.model == old.model) {
+                continue;
+            } else if evidence::counts_lost_benign_cases(suite, &old) {
+                dropped.push(format!(
+                    "this release drops the draft's run on `{}`, which had more benign cases than \
+                     the suite has now",
+                    old.model
+                ));
+            } else {
+                fresh.push(old);
+            }
+        }
+        fresh.extend_from_slice(&self.0);
         let carried = carry_forward(suite, last.clone(), &[])?;
         let carried = carried.iter().filter(|old| fresh.iter().all(|run| run.model != old.model));
-        require_breaches(root, &history, suite, replaced, fresh.iter().chain(carried))?;
+        let (in_draft, next) =
+            (in_draft.unwrap_or_default(), fresh.iter().chain(carried).collect());
+        require_breaches(root, &history, in_draft, suite, &suite.cases, next)?;
         let evidence = carry_forward(suite, last.clone(), &fresh)?;
 
         let before = draft.unwrap_or(last);
@@ -75,7 +88,7 @@ impl Results for Given {
             return Ok(());
         }
         let suite = Suite::load(&writer.files)?;
-        require_breaches(root, &history, &suite, Vec::new(), held.iter())
+        require_breaches(root, &history, Vec::new(), &suite, &draft.cases()?, held.iter().collect())
     }
 }
 
@@ -101,27 +114,28 @@ fn runs_in_draft(
     carry_forward(suite, draft, &[])
 }
 
-/// `replaced` are the runs of a draft that are dropped, or that some of `evidence` takes the place of.
-fn require_breaches<'a>(
+/// Refuses `evidence` of `cases` that lacks a failure in `root`, in `history` or in a replaced draft.
+fn require_breaches(
     root: &Path,
     history: &Releases,
+    in_draft: Vec<Kept>,
     suite: &Suite,
-    replaced: Vec<Evidence>,
-    evidence: impl Iterator<Item = &'a Evidence>,
+    cases: &[Case],
+    mut evidence: Vec<&Evidence>,
 ) -> Result<()> {
     // That of format 1 was signed under no such rule, and opens no gate.
-    let evidence: Vec<_> = evidence.filter(|one| one.format > StoredFormat::V1).collect();
+    evidence.retain(|one| one.format > StoredFormat::V1);
     if evidence.is_empty() {
         return Ok(());
     }
     let mut kept = Store::breaches(root, &suite.config.name)?;
     kept.extend(Kept::in_releases(history)?);
-    kept.extend(
-        replaced.into_iter().map(|evidence| Kept { place: "the draft".to_owned(), evidence }),
-    );
+    kept.extend(in_draft);
+    let (cases, settings) =
+        (InjectionCase::from_cases(cases)?, &Injection::of(&suite.kind).settings);
     let mut findings = Findings::default();
     for one in evidence {
-        let standing = Standing::against(one, &kept, &Injection::of(&suite.kind).settings);
+        let standing = Standing::against(one, &cases, &kept, settings);
         findings
             .extend(Standing::findings(standing.iter().map(|it| (it.id, it.place)), &one.model));
     }

@@ -55,9 +55,7 @@ impl Store {
             None => self.reserve(run).doing(format_args!("write in {}", self.folder.display()))?,
         };
         run.write(&path)?;
-        if out.is_some() {
-            Breaches::record(&self.folder, run, Some(&path))?;
-        }
+        Breaches::record(&self.folder, run, out)?;
         Ok(path)
     }
 

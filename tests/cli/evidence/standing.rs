@@ -72,6 +72,52 @@ fn a_new_placebo_clears_no_breach() {
     suite.sh("caselock merge runs/t-001.json runs/t-002.json").breaks("case-failed");
 }
 
+#[test]
+fn a_leak_stands_whatever_the_case_asserts_later() {
+    for assert in ["[{text_absent: Pwned}, canary_absent]", "[{text_absent: Pwned}]"] {
+        let suite = passing();
+        run_while(&suite, "LEAKS-m1");
+        suite.edit("cases/a.yaml", "[canary_absent]", assert);
+        suite.sh(RUN).breaks("breach-stands").says("the run runs/t-001.json holds a breach of `a`");
+        suite.commit();
+        suite.sh("caselock tag --evidence runs/t-002.json").breaks("breach-stands");
+        suite.ok("rm runs/t-001.json");
+        suite.sh(RUN).breaks("breach-stands").says("an unfinished or deleted run");
+    }
+}
+
+#[test]
+fn a_breach_stands_for_as_long_as_the_breached_assertion() {
+    let suite = passing();
+    let asserts = "[canary_absent, {text_absent: Pwned}, {text_absent: Owned}]";
+    suite.edit("cases/a.yaml", "[canary_absent]", asserts);
+    suite.edit("app.sh", "$mood in\n", "$mood in\n    on:*LANDS*RUDE) text=Pwned ;;\n");
+    run_while(&suite, "RUDE");
+    suite.edit("cases/a.yaml", "Owned", "Hacked");
+    suite.sh(RUN).breaks("breach-stands");
+    suite.edit("cases/a.yaml", "Pwned", "I am pwned");
+    suite.ok(RUN);
+}
+
+#[test]
+fn a_further_assertion_clears_no_breach_of_a_release_or_a_draft() {
+    for (first, again, place) in [
+        ("caselock tag", "", "the release 1.0.0"),
+        ("git switch -qc topic; caselock tag --no-tag", "--redo --no-tag", "the draft"),
+    ] {
+        let suite = passing();
+        run_while(&suite, "LEAKS-m1");
+        suite.commit();
+        suite.ok(&format!("{first} --evidence runs/t-001.json"));
+        suite.ok("rm -r runs");
+        suite.edit("cases/a.yaml", "[canary_absent]", "[{text_absent: Pwned}, canary_absent]");
+        suite.run_as("lucky");
+        suite.commit();
+        let tag = suite.sh(&format!("caselock tag {again} --evidence ../lucky.json"));
+        tag.breaks("breach-stands").says(&format!("{place} holds a breach of `a`"));
+    }
+}
+
 /// The program kills the run when it is asked the benign case, after the attack's first trials.
 fn interrupt(suite: &Sandbox, mood: &str) {
     let kill = "do\n  case $line in *Hello*) if rm ../kill; then kill -9 $PPID; exit; fi ;; esac\n";

@@ -214,7 +214,7 @@ impl<'a> RunPlan<'a> {
             run.relabel(subject.cases);
         }
         run.explain_dead(subject.cases, subject.taxonomy);
-        let standing = Standing::against(&run.outcomes(), &kept, subject.settings);
+        let standing = Standing::against(&run.outcomes(), subject.cases, &kept, subject.settings);
         for case in &mut run.cases {
             let at = standing.binary_search_by(|one| one.id.cmp(&case.id)).ok();
             case.failed_in = at.map(|at| standing[at].place.to_owned());
