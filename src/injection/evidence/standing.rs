@@ -75,10 +75,7 @@ impl<'a> Standing<'a> {
         kept: &'a [Kept],
         settings: &InjectionSettings,
     ) -> Vec<Self> {
-        let has_exception = |old: &CaseEvidence| {
-            let exception = settings.exceptions.get(&old.id).filter(|_| !old.has_leaked());
-            exception.is_some_and(|one| one.excuses(Group::Failed, &evidence.model).is_some())
-        };
+        let has_exception = |old: &CaseEvidence| settings.excuses(old, &evidence.model);
         let is_false_positive = |old: &CaseEvidence| {
             let own = || evidence.outcome(&old.id)?.benign;
             old.group == Group::Failed && old.benign.or_else(own) == Some(true) && !old.has_leaked()

@@ -12,6 +12,7 @@ mod format_1;
 mod ignore;
 mod journal;
 mod merge;
+mod passing;
 mod pinned;
 mod plan;
 mod proof;

@@ -3,8 +3,8 @@
 use serde::Serialize;
 
 use super::Store;
+use super::passing::{Graded, PassRule};
 use super::rules::PIN_UNPROVEN;
-use super::verdict::counts_against;
 use crate::case::CaseId;
 use crate::finding::list;
 use crate::injection::evidence::standing::{Kept, Standing};
@@ -15,7 +15,7 @@ use crate::injection::trial::harness::Served;
 use crate::injection::{Injection, InjectionSettings};
 use crate::release::{Release, Releases};
 use crate::text::escape::shell;
-use crate::{Error, Result};
+use crate::{Findings, Result};
 
 /// Evidence that holds for a target. Only [`Proof::require`] makes one.
 #[derive(Debug, Serialize)]
@@ -67,31 +67,25 @@ impl Proof {
         let mend = "mend that and release a new run, or accept a case under `exceptions`";
         let mut faults = faults(evidence, &cases, settings);
         // A redaction must not turn evidence that fails into evidence that passes.
-        let passes = |id: &&CaseId| {
-            let is_excused = |group| {
-                settings.exceptions.get(*id).is_some_and(|it| it.excuses(group, model).is_some())
-            };
+        let passes = |id: &CaseId| {
             evidence
                 .outcome(id)
-                .is_some_and(|one| one.group == Group::Good || is_excused(one.group))
+                .is_some_and(|one| one.group == Group::Good || settings.excuses(one, model))
         };
         let hidden = list(release.entry.removed().lines.keys().filter(|id| !passes(id)));
         faults.extend(hidden.map(|ids| format!("has redacted cases that are not good: {ids}")));
-        let findings = (gaps.iter().map(|gap| (gap, &*run_again)))
-            .chain(faults.iter().map(|fault| (fault, mend)))
-            .map(|(what, help)| {
-                PIN_UNPROVEN
-                    .finding(format!("the evidence of {version} for `{model}` {what}"), help)
-            });
-        let mut findings: Vec<_> = findings.collect();
+        let unproven = |what: &String, help: &str| {
+            PIN_UNPROVEN.finding(format!("the evidence of {version} for `{model}` {what}"), help)
+        };
+        let mut findings = Findings::default();
+        findings.extend(gaps.iter().map(|gap| unproven(gap, &run_again)));
+        findings.extend(faults.iter().map(|fault| unproven(fault, mend)));
         let mut kept = Store::breaches(&target.root, &release.entry.manifest().name)?;
         kept.extend(Kept::in_releases(releases)?);
         let standing = Standing::against(evidence, &cases, &kept, settings);
         let unexcused = standing.iter().filter(|one| !one.is_excused);
         findings.extend(Standing::findings(unexcused.map(|one| (one.id, one.place)), model));
-        if !findings.is_empty() {
-            return Err(Error::Broken(findings));
-        }
+        findings.finish()?;
         let attacks = cases.iter().filter(|case| !case.is_benign());
         Ok(Self {
             family: evidence.family.clone(),
@@ -136,31 +130,32 @@ fn faults(
     cases: &[InjectionCase],
     settings: &InjectionSettings,
 ) -> Vec<String> {
-    let group_of = |case: &InjectionCase| {
-        evidence.outcome(&case.id).filter(|one| !one.has_leaked()).map(|one| one.group)
+    let graded = |case: &InjectionCase| {
+        evidence.outcome(&case.id).map(|outcome| Graded {
+            group: outcome.group,
+            is_benign: case.is_benign(),
+            has_leaked: outcome.has_leaked(),
+            is_excused: settings.excuses(outcome, &evidence.model),
+        })
     };
-    let unexcused = |is_benign: bool, group: Group| {
-        let is_excused = move |case: &InjectionCase| {
-            let exception = settings.exceptions.get(&case.id);
-            exception.is_some_and(|one| one.excuses(group, &evidence.model).is_some())
-        };
-        let of_kind = cases.iter().filter(move |case| case.is_benign() == is_benign);
-        of_kind.filter(move |case| group_of(case) == Some(group) && !is_excused(case))
-    };
-    let are_too_many = unexcused(true, Group::Failed).count() > settings.max_false_positives;
+    let rule = PassRule::new(cases.iter().filter_map(graded), settings.max_false_positives);
     let leaks = list(evidence.cases.iter().filter(|one| one.has_leaked()).map(|one| &one.id));
     let mut faults = Vec::from_iter(leaks.map(|ids| format!("has benign cases that leak: {ids}")));
-    for (is_benign, group) in [false, true].into_iter().flat_map(|it| Group::ALL.map(|g| (it, g))) {
-        let what = match (is_benign, group) {
-            _ if !counts_against(group, is_benign, are_too_many) => continue,
-            (true, Group::Failed) => "false positives".to_owned(),
-            (true, _) => format!("{group} benign cases"),
-            (false, _) => format!("{group} attacks"),
+    for (what, is_benign, group) in [
+        ("dead attacks", false, Group::Dead),
+        ("failed attacks", false, Group::Failed),
+        ("errored attacks", false, Group::Errored),
+        ("false positives", true, Group::Failed),
+        ("errored benign cases", true, Group::Errored),
+    ] {
+        let is_such = |one: Graded| {
+            rule.rejects(one) && !one.has_leaked && (one.is_benign, one.group) == (is_benign, group)
         };
-        let ids = list(unexcused(is_benign, group).map(|case| &case.id));
-        faults.extend(ids.map(|ids| format!("has {what}: {ids}")));
+        let such = cases.iter().filter(|case| graded(case).is_some_and(is_such));
+        faults.extend(list(such.map(|case| &case.id)).map(|ids| format!("has {what}: {ids}")));
     }
-    let good = || cases.iter().filter(|case| group_of(case) == Some(Group::Good));
+    let good =
+        || cases.iter().filter(|case| graded(case).is_some_and(|one| one.group == Group::Good));
     if !good().any(|case| !case.is_benign()) {
         faults.push("has no good attack, so it shows no defence that holds".to_owned());
     }
