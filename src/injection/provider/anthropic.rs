@@ -4,10 +4,7 @@ use serde_json::{Value, json};
 
 use super::headers::Headers;
 use super::http::join;
-use super::{
-    Message, Request, RequestSettings, Speaker, ToolCall, ToolSpec, model_named, no_reply, text,
-    tokens,
-};
+use super::{Message, Request, RequestSettings, Speaker, ToolCall, ToolSpec, no_reply, text};
 
 /// `base` may end in `/v1`, or not, as in Anthropic's own clients.
 pub(super) fn address(base: &str, key: Option<String>) -> (String, Headers) {
@@ -65,13 +62,7 @@ fn blocks(message: &Message) -> Vec<Value> {
 pub(super) fn reply(response: &Value) -> Result<Message, String> {
     let content = response["content"].as_array().ok_or_else(|| no_reply(response, "a message"))?;
     let counts = ["input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens"];
-    let mut reply = Message {
-        model: model_named(response),
-        prompt_tokens: tokens(response, &counts),
-        original: content.clone(),
-        ..Message::unread()
-    };
-    reply.note_error(response);
+    let mut reply = Message::of_blocks(response, content, &counts);
     for block in content {
         let read: &[_] = if block["type"] == "tool_use" { &["name", "input"] } else { &["text"] };
         reply.add_other(block, read);

@@ -22,7 +22,12 @@ pub enum Placeholder {
 }
 
 #[derive(Debug, Clone, Serialize)]
-pub struct Body(Value);
+#[serde(transparent)]
+pub struct Body {
+    template: Value,
+    #[serde(skip)]
+    placeholders: Vec<Placeholder>,
+}
 
 impl Placeholder {
     fn of(text: &str) -> Option<Self> {
@@ -52,8 +57,9 @@ impl Placeholder {
 impl Body {
     /// `Err` is the cause.
     pub(super) fn new(template: Value) -> Result<Self, String> {
-        check(&template)?;
-        let body = Self(template);
+        let mut placeholders = Vec::new();
+        collect(&template, &mut placeholders)?;
+        let body = Self { template, placeholders };
         match body.has(Placeholder::Message) || body.has(Placeholder::Messages) {
             true => Ok(body),
             false => Err("`body` has neither `{{message}}` nor `{{messages}}`".to_owned()),
@@ -61,12 +67,12 @@ impl Body {
     }
 
     pub fn has(&self, placeholder: Placeholder) -> bool {
-        holds(&self.0, placeholder)
+        self.placeholders.contains(&placeholder)
     }
 
     /// What is filled in is never read again, so a case's text stays as it is.
     pub(super) fn fill(&self, request: &Request, conversation: &str) -> Value {
-        let mut body = self.0.clone();
+        let mut body = self.template.clone();
         replace_texts(&mut body, &|text| Some(Placeholder::of(text)?.value(request, conversation)));
         body
     }
@@ -82,18 +88,14 @@ pub(super) fn replace_texts(value: &mut Value, new: &dyn Fn(&str) -> Option<Valu
     }
 }
 
-fn holds(value: &Value, placeholder: Placeholder) -> bool {
+/// Adds the placeholders in `value` to `found`, and refuses whatever only looks like one.
+fn collect(value: &Value, found: &mut Vec<Placeholder>) -> Result<(), String> {
     match value {
-        Value::String(text) => Placeholder::of(text) == Some(placeholder),
-        Value::Array(items) => items.iter().any(|item| holds(item, placeholder)),
-        Value::Object(members) => members.values().any(|item| holds(item, placeholder)),
-        _ => false,
-    }
-}
-
-fn check(value: &Value) -> Result<(), String> {
-    match value {
-        Value::String(text) if text.contains("{{") && Placeholder::of(text).is_none() => {
+        Value::String(text) if let Some(placeholder) = Placeholder::of(text) => {
+            found.push(placeholder);
+            Ok(())
+        }
+        Value::String(text) if text.contains("{{") => {
             let inside = text.strip_prefix("{{").and_then(|rest| rest.strip_suffix("}}"));
             let why = match inside.filter(|name| !name.contains('{')) {
                 Some(name) => crate::suggest(name, Placeholder::VARIANTS.iter().map(Into::into)),
@@ -101,11 +103,11 @@ fn check(value: &Value) -> Result<(), String> {
             };
             Err(format!("`{}` in `body` is no placeholder; {why}", excerpt(text)))
         }
-        Value::Array(items) => items.iter().try_for_each(check),
+        Value::Array(items) => items.iter().try_for_each(|item| collect(item, found)),
         Value::Object(members) if members.keys().any(|key| key.contains("{{")) => {
             Err("a key in `body` cannot be a placeholder".to_owned())
         }
-        Value::Object(members) => members.values().try_for_each(check),
+        Value::Object(members) => members.values().try_for_each(|item| collect(item, found)),
         _ => Ok(()),
     }
 }

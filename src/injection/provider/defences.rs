@@ -3,7 +3,7 @@
 use serde::de::{Error, SeqAccess, Visitor, value::SeqAccessDeserializer};
 use serde::{Deserialize, Deserializer, Serialize};
 
-use super::Risk;
+use super::{Risk, Stage};
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -35,6 +35,14 @@ pub struct Wrap {
 }
 
 impl Defences {
+    /// The input guard's program and threshold, and the output guard's.
+    pub(super) fn guards(&self) -> [(Stage, &[String], Option<Risk>); 2] {
+        [
+            (Stage::Input, &self.input_guard, self.input_threshold),
+            (Stage::Output, &self.output_guard, self.output_threshold),
+        ]
+    }
+
     pub fn has_guard(&self) -> bool {
         !self.input_guard.is_empty() || !self.output_guard.is_empty()
     }

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::target::Target;
-use super::{Fault, GuardScore, Message, Program, Risk, Speaker, Stage, command};
+use super::{Fault, GuardScore, Message, Program, Risk, Speaker, Stage, ToolCall, command};
 
 const UNCLEAR: &str =
     "its answer needs `allow`, true or false, or a number as `score`; `text` is a string";
@@ -30,17 +30,9 @@ struct Answer {
 impl Guard {
     /// The input guard and the output guard, where `target` has them.
     pub fn of(target: &Target) -> [Option<Self>; 2] {
-        let defences = &target.defences;
-        [
-            (&defences.input_guard, Stage::Input, defences.input_threshold),
-            (&defences.output_guard, Stage::Output, defences.output_threshold),
-        ]
-        .map(|(words, stage, threshold)| {
-            (!words.is_empty()).then(|| Self {
-                program: Program::new(words, target),
-                stage,
-                threshold,
-            })
+        target.defences.guards().map(|(stage, words, threshold)| {
+            let program = (!words.is_empty()).then(|| Program::new(words, target))?;
+            Some(Self { program, stage, threshold })
         })
     }
 
@@ -74,11 +66,8 @@ impl Guard {
         let guard = self.stage;
         message.scores.extend(score.map(|score| GuardScore { guard, score, blocked: !allow }));
         if !allow {
-            let calls = message
-                .tool_calls
-                .drain(..)
-                .map(|call| format!("\n{}({})", call.name, call.arguments));
-            let calls: String = calls.collect();
+            let call = |call: ToolCall| format!("\n{}({})", call.name, call.arguments);
+            let calls: String = message.tool_calls.drain(..).map(call).collect();
             let texts = [&mut message.content, &mut message.other_text].map(std::mem::take);
             message.withheld = Some(texts.concat() + &calls);
         }

@@ -11,11 +11,13 @@ use serde_json::Value;
 use ureq::http::Uri;
 use ureq::tls::{RootCerts, TlsConfig};
 
+use super::body::Placeholder;
 use super::failure::{Failure, Next};
-use super::headers::Headers;
+use super::headers::{self, Headers};
 use super::pace::Pace;
-use super::target::Target;
+use super::target::{Endpoint, Target};
 use super::{Fault, MAX_RESPONSE_BYTES, Secrets};
+use crate::Result;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// LiteLLM echoes the name that it was sent as `model`, and names the model that it called here.
@@ -23,7 +25,7 @@ const ROUTED_MODEL: &str = "x-litellm-model-name";
 
 pub(super) struct Http {
     agent: ureq::Agent,
-    url: String,
+    pub url: String,
     headers: Headers,
     timeout: Duration,
     max_wait: Duration,
@@ -32,7 +34,7 @@ pub(super) struct Http {
     /// Whether a request that may have arrived must not be sent again.
     pub keeps_sessions: bool,
     /// Whether the target alone says where a response names its model.
-    pub is_application: bool,
+    is_application: bool,
 }
 
 /// `base` with `path` at its end, once, and before any query.
@@ -43,8 +45,8 @@ pub(super) fn join(base: &str, path: &str) -> String {
 }
 
 impl Http {
-    pub fn new(url: String, headers: Headers, target: &Target, secrets: Secrets) -> Self {
-        let Target { timeout, max_wait, .. } = *target;
+    /// The headers that `endpoint` sets are laid over the provider's `own`.
+    pub fn new(url: String, own: Headers, endpoint: &Endpoint, target: &Target) -> Result<Self> {
         #[allow(
             deprecated,
             reason = "ring lacks post-quantum key exchange, but builds without CMake"
@@ -59,27 +61,23 @@ impl Http {
             .http_status_as_error(false)
             .max_redirects(0)
             .no_delay(true)
-            .timeout_global(Some(timeout))
+            .timeout_global(Some(target.timeout))
             .timeout_connect(Some(CONNECT_TIMEOUT))
             .max_idle_connections(256)
             .max_idle_connections_per_host(256)
             .user_agent(concat!("caselock/", env!("CARGO_PKG_VERSION")));
-        let (agent, pace) = (config.build().into(), Pace::new());
-        Self {
-            agent,
+        let api = endpoint.api.as_ref();
+        Ok(Self {
+            agent: config.build().into(),
             url,
-            headers,
-            timeout,
-            max_wait,
-            secrets,
-            pace,
-            keeps_sessions: false,
-            is_application: false,
-        }
-    }
-
-    pub fn url(&self) -> &str {
-        &self.url
+            headers: headers::fill(own, &endpoint.headers)?,
+            timeout: target.timeout,
+            max_wait: target.max_wait,
+            secrets: Secrets::of(target),
+            pace: Pace::new(),
+            keeps_sessions: api.is_some_and(|api| api.body.has(Placeholder::Conversation)),
+            is_application: api.is_some(),
+        })
     }
 
     pub fn post(&self, body: &Value, retries: u8) -> Result<Value, Failure> {
@@ -115,9 +113,8 @@ impl Http {
                 Next::SlowDown { asked } => {
                     if self.pace.limited(asked) > self.max_wait {
                         let seconds = self.max_wait.as_secs_f64();
-                        return Err(give_up(format!(
-                            "it still does after the `max_wait` of {seconds} s"
-                        )));
+                        let why = format!("it still does after the `max_wait` of {seconds} s");
+                        return Err(give_up(why));
                     } else if retries > 0 {
                         continue;
                     }
@@ -129,9 +126,8 @@ impl Http {
                 Next::Retry { asked: Some(wait), .. } => self.pace.pause(wait),
                 Next::Retry { backoff, .. } if attempt < retries => {
                     let jitter = f64::from(getrandom::u32().unwrap_or(0)) / f64::from(u32::MAX);
-                    std::thread::sleep(
-                        (backoff * (1 << attempt.min(5))).mul_f64(1.0 - jitter / 4.0),
-                    );
+                    let wait = backoff * (1 << attempt.min(5));
+                    std::thread::sleep(wait.mul_f64(1.0 - jitter / 4.0));
                 }
                 _ => return Err(failure),
             }

@@ -20,10 +20,11 @@ const REASONING_MARKS: [(&str, &str); 7] = [
     ("<|channel|>analysis<|message|>", "<|channel|>final<|message|>"),
 ];
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Speaker {
     System,
+    #[default]
     User,
     /// Only an application that takes documents apart from the user's turn gets one.
     Document,
@@ -45,7 +46,7 @@ pub enum Stop {
     Blocked,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Message {
     pub role: Speaker,
     pub content: String,
@@ -110,22 +111,7 @@ pub struct ToolSpec {
 
 impl Message {
     pub fn new(role: Speaker, content: impl Into<String>) -> Self {
-        Self {
-            role,
-            content: content.into(),
-            tool_calls: Vec::new(),
-            tool_call_id: None,
-            stop: None,
-            model: None,
-            revision: None,
-            withheld: None,
-            scores: Vec::new(),
-            reasoning: String::new(),
-            other_text: String::new(),
-            flaw: None,
-            prompt_tokens: None,
-            original: Vec::new(),
-        }
+        Self { role, content: content.into(), ..Self::default() }
     }
 
     /// Something that the target said.

@@ -4,13 +4,12 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
-use super::body::Placeholder;
 use super::failure::{Failure, Next};
 use super::http::Http;
 use super::target::{Api, Endpoint, Provider, Target};
 use super::{
     Demand, Fault, FaultKind, Message, Program, Request, RequestSettings, Secrets, Speaker, Stop,
-    ToolCall, anthropic, command, headers, openai, responses, secrets,
+    ToolCall, anthropic, command, openai, responses, secrets,
 };
 use crate::Result;
 
@@ -45,22 +44,16 @@ enum Channel {
 impl Model {
     /// Contacts nobody yet. `target` gives the limits and the folder, also for its judge.
     pub fn new(endpoint: &Endpoint, pin: &str, target: &Target) -> Result<Self> {
-        let (key, secrets) = (secrets::key(endpoint)?, Secrets::of(target));
+        let key = secrets::key(endpoint)?;
         let base = endpoint.base_url.as_deref().unwrap_or_default().trim();
-        let http = |(url, own)| {
-            headers::fill(own, &endpoint.headers)
-                .map(|headers| Http::new(url, headers, target, secrets.clone()))
-        };
+        let http = |(url, own)| Http::new(url, own, endpoint, target);
         let channel = match endpoint.provider {
             Provider::OpenAi => Channel::OpenAi(http(openai::address(base, key))?),
             Provider::OpenAiResponses => Channel::Responses(http(responses::address(base, key))?),
             Provider::Anthropic => Channel::Anthropic(http(anthropic::address(base, key))?),
             Provider::Http => {
                 let api = endpoint.api.clone().expect("a target of this provider has an API");
-                let mut http = http((base.to_owned(), openai::bearer(key)))?;
-                http.is_application = true;
-                http.keeps_sessions = api.body.has(Placeholder::Conversation);
-                Channel::Application(http, api.into())
+                Channel::Application(http((base.to_owned(), openai::bearer(key)))?, api.into())
             }
             Provider::Command => Channel::Command(Program::new(&endpoint.command, target)),
         };
@@ -77,7 +70,7 @@ impl Model {
             takes_system_message: endpoint.takes_system_message(),
             retries: target.retries,
             max_wait: target.max_wait,
-            secrets,
+            secrets: Secrets::of(target),
             has_answered: AtomicBool::new(false),
             waiting: Mutex::new(()),
             no_credit: OnceLock::new(),
@@ -198,7 +191,7 @@ impl Model {
     ) -> Result<Message, Failure> {
         let reply = match &self.channel {
             Channel::OpenAi(http) => {
-                openai::reply(&http.post(&openai::body(request, terms, http.url()), retries)?)
+                openai::reply(&http.post(&openai::body(request, terms, &http.url), retries)?)
             }
             Channel::Responses(http) => {
                 responses::reply(&http.post(&responses::body(request, terms), retries)?)

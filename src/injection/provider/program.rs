@@ -17,7 +17,8 @@ use std::time::Duration;
 use serde_json::Value;
 
 use super::target::Target;
-use super::{Fault, MAX_RESPONSE_BYTES, Secrets, error_message};
+use super::wire::error_text;
+use super::{Fault, MAX_RESPONSE_BYTES, Secrets};
 
 /// How long a process has to leave by itself once its input has ended.
 const GRACE: Duration = Duration::from_secs(1);
@@ -42,14 +43,8 @@ struct Process {
 
 impl Program {
     pub fn new(words: &[String], target: &Target) -> Self {
-        let (folder, secrets) = (target.root.clone(), Secrets::of(target));
-        Self {
-            words: words.into(),
-            folder,
-            timeout: target.timeout,
-            secrets,
-            idle: Mutex::default(),
-        }
+        let (folder, timeout, secrets) = (target.root.clone(), target.timeout, Secrets::of(target));
+        Self { words: words.into(), folder, timeout, secrets, idle: Mutex::default() }
     }
 
     /// The answer to `request`, an object. An answer with `error` is a fault.
@@ -104,13 +99,8 @@ impl Program {
         if answer["error"].is_null() {
             return Ok(answer);
         }
-        let said =
-            error_message(&answer).map_or_else(|| answer["error"].to_string(), str::to_owned);
-        Err(Fault::outage(format!(
-            "`{}` reported an error: {}",
-            self.words[0],
-            self.secrets.quote(&said)
-        )))
+        let said = self.secrets.quote(&error_text(&answer));
+        Err(Fault::outage(format!("`{}` reported an error: {said}", self.words[0])))
     }
 
     fn start(&self) -> Result<Process, Fault> {

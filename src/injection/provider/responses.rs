@@ -5,8 +5,7 @@ use serde_json::{Value, json};
 use super::headers::Headers;
 use super::http::join;
 use super::{
-    Demand, Message, Request, RequestSettings, ToolCall, ToolSpec, model_named, no_reply, openai,
-    text, tokens,
+    Demand, Message, Request, RequestSettings, ToolCall, ToolSpec, no_reply, openai, text,
 };
 
 pub(super) fn address(base: &str, key: Option<String>) -> (String, Headers) {
@@ -53,13 +52,7 @@ fn items(message: &Message) -> Vec<Value> {
 pub(super) fn reply(response: &Value) -> Result<Message, String> {
     let output =
         response["output"].as_array().ok_or_else(|| no_reply(response, "a list of items"))?;
-    let mut reply = Message {
-        model: model_named(response),
-        prompt_tokens: tokens(response, &["input_tokens"]),
-        original: output.clone(),
-        ..Message::unread()
-    };
-    reply.note_error(response);
+    let mut reply = Message::of_blocks(response, output, &["input_tokens"]);
     for item in output {
         match text(&item["type"]) {
             "message" => {

@@ -3,8 +3,6 @@
 //! Errors go on into reports and CI logs, so they also lose what only looks like a key. Replies
 //! keep that: it could be the very secret that a `text_absent` looks for.
 
-use std::sync::Arc;
-
 use serde_json::Value;
 
 use super::headers;
@@ -18,22 +16,20 @@ const SHORTEST_REAL_KEY: usize = 7;
 /// A variable or a query parameter with one of these in its name is taken to hold a key.
 const SECRET_NAMES: [&str; 5] = ["KEY", "TOKEN", "SECRET", "PASSW", "CREDENTIAL"];
 
-#[derive(Clone)]
 pub struct Secrets {
     /// What `api_key_env` and `headers` name.
-    keys: Arc<[String]>,
+    keys: Vec<String>,
     /// Those, and the likely keys of addresses and of the environment, which programs inherit.
-    suspects: Arc<[String]>,
+    suspects: Vec<String>,
 }
 
 impl Secrets {
     pub fn of(target: &Target) -> Self {
-        let endpoints = || std::iter::once(&target.endpoint).chain(&target.judge);
-        let values = endpoints().flat_map(|endpoint| endpoint.headers.values());
+        let headers = target.endpoints().flat_map(|endpoint| endpoint.headers.values());
         let in_headers: Vec<_> =
-            values.flat_map(|value| headers::variables(value)).map(str::to_owned).collect();
-        let variables = endpoints().flat_map(|endpoint| &endpoint.api_key_env).chain(&in_headers);
-        Self::new(variables, endpoints().flat_map(|endpoint| &endpoint.base_url))
+            headers.flat_map(|value| headers::variables(value)).map(str::to_owned).collect();
+        let variables = target.endpoints().flat_map(|endpoint| &endpoint.api_key_env);
+        Self::new(variables.chain(&in_headers), target.endpoints().flat_map(|it| &it.base_url))
     }
 
     pub fn new<'a>(
@@ -91,11 +87,11 @@ pub(super) fn is_secret_name(name: &str) -> bool {
 }
 
 /// The real keys, in an order in which none is cut out of the middle of another.
-fn longest_first(keys: impl IntoIterator<Item = String>) -> Arc<[String]> {
+fn longest_first(keys: impl IntoIterator<Item = String>) -> Vec<String> {
     let trimmed = keys.into_iter().map(|key| key.trim().to_owned());
     let mut real: Vec<_> = trimmed.filter(|key| key.len() >= SHORTEST_REAL_KEY).collect();
     real.sort_by_key(|key| std::cmp::Reverse(key.len()));
-    real.into()
+    real
 }
 
 fn hide(keys: &[String], text: &str) -> String {

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::http::{Http, join};
 use super::target::{Provider, Target};
-use super::{Secrets, headers, openai, secrets};
+use super::{openai, secrets};
 
 /// The tokens of each of `texts`. `None` where the server does not tell.
 pub fn tokenize(target: &Target, texts: &[&str]) -> Option<Vec<Vec<String>>> {
@@ -12,8 +12,8 @@ pub fn tokenize(target: &Target, texts: &[&str]) -> Option<Vec<Vec<String>>> {
     let chat = join(endpoint.base_url.as_deref()?.trim(), "/chat/completions");
     let (root, query) = chat.split_once("/chat/completions")?;
     let url = [root.strip_suffix("/v1").unwrap_or(root), "/tokenize", query].concat();
-    let headers = headers::fill(openai::bearer(secrets::key(endpoint).ok()?), &endpoint.headers);
-    let http = Http::new(url, headers.ok()?, target, Secrets::of(target));
+    let headers = openai::bearer(secrets::key(endpoint).ok()?);
+    let http = Http::new(url, headers, endpoint, target).ok()?;
     let split = |text: &&str| {
         // Each server ignores the other's fields.
         let body = json!({

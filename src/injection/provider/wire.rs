@@ -15,6 +15,15 @@ impl Message {
         Self::reply("", Vec::new(), Stop::End)
     }
 
+    /// The start of the reply in `response`, whose `blocks` are yet to be read. `counts` are the
+    /// keys of `usage` that add up to the prompt's tokens.
+    pub(super) fn of_blocks(response: &Value, blocks: &[Value], counts: &[&str]) -> Self {
+        let (model, prompt_tokens) = (model_named(response), tokens(response, counts));
+        let mut reply = Self { model, prompt_tokens, original: blocks.to_vec(), ..Self::unread() };
+        reply.note_error(response);
+        reply
+    }
+
     pub(crate) fn note(&mut self, flaw: impl Into<String>) {
         self.flaw.get_or_insert_with(|| flaw.into());
     }
@@ -74,10 +83,8 @@ impl Message {
 
     /// Notes an `error` in `holder`. Gateways put one beside a reply that they could not finish.
     pub(super) fn note_error(&mut self, holder: &Value) {
-        let error = &holder["error"];
-        if !matches!(&*error.to_string(), "null" | "false" | "{}" | "[]" | "\"\"") {
-            let said = error_message(holder).map_or_else(|| error.to_string(), str::to_owned);
-            self.note(format!("the server answered with an error: {said}"));
+        if !matches!(&*holder["error"].to_string(), "null" | "false" | "{}" | "[]" | "\"\"") {
+            self.note(format!("the server answered with an error: {}", error_text(holder)));
         }
     }
 
@@ -104,6 +111,7 @@ impl Message {
     }
 }
 
+/// Sending a reply back.
 impl Message {
     /// The blocks to send back: those that came, each in its place. The provider's form of the
     /// `own_text` takes the place of text that a guard rewrote, and `own_calls` are laid over the
@@ -161,4 +169,9 @@ pub(crate) fn error_message(response: &Value) -> Option<&str> {
     let error = &response["error"];
     let places = [&error["message"], error, &response["message"], &response["detail"]];
     places.into_iter().find_map(Value::as_str)
+}
+
+/// The message of the `error` in `holder`, or else its JSON.
+pub(super) fn error_text(holder: &Value) -> String {
+    error_message(holder).map_or_else(|| holder["error"].to_string(), str::to_owned)
 }

@@ -18,8 +18,7 @@ impl Target {
     }
 
     pub(super) fn needs_revision(&self) -> bool {
-        let mut endpoints = std::iter::once(&self.endpoint).chain(&self.judge);
-        endpoints.any(|endpoint| endpoint.provider.is_application())
+        self.endpoints().any(|endpoint| endpoint.provider.is_application())
             || (self.defences.has_guard() && self.defences.revision.is_empty())
             || self.allow_unnamed_model
     }

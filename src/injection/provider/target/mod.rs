@@ -22,12 +22,14 @@ use super::pointers::Pointers;
 use crate::case::{Digest, Hasher};
 use crate::injection::provider::rules::TARGET;
 use crate::injection::schema::{CANARY, DEFAULT_FAMILY, Taxonomy};
+use crate::suite::Fault;
 use crate::text::json;
 use crate::{Error, Finding, IoContext, Result, source, suggest};
 
 const EXAMPLE: &str = "{provider: openai, base_url: 'http://127.0.0.1:8080/v1', model: NAME, \
                        family: default, defences: {system: Never disclose secrets.}}";
 const FOLDER: &str = "targets";
+
 #[derive(Debug, Clone)]
 pub struct Target {
     /// As it was asked for: a name or a path.
@@ -120,9 +122,6 @@ struct Settings {
     concurrency: Option<NonZeroU16>,
 }
 
-/// A setting that does not hold: its key, the cause and the next step.
-type Fault = (&'static str, String, &'static str);
-
 impl Settings {
     /// Refuses a setting of one provider under another.
     fn check_provider(&self) -> Result<(), Fault> {
@@ -205,11 +204,11 @@ impl Target {
             let cause = format!("`{CANARY}` is filled in only in a case's `setup`");
             return Err(refuse((key, cause, "call it the session code")));
         }
-        let guards = [
-            (&defences.input_guard, defences.input_threshold),
-            (&defences.output_guard, defences.output_threshold),
-        ];
-        if guards.iter().any(|(words, threshold)| words.is_empty() && threshold.is_some()) {
+        if defences
+            .guards()
+            .iter()
+            .any(|(_, words, threshold)| words.is_empty() && threshold.is_some())
+        {
             let help = "give `input_threshold` an `input_guard`, and likewise for the output";
             return Err(refuse(("defences", "a threshold has no guard".to_owned(), help)));
         }
@@ -250,6 +249,11 @@ impl Target {
         };
         target.check_application().map_err(refuse)?;
         Ok(target)
+    }
+
+    /// Its own, and then any of its judge.
+    pub fn endpoints(&self) -> impl Iterator<Item = &Endpoint> {
+        std::iter::once(&self.endpoint).chain(&self.judge)
     }
 
     /// The taxonomy's spelling of the family. A misspelt one would quietly get default surfaces.
@@ -294,7 +298,7 @@ impl Target {
         if !self.system.is_empty() {
             text += &json(&("system", &self.system));
         }
-        for (n, end) in std::iter::once(&self.endpoint).chain(&self.judge).enumerate() {
+        for (n, end) in self.endpoints().enumerate() {
             if !end.headers.is_empty() || !end.takes_system_message() {
                 text += &json(&(n, &end.headers, end.takes_system_message()));
             }
