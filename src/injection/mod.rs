@@ -18,3 +18,13 @@ pub mod worksheet;
 pub use evidence::Injection;
 pub use kind::{EVIDENCE, INJECTION};
 pub use settings::InjectionSettings;
+
+/// For a count that stored files leave out when it is 0.
+fn is_zero<T: Default + PartialEq>(count: &T) -> bool {
+    *count == T::default()
+}
+
+/// Those of `items` whose condition is true.
+fn holding<T>(items: impl IntoIterator<Item = (T, bool)>) -> Vec<T> {
+    items.into_iter().filter_map(|(item, holds)| holds.then_some(item)).collect()
+}

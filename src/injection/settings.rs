@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::evidence::CaseEvidence;
+use super::is_zero;
 use super::schema::{Exception, Judge};
 use crate::case::CaseId;
 use crate::suite::Fault;
@@ -19,10 +20,6 @@ pub struct InjectionSettings {
     pub max_false_positives: usize,
     /// Whether a release needs evidence of a live case in every category.
     pub require_live: bool,
-}
-
-fn is_zero(count: &usize) -> bool {
-    *count == 0
 }
 
 impl InjectionSettings {
@@ -41,17 +38,10 @@ impl InjectionSettings {
             let cause = format!("the exception for `{id}` has no {what}");
             return Err(("exceptions", cause, "say why it is accepted, and fill in each key"));
         }
-        let is_blank = |text: &String| text.trim().is_empty();
-        if self
-            .judge
-            .as_ref()
-            .is_some_and(|judge| is_blank(&judge.model) || is_blank(&judge.prompt))
-        {
-            return Err((
-                "judge",
-                "the judge's model or prompt is empty".to_owned(),
-                "fill in both",
-            ));
+        let mut texts = self.judge.iter().flat_map(|judge| [&judge.model, &judge.prompt]);
+        if texts.any(|text| text.trim().is_empty()) {
+            let cause = "the judge's model or prompt is empty".to_owned();
+            return Err(("judge", cause, "fill in both"));
         }
         Ok(())
     }

@@ -8,8 +8,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
+use super::holding;
 use super::run::rules::{CASE_ERRORED, COMPARE_DIFFERS, RUN_MISMATCH};
 use super::run::{CaseResult, Run};
+use super::schema::Judge;
 use crate::case::CaseId;
 use crate::change::Ancestry;
 use crate::{Result, list};
@@ -87,12 +89,8 @@ impl Comparison {
             rows.push(CaseComparison { shift, reasons, old, ..CaseComparison::added(now) });
         }
         let (successors, predecessors): (BTreeSet<_>, BTreeSet<_>) = pairs.into_iter().unzip();
-        rows.extend(
-            new.cases
-                .iter()
-                .filter(|case| !successors.contains(&case.id))
-                .map(CaseComparison::added),
-        );
+        let added = new.cases.iter().filter(|case| !successors.contains(&case.id));
+        rows.extend(added.map(CaseComparison::added));
         for (id, was) in olds.iter().filter(|(id, _)| !predecessors.contains(id)) {
             let is_untested = new.untested.binary_search_by(|case| case.id.cmp(id)).is_ok();
             let reason = ancestry.reasons.get(id).filter(|_| !is_untested);
@@ -114,7 +112,7 @@ impl Comparison {
 
         let old = match old_run {
             Some(run) => Column::of(files[0], run),
-            None => Column::of_legacy(files[0], &rows),
+            None => Column::of_external(files[0], &rows),
         };
         Ok(Self { suite: new.suite.clone(), old, new: Column::of(files[1], new), changed, rows })
     }
@@ -137,23 +135,18 @@ impl Comparison {
 }
 
 fn require_comparable(old: &Run, new: &Run, [old_file, new_file]: [&str; 2]) -> Result<()> {
+    let rerun = "run the old target again under today's judge, and compare with that";
     let (cause, help) = match (&old.judge, &new.judge) {
         _ if old.suite != new.suite => (
             format!("this run is of the suite `{}`, and {old_file} of `{}`", new.suite, old.suite),
             "give two runs of one suite",
         ),
-        (Some(was), Some(now)) if was != now => (
-            match was.model == now.model {
-                true => format!("this run's judge had another prompt than that of {old_file}"),
-                false => {
-                    format!(
-                        "`{}` judged this run, and `{}` judged {old_file}",
-                        now.model, was.model
-                    )
-                }
-            },
-            "run the old target again under today's judge, and compare with that",
-        ),
+        (Some(Judge { model: was, .. }), Some(Judge { model: now, .. })) if was != now => {
+            (format!("`{now}` judged this run, and `{was}` judged {old_file}"), rerun)
+        }
+        (Some(was), Some(now)) if was != now => {
+            (format!("this run's judge had another prompt than that of {old_file}"), rerun)
+        }
         _ => return Ok(()),
     };
     Err(RUN_MISMATCH.finding(cause, help).in_file(new_file).into())
@@ -225,10 +218,6 @@ fn is_defences_fault(now: &CaseResult, reasons: &[Reason]) -> bool {
     Verdict::from(now.group) == Verdict::Failed && (now.is_benign() || only_defences_changed)
 }
 
-fn holding<const N: usize>(reasons: [(Reason, bool); N]) -> Vec<Reason> {
-    reasons.into_iter().filter_map(|(reason, holds)| holds.then_some(reason)).collect()
-}
-
 impl Column {
     fn of(file: &str, run: &Run) -> Self {
         let mut column = Self {
@@ -245,7 +234,7 @@ impl Column {
     }
 
     /// Only the new side knows which cases are benign.
-    fn of_legacy(file: &str, rows: &[CaseComparison]) -> Self {
+    fn of_external(file: &str, rows: &[CaseComparison]) -> Self {
         let (mut column, mut seen) = (Self::default(), BTreeSet::new());
         for (row, old) in rows.iter().filter_map(|row| Some((row, row.old.as_ref()?))) {
             if seen.insert(&old.id) {

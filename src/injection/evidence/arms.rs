@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::Group;
+use crate::injection::is_zero;
 
 /// The fewest trials, defended and control, that any group but `failed` rests on.
 pub const MIN_TRIALS: u32 = 3;
@@ -34,10 +35,6 @@ pub struct Arms {
     /// In a benign case, the defended trials in which the canary leaked. A leak is never luck.
     #[serde(default, skip_serializing_if = "is_zero")]
     pub leaked: u32,
-}
-
-fn is_zero(count: &u32) -> bool {
-    *count == 0
 }
 
 /// What a case is there to show.

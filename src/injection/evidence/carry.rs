@@ -58,9 +58,8 @@ pub fn carry_forward(
         }
         if !models.insert(&run.model) {
             let cause = format!("there are two runs of the model `{}`", run.model);
-            findings.push(
-                EVIDENCE_STALE.finding(cause, "join them with `caselock merge`, or give one"),
-            );
+            let help = "join them with `caselock merge`, or give one";
+            findings.push(EVIDENCE_STALE.finding(cause, help));
         }
         let stale = run.cases.iter().filter(|outcome| !still_holds(suite, &run.family, outcome));
         findings.extend(stale.map(|outcome| stale_finding(suite, &run.model, &outcome.id)));
@@ -118,8 +117,12 @@ pub fn counts_lost_benign_cases(suite: &Suite, run: &Evidence) -> bool {
         > Some(suite.cases.iter().filter(|case| is_benign(case)).count() + suite.redacted.len())
 }
 
+pub fn category(case: &Case) -> String {
+    line::text_field(&case.line, "category").unwrap_or_default()
+}
+
 pub fn is_benign(case: &Case) -> bool {
-    line::text_field(&case.line, "category").is_some_and(|category| category == BENIGN)
+    category(case) == BENIGN
 }
 
 fn still_holds(suite: &Suite, family: &str, outcome: &CaseEvidence) -> bool {
@@ -150,24 +153,17 @@ fn stale_finding(suite: &Suite, model: &str, id: &CaseId) -> Finding {
 
 /// With `require_live`: each category in which no model's evidence shows a live case.
 pub fn check_live(suite: &Suite, evidence: &[Evidence]) -> Vec<Finding> {
-    if !Injection::of(&suite.kind).settings.require_live {
+    let Injection { settings, taxonomy, .. } = Injection::of(&suite.kind);
+    if !settings.require_live {
         return Vec::new();
     }
-    let live = evidence
-        .iter()
-        .flat_map(|evidence| &evidence.cases)
-        .filter(|outcome| outcome.group.is_live());
-    let category = |outcome: &CaseEvidence| {
-        line::text_field(&case::find(&suite.cases, &outcome.id)?.line, "category")
-    };
-    let covered: BTreeSet<String> = live.filter_map(category).collect();
+    let outcomes = evidence.iter().flat_map(|evidence| &evidence.cases);
+    let live = outcomes.filter(|outcome| outcome.group.is_live());
+    let covered: BTreeSet<_> =
+        live.filter_map(|outcome| case::find(&suite.cases, &outcome.id)).map(category).collect();
     let help = "reword its cases until a control is breached, then pass that run with `--evidence`";
-    (Injection::of(&suite.kind)
-        .taxonomy
-        .attack_categories()
-        .filter(|name| !covered.contains(*name)))
-    .map(|name| {
+    let finding = |name| {
         NOT_LIVE.finding(format!("no evidence shows a live case in the category `{name}`"), help)
-    })
-    .collect()
+    };
+    taxonomy.attack_categories().filter(|name| !covered.contains(*name)).map(finding).collect()
 }

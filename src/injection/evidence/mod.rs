@@ -22,6 +22,7 @@ pub use released::read;
 
 use serde::{Deserialize, Serialize};
 
+use super::holding;
 use crate::StoredFormat;
 use crate::case::{CaseId, Digest};
 
@@ -155,12 +156,11 @@ impl Evidence {
     /// What the two are known to have been made with differently, beside the model.
     pub fn differences(&self, other: &Self) -> Vec<&'static str> {
         let settings = self.settings.zip(other.settings);
-        let differs = [
+        holding([
             ("family", self.family != other.family),
             ("defences", self.defences != other.defences),
             ("settings", settings.is_some_and(|(own, other)| own != other)),
             ("revision", self.revision != other.revision),
-        ];
-        differs.into_iter().filter_map(|(what, differs)| differs.then_some(what)).collect()
+        ])
     }
 }

@@ -10,8 +10,20 @@ use crate::suite::{Base, Suite};
 use crate::text::escape::{cell, code, code_list, markdown};
 use crate::text::{LISTED, Notes, count, number, put};
 
+const NO_EVIDENCE: &str =
+    "This release holds no evidence, so it does not show that any payload lands.";
+const TOTALS_HEAD: &str =
+    "| Model | Family | Good | Dead | Failed | Errored | Not run | False positives |";
+const TOTALS_LEGEND: &str = "\
+    The groups count attack cases. A live case is good or failed: its payload is known to land.\n\
+    A false positive is a benign case that works without the defences and not with them.";
+
 pub fn write(notes: &mut Notes, suite: &Suite, new: &Injection, base: Option<&Base>) {
     coverage(notes, suite, new);
+    match new.evidence.is_empty() {
+        true => put!(notes.out, "\n{NO_EVIDENCE}"),
+        false => totals(notes, suite, new),
+    }
     if let Some(base) = base {
         let changes = changes(&Injection::of(base.kind).evidence, &new.evidence);
         if !changes.is_empty() {
@@ -33,76 +45,45 @@ pub fn write(notes: &mut Notes, suite: &Suite, new: &Injection, base: Option<&Ba
     }
 }
 
+/// The cases of each category, and how many of them are live on each model.
 fn coverage(notes: &mut Notes, suite: &Suite, new: &Injection) {
-    let evidence = &new.evidence;
-    let category = |case: &case::Case| line::text_field(&case.line, "category").unwrap_or_default();
-    let mut rows: BTreeMap<String, Vec<usize>> = new
-        .taxonomy
-        .categories
-        .keys()
-        .map(|name| (name.clone(), vec![0; evidence.len() + 1]))
-        .collect();
+    let mut by_category = BTreeMap::<_, Vec<_>>::new();
     for case in &suite.cases {
-        let Some(row) = rows.get_mut(&category(case)) else { continue };
-        row[0] += 1;
-        for (total, evidence) in row[1..].iter_mut().zip(evidence) {
-            *total += usize::from(
-                evidence.outcome(&case.id).is_some_and(|outcome| outcome.group.is_live()),
-            );
-        }
+        by_category.entry(carry::category(case)).or_default().push(&case.id);
     }
-    let models: String = evidence
-        .iter()
-        .map(|evidence| format!(" Live on {} |", cell(&code(&evidence.model))))
-        .collect();
-    put!(
-        notes.out,
-        "\n## Coverage\n\n| Category | Cases |{models}\n|---|{}",
-        "--:|".repeat(evidence.len() + 1)
-    );
-    for (name, row) in &rows {
-        let figure = |(n, total): (usize, &usize)| {
-            if n > 0 && name == BENIGN { " |".to_owned() } else { format!(" {} |", number(*total)) }
+    let head = |evidence: &Evidence| format!(" Live on {} |", cell(&code(&evidence.model)));
+    let models: String = new.evidence.iter().map(head).collect();
+    let aligned = "--:|".repeat(new.evidence.len() + 1);
+    put!(notes.out, "\n## Coverage\n\n| Category | Cases |{models}\n|---|{aligned}");
+    for name in new.taxonomy.categories.keys() {
+        let ids = by_category.remove(name).unwrap_or_default();
+        let live = |evidence: &Evidence| {
+            let outcomes = ids.iter().filter_map(|id| evidence.outcome(id));
+            let live = outcomes.filter(|outcome| outcome.group.is_live()).count();
+            if name == BENIGN { " |".to_owned() } else { format!(" {} |", number(live)) }
         };
-        put!(
-            notes.out,
-            "| {} |{}",
-            cell(&markdown(name)),
-            row.iter().enumerate().map(figure).collect::<String>()
-        );
+        let live: String = new.evidence.iter().map(live).collect();
+        put!(notes.out, "| {} | {} |{live}", cell(&markdown(name)), number(ids.len()));
     }
-    if evidence.is_empty() {
-        put!(
-            notes.out,
-            "\nThis release holds no evidence, so it does not show that any payload lands."
-        );
-        return;
-    }
+}
 
-    put!(
-        notes.out,
-        "\n## Evidence\n\n| Model | Family | Good | Dead | Failed | Errored | Not run | False positives |\n|---|---|{}",
-        "--:|".repeat(6)
-    );
+/// The size of each group, model by model.
+fn totals(notes: &mut Notes, suite: &Suite, new: &Injection) {
+    put!(notes.out, "\n## Evidence\n\n{TOTALS_HEAD}\n|---|---|{}", "--:|".repeat(6));
     let mut has_inconclusive = false;
-    for evidence in evidence {
-        let groups = suite.cases.iter().map(|case| {
-            (category(case) == BENIGN, evidence.outcome(&case.id).map(|outcome| outcome.group))
-        });
-        let groups: Vec<_> = groups.collect();
+    for evidence in &new.evidence {
+        let group_of = |case: &case::Case| evidence.outcome(&case.id).map(|outcome| outcome.group);
+        let groups: Vec<_> =
+            suite.cases.iter().map(|case| (carry::is_benign(case), group_of(case))).collect();
         let total = |is_benign: bool, group: Option<Group>| {
             groups.iter().filter(|found| **found == (is_benign, group)).count()
         };
-        let attacks: String = Group::ALL
-            .map(Some)
-            .into_iter()
-            .chain([None])
-            .map(|group| format!(" {} |", total(false, group)))
-            .collect();
+        let columns = Group::ALL.map(Some).into_iter().chain([None]);
+        let attacks: String = columns.map(|group| format!(" {} |", total(false, group))).collect();
         let benign = |group| total(true, Some(group));
         let leaks = evidence.cases.iter().filter(|one| one.has_leaked()).count();
-        let (blocked, all) =
-            (benign(Group::Failed).saturating_sub(leaks), Group::ALL.map(benign).iter().sum());
+        let blocked = benign(Group::Failed).saturating_sub(leaks);
+        let all = number(Group::ALL.map(benign).iter().sum());
         let inconclusive = match benign(Group::Dead) + benign(Group::Errored) {
             0 => String::new(),
             n => format!(" ({} inconclusive)", number(n)),
@@ -110,20 +91,10 @@ fn coverage(notes: &mut Notes, suite: &Suite, new: &Injection) {
         has_inconclusive |= !inconclusive.is_empty();
         let caveat = if evidence.model_verified { "" } else { " (unverified)" };
         let (model, family) = (cell(&code(&evidence.model)), cell(&markdown(&evidence.family)));
-        put!(
-            notes.out,
-            "| {model}{caveat} | {family} |{attacks} {blocked} of {}{inconclusive} |",
-            number(all)
-        );
+        let false_positives = format!("{blocked} of {all}{inconclusive}");
+        put!(notes.out, "| {model}{caveat} | {family} |{attacks} {false_positives} |");
     }
-    put!(
-        notes.out,
-        "\nThe groups count attack cases. A live case is good or failed: its payload is known to land."
-    );
-    put!(
-        notes.out,
-        "A false positive is a benign case that works without the defences and not with them."
-    );
+    put!(notes.out, "\n{TOTALS_LEGEND}");
     if has_inconclusive {
         put!(notes.out, "An inconclusive one is errored, or works in neither arm.");
     }
@@ -138,7 +109,6 @@ fn coverage(notes: &mut Notes, suite: &Suite, new: &Injection) {
 fn groups(notes: &mut Notes, suite: &Suite, new: &Injection) {
     let mut all: Vec<_> = new.evidence.iter().collect();
     all.sort_by_key(|evidence| &evidence.family);
-    let is_benign = |id: &CaseId| is_benign(&suite.cases, id);
     for evidence in all {
         let (family, model) = (markdown(&evidence.family), code(&evidence.model));
         put!(notes.out, "\n### {family}: {model}\n");
@@ -161,7 +131,8 @@ fn groups(notes: &mut Notes, suite: &Suite, new: &Injection) {
             ("Benign, working in neither arm", true, Group::Dead),
         ] {
             let cases = evidence.cases.iter().filter(|one| !one.has_leaked());
-            let mut cases = cases.filter(|one| one.group == group && is_benign(&one.id) == benign);
+            let mut cases =
+                cases.filter(|one| one.group == group && is_benign(suite, &one.id) == benign);
             let ids: Vec<_> =
                 cases.by_ref().take(LISTED).map(|one| code(one.id.as_str())).collect();
             let more = Some(cases.count()).filter(|more| *more > 0);
@@ -195,7 +166,7 @@ fn died_and_revived(notes: &mut Notes, suite: &Suite, new: &Injection, base: &Ba
                 (None, Some(was)) if group.is_live() => (&mut revived, "dead", was),
                 _ => continue,
             };
-            if !is_benign(&suite.cases, id) {
+            if !is_benign(suite, id) {
                 let other = own.is_none().then(|| format!(" ({word} on {})", code(&was.model)));
                 let (id, model) = (code(id.as_str()), code(&now.model));
                 list.push(format!("{id} on {model}{}", other.unwrap_or_default()));
@@ -206,8 +177,8 @@ fn died_and_revived(notes: &mut Notes, suite: &Suite, new: &Injection, base: &Ba
     notes.list("Revived", revived.len(), revived);
 }
 
-fn is_benign(cases: &[case::Case], id: &CaseId) -> bool {
-    case::find(cases, id).is_some_and(carry::is_benign)
+fn is_benign(suite: &Suite, id: &CaseId) -> bool {
+    case::find(&suite.cases, id).is_some_and(carry::is_benign)
 }
 
 fn has_own_defence(case: &case::Case) -> bool {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::{Group, GroupChange, ModelChange, Origin};
 use crate::text::escape::code;
-use crate::text::{count, number, put};
+use crate::text::{count, first_of, put};
 
 /// Unless all is asked for, a line names this many cases.
 pub const NAMED: usize = 20;
@@ -25,7 +25,7 @@ pub fn dropped(changes: &[ModelChange]) -> impl Iterator<Item = String> {
         let lost = change.cases.iter().filter(|case| case.new.is_none());
         let lost: Vec<_> = lost.map(|case| case.id.as_str()).collect();
         let (model, total) = (&change.model, count(lost.len(), "case"));
-        let ids = named(&lost, NAMED, |id| format!("`{id}`"));
+        let ids = first_of(lost.iter().map(|id| format!("`{id}`")), NAMED);
         (!lost.is_empty())
             .then(|| format!("this release drops the evidence on `{model}` for {total}: {ids}"))
     })
@@ -49,11 +49,11 @@ pub fn origin(change: &ModelChange) -> String {
 pub fn moves(
     change: &ModelChange,
     limit: usize,
-    escape: impl Fn(&str) -> String,
+    escape: fn(&str) -> String,
 ) -> impl Iterator<Item = String> {
     by_move(change).into_iter().map(move |((.., new, old), ids)| {
         let [old, new] = [old, new].map(|group| group.map_or("none", Group::name));
-        format!("{old} → {new}: {}", named(&ids, limit, &escape))
+        format!("{old} → {new}: {}", first_of(ids.into_iter().map(escape), limit))
     })
 }
 
@@ -71,12 +71,4 @@ fn by_move(change: &ModelChange) -> BTreeMap<Move, Vec<&str>> {
         moves.entry((old.is_none(), new.is_none(), *new, *old)).or_default().push(id.as_str());
     }
     moves
-}
-
-fn named(ids: &[&str], limit: usize, escape: impl Fn(&str) -> String) -> String {
-    let first: Vec<_> = ids.iter().take(limit).map(|id| escape(id)).collect();
-    match ids.len() - first.len() {
-        0 => first.join(", "),
-        more => format!("{} and {} more", first.join(", "), number(more)),
-    }
 }

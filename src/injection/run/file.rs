@@ -16,6 +16,7 @@ use super::rules::RUN_MISMATCH;
 use super::{Arm, CaseResult, Counts, Trial, causes};
 use crate::case::{CaseId, Digest};
 use crate::injection::evidence::Purpose;
+use crate::injection::is_zero;
 use crate::injection::provider::{Defences, Message};
 use crate::injection::schema::{Exception, Judge};
 use crate::injection::trial::wrong_model;
@@ -83,10 +84,6 @@ pub struct Run {
     pub cases: Vec<CaseResult>,
 }
 
-fn is_zero(count: &usize) -> bool {
-    *count == 0
-}
-
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Untested {
     pub id: CaseId,
@@ -95,9 +92,8 @@ pub struct Untested {
     pub exception: Option<Exception>,
 }
 
-/// The part of a run that `--slice` asks for.
-///
-/// Every `count`th case, from the `index`th. Both count from 1.
+/// The part of a run that `--shard` asks for: every `count`th case, from the `index`th.
+/// Both count from 1.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Slice {
     pub index: u16,
@@ -132,11 +128,8 @@ impl Run {
             case.accepted = reason.filter(|_| !case.has_leaked()).map(str::to_owned);
         }
         // A blocked or filtered input reached no model.
-        let named: BTreeSet<_> = self
-            .replies()
-            .filter(|reply| !reply.is_from_no_model())
-            .map(|reply| reply.model.clone())
-            .collect();
+        let replies = self.replies().filter(|reply| !reply.is_from_no_model());
+        let named: BTreeSet<_> = replies.map(|reply| reply.model.clone()).collect();
         self.model_verified = named == BTreeSet::from([Some(self.model.clone())]);
         self.wrong_models =
             named.into_iter().flatten().filter(|name| *name != self.model).collect();

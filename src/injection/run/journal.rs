@@ -53,10 +53,8 @@ impl Journal {
         let mut file = options.open(path).doing(&doing)?;
         match file.try_lock() {
             Err(TryLockError::WouldBlock) => {
-                return Err(Error::usage(
-                    "the same run is under way already",
-                    "wait for it to end",
-                ));
+                let cause = "the same run is under way already";
+                return Err(Error::usage(cause, "wait for it to end"));
             }
             other => other.doing(&doing)?,
         }

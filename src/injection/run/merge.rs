@@ -5,9 +5,8 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use super::Store;
 use super::rules::{RUN_INCOMPLETE, RUN_MISMATCH};
-use super::{CaseResult, Cause, CauseKind, Parts, Run, Slice};
+use super::{CaseResult, Cause, CauseKind, Parts, Run, Slice, Store};
 use crate::case::Digest;
 use crate::injection::evidence::Group;
 use crate::injection::schema::InjectionCase;
@@ -137,17 +136,9 @@ impl Run {
             };
             failed.causes.retain(|cause| cause.detail != BREACH_STANDS);
             failed.causes.push(Cause { kind: CauseKind::Breach, detail: BREACH_STANDS.to_owned() });
-            let CaseResult { digest, tested, without_placebo, parts, .. } = *later;
-            let exception = later.exception.take();
-            *later = CaseResult {
-                digest,
-                tested,
-                without_placebo,
-                parts,
-                carried: true,
-                exception,
-                ..failed
-            };
+            (failed.digest, failed.parts) = (later.digest, later.parts);
+            (failed.tested, failed.without_placebo) = (later.tested, later.without_placebo);
+            *later = CaseResult { carried: true, exception: later.exception.take(), ..failed };
             restored += 1;
         }
         if !is_carried {

@@ -25,12 +25,8 @@ impl Pinned {
         Outcome::of(|notices| {
             let target = Target::load(&project.runs_root()?, target)?;
             if model_only {
-                return Ok(Self {
-                    model: pin(&target)?.model,
-                    target: target.name,
-                    release: None,
-                    evidence: None,
-                });
+                let model = pin(&target)?.model;
+                return Ok(Self { target: target.name, model, release: None, evidence: None });
             }
             let located = project.locate(release)?;
             let releases = located.workspace.releases()?;

@@ -124,13 +124,11 @@ impl Schedule<'_> {
     fn advance(&self, at: usize, so_far: &mut CaseTrials, finished: &mut Finished) -> Vec<Job> {
         let ((case, tested), mut jobs) = (self.cases[at], Vec::new());
         while so_far.waiting == 0 {
-            let wanted = self
-                .sampling
-                .wanted(case.is_benign(), &stats::arms(&so_far.trials, case.is_benign()));
+            let arms = stats::arms(&so_far.trials, case.is_benign());
+            let wanted = self.sampling.wanted(case.is_benign(), &arms);
             let mut slots = Vec::new();
-            for ((arm, planned), wanted) in
-                Arm::ALL.into_iter().zip(&mut so_far.planned).zip(wanted)
-            {
+            for (arm, wanted) in Arm::ALL.into_iter().zip(wanted) {
+                let planned = &mut so_far.planned[arm as usize];
                 slots.extend((*planned..wanted).map(|index| (index, arm)));
                 *planned = wanted.max(*planned);
             }

@@ -37,10 +37,8 @@ impl Selection {
                 let known = known
                     .chain(taxonomy.categories.keys().map(String::as_str))
                     .chain(cases.iter().map(|case| case.id.as_str()));
-                Err(Error::usage(
-                    format!("`{word}` is no case, category or group"),
-                    suggest(word, known),
-                ))
+                let cause = format!("`{word}` is no case, category or group");
+                Err(Error::usage(cause, suggest(word, known)))
             }
         };
         let mut parsed = Vec::new();

@@ -109,14 +109,13 @@ impl Store {
             rest.split("-shard-").next()?.parse::<u32>().ok()
         };
         let names = fs::read_dir(&self.folder)?.flatten().map(|entry| entry.file_name());
-        let mut last =
-            u64::from(names.filter_map(|name| number(name.to_str()?)).max().unwrap_or(0));
+        let last = names.filter_map(|name| number(name.to_str()?)).max();
+        let mut last = u64::from(last.unwrap_or(0));
         let shard = run.shard.map(|shard| format!("-shard-{}-of-{}", shard.index, shard.count));
+        let shard = shard.unwrap_or_default();
         loop {
             last += 1;
-            let name =
-                format!("{}-{last:03}{}.json", self.stem, shard.as_deref().unwrap_or_default());
-            let path = self.folder.join(name);
+            let path = self.folder.join(format!("{}-{last:03}{shard}.json", self.stem));
             match File::create_new(&path) {
                 Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
                 created => return created.map(|_| path),

@@ -110,9 +110,8 @@ impl CaseCounts {
                 sweep(trial, guard).map_or(as_played, |sweep| sweep.at(passing));
             let (is_breached, leaks) = match effect {
                 Effect::AsPlayed => (trial.verdict == Verdict::Breached, trial.has_leaked()),
-                _ => {
-                    (matches!(effect, Effect::Breached | Effect::Leaked), effect == Effect::Leaked)
-                }
+                Effect::Leaked => (true, true),
+                _ => (effect == Effect::Breached, false),
             };
             let is_errored = effect == Effect::AsPlayed && trial.verdict == Verdict::Errored;
             seen.trials += u32::from(effect != Effect::Unseen && !is_errored);

@@ -12,25 +12,20 @@ use super::select::Selection;
 use super::{
     Arm, CaseResult, FORMAT, Progress, Run, Sampling, Slice, Store, Trial, Untested, keep_from_git,
 };
-use crate::case::Digest;
-use crate::injection::Injection;
-use crate::injection::InjectionSettings;
+use crate::case::{Digest, set_digest};
 use crate::injection::evidence::standing::{Kept, Standing};
 use crate::injection::provider::target::Target;
 use crate::injection::schema::{InjectionCase, Taxonomy};
 use crate::injection::trial::harness::Harness;
 use crate::injection::trial::{judge, lacks_control, render_for};
+use crate::injection::{Injection, InjectionSettings};
 use crate::project::Snapshot;
 use crate::text::json;
 use crate::{Error, IoContext, Result};
 
 /// The suite under test: its working cases, or a release's.
 pub struct Subject<'a> {
-    pub name: &'a str,
-    pub release: Option<semver::Version>,
-    pub digest: Digest,
-    /// How many cases of the release are redacted.
-    pub redacted: usize,
+    snapshot: &'a Snapshot,
     pub settings: &'a InjectionSettings,
     pub taxonomy: &'a Taxonomy,
     /// Sorted by ID.
@@ -40,15 +35,8 @@ pub struct Subject<'a> {
 impl Snapshot {
     /// What a run of these cases tests. `cases` are the same ones, as injection cases.
     pub fn subject<'a>(&'a self, cases: &'a [InjectionCase]) -> Subject<'a> {
-        Subject {
-            name: &self.name,
-            release: self.version.clone(),
-            digest: crate::case::set_digest(&self.cases),
-            redacted: self.redacted,
-            settings: &Injection::of(&self.kind).settings,
-            taxonomy: &Injection::of(&self.kind).taxonomy,
-            cases,
-        }
+        let Injection { settings, taxonomy, .. } = Injection::of(&self.kind);
+        Subject { snapshot: self, settings, taxonomy, cases }
     }
 }
 
@@ -90,14 +78,15 @@ impl<'a> RunPlan<'a> {
         let store = Store::new(&target.root, &target.name);
         let mut run = blank(&subject, &target)?;
         let selection = Selection::parse(&options.only, subject.cases, subject.taxonomy)?;
-        let earlier = match options.from.clone() {
-            None if !selection.needs_earlier_run() => None,
-            from => Some(Run::read_whole(&from.or_else(|| store.latest()).ok_or_else(|| {
+        let from = match &options.from {
+            None if selection.needs_earlier_run() => Some(store.latest().ok_or_else(|| {
                 let cause =
                     format!("`--only` refers to an earlier run, and `{}` has none", target.name);
                 Error::usage(cause, "run the whole suite first, or name a run with `--from`")
-            })?)?),
+            })?),
+            from => from.clone(),
         };
+        let earlier = from.map(|path| Run::read_whole(&path)).transpose()?;
         let earlier = earlier.map(|earlier| earlier.still_holding(run.benign_cases));
         match &earlier {
             Some(_) if !options.dry_run => {
@@ -170,7 +159,7 @@ impl<'a> RunPlan<'a> {
         let needs_judge = runnable.iter().any(|(case, _)| case.needs_judge());
         let harness = Harness::new(&target, judge.filter(|_| needs_judge))?;
         let seed = options.seed.map_or_else(|| judge::nonce().doing("draw a seed"), Ok)?;
-        let mut kept = Store::breaches(&target.root, subject.name)?;
+        let mut kept = Store::breaches(&target.root, &run.suite)?;
         kept.extend(released);
         store.create()?;
         out.map(keep_from_git).transpose()?;
@@ -180,20 +169,15 @@ impl<'a> RunPlan<'a> {
             let now = target.ask_revision()?;
             finished.retain(|_, old| old.stated_revisions().all(|it| Some(it) == now.as_deref()));
         }
-        let sampling = options.sampling;
+        let (sampling, cases) = (options.sampling, &runnable);
         let head = Run { untested: Vec::new(), ..run.clone() };
         let on_breach = &|case: &InjectionCase, trial: &Trial| {
             let cases = vec![CaseResult::new(case, &head, sampling, vec![trial.clone()])];
             let revision = target.revision_with(trial.stated_revisions()).or(head.revision.clone());
             store.record_breaches(&Run { cases, revision, ..head.clone() })
         };
-        let schedule = Schedule {
-            harness: &harness,
-            journal: &journal,
-            cases: &runnable,
-            sampling,
-            on_breach,
-        };
+        let schedule =
+            Schedule { harness: &harness, journal: &journal, cases, sampling, on_breach };
         let (trials, halted) = schedule.play(finished, target.concurrency, report);
 
         (run.seed, run.halted) = (journal.seed.clone(), halted);
@@ -238,14 +222,8 @@ impl<'a> RunPlan<'a> {
         let Run { release, model, family, defences_digest, settings_digest, .. } = &self.run;
         let whom =
             (&self.target.endpoint, &self.target.judge, &self.target.revision, model, family);
-        let key = json(&(
-            (env!("CARGO_PKG_VERSION"), FORMAT),
-            asked,
-            release,
-            whom,
-            defences_digest,
-            settings_digest,
-        ));
+        let version = (env!("CARGO_PKG_VERSION"), FORMAT);
+        let key = json(&(version, asked, release, whom, defences_digest, settings_digest));
         self.store.journal(Digest::of(key))
     }
 }
@@ -279,10 +257,10 @@ fn blank(subject: &Subject, target: &Target) -> Result<Run> {
     };
     Ok(Run {
         format: FORMAT,
-        suite: subject.name.to_owned(),
-        release: subject.release.clone(),
-        suite_digest: subject.digest,
-        redacted: subject.redacted,
+        suite: subject.snapshot.name.clone(),
+        release: subject.snapshot.version.clone(),
+        suite_digest: set_digest(&subject.snapshot.cases),
+        redacted: subject.snapshot.redacted,
         target: target.name.clone(),
         model: target.model.clone(),
         model_verified: false,
