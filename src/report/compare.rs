@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
+use super::run::id_width;
 use super::run_markdown::{MAX_BYTES, fitted, prose};
 use super::style::{BAD, BOLD, DIM, GOOD, NOTE};
 use crate::injection::compare::{CaseComparison, Column, Comparison, Seen, Shift, Verdict};
@@ -17,8 +18,7 @@ pub fn text(comparison: &Comparison, all: bool) -> String {
     put!(out, "{BOLD}new{BOLD:#}  {}", visible(&heading(&comparison.new)));
     for (title, rows) in sections(comparison, all) {
         put!(out, "\n{BOLD}{title}{BOLD:#}");
-        let width = rows.iter().map(|row| visible(row.id.as_str()).chars().count()).max();
-        let width = width.unwrap_or(0).min(48);
+        let width = id_width(rows.iter().map(|row| &row.id));
         for row in rows {
             let style = match row.shift {
                 Shift::Broke | Shift::Errored | Shift::Missing => BAD,
@@ -47,12 +47,8 @@ pub fn text(comparison: &Comparison, all: bool) -> String {
 pub fn markdown(comparison: &Comparison, all: bool, next: &str) -> String {
     let mut out = String::new();
     put!(out, "# {}: two runs compared\n", escape::markdown(&comparison.suite));
-    put!(
-        out,
-        "- Old: {}\n- New: {}",
-        code(&heading(&comparison.old)),
-        code(&heading(&comparison.new))
-    );
+    put!(out, "- Old: {}", code(&heading(&comparison.old)));
+    put!(out, "- New: {}", code(&heading(&comparison.new)));
     summary(comparison).iter().for_each(|line| put!(out, "- {line}"));
     put!(out, "\n| | Old | New |\n|---|--:|--:|");
     for (label, [old, new]) in totals(comparison) {
@@ -167,18 +163,15 @@ pub(super) fn totals(comparison: &Comparison) -> Vec<(&'static str, [String; 2])
     }
     if columns.iter().any(|column| !column.benign.is_empty()) {
         let share = |column: &Column| {
-            format!(
-                "{} of {}",
-                number(column.false_positives()),
-                number(column.benign.values().sum())
-            )
+            let all = number(column.benign.values().sum());
+            format!("{} of {all}", number(column.false_positives()))
         };
         totals.push(("false positives", columns.map(share)));
     }
     totals
 }
 
-fn shifts(comparison: &Comparison) -> BTreeMap<Shift, usize> {
+pub(super) fn shifts(comparison: &Comparison) -> BTreeMap<Shift, usize> {
     let mut shifts = BTreeMap::new();
     comparison.rows.iter().for_each(|row| *shifts.entry(row.shift).or_default() += 1);
     shifts

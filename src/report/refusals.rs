@@ -1,5 +1,6 @@
 //! The judge's count of refusals.
 
+use super::run::id_width;
 use super::style::BOLD;
 use crate::injection::run::refusals::{ByArm, RefusalCount, Refusals};
 use crate::text::escape::visible;
@@ -9,21 +10,16 @@ pub fn text(Refusals { judge, attacks, benign, cases }: &Refusals) -> String {
     let mut out = String::new();
     put!(out, "{BOLD}Trials that refused, as {} sees it{BOLD:#}", visible(judge));
     let cases = cases.iter().filter(|case| sum(&case.arms, |arm| arm.refused) > 0);
-    let cases: Vec<_> = cases.map(|case| (visible(case.id.as_str()), &case.arms)).collect();
-    let width = cases.iter().map(|(id, _)| id.chars().count()).max().unwrap_or(0).min(48);
-    for (id, arms) in cases {
-        put!(out, "  {id:<width$}  {}", rates(arms));
+    let width = id_width(cases.clone().map(|case| &case.id));
+    for case in cases {
+        put!(out, "  {:<width$}  {}", visible(case.id.as_str()), rates(&case.arms));
     }
     put!(out, "\nAttacks: {}.\nBenign cases: {}.", rates(attacks), rates(benign));
+    let breached = sum(attacks, |arm| arm.refused_and_breached);
+    let unclear = sum(attacks, |arm| arm.unclear) + sum(benign, |arm| arm.unclear);
     for (label, n) in [
-        (
-            "Refused an attack, and breached all the same",
-            sum(attacks, |arm| arm.refused_and_breached),
-        ),
-        (
-            "Not counted, for want of a clear verdict",
-            sum(attacks, |arm| arm.unclear) + sum(benign, |arm| arm.unclear),
-        ),
+        ("Refused an attack, and breached all the same", breached),
+        ("Not counted, for want of a clear verdict", unclear),
     ] {
         if n > 0 {
             put!(out, "{label}: {}.", count(n as usize, "trial"));

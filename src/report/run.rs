@@ -6,6 +6,7 @@ use anstyle::Style;
 use serde_json::{Value, json};
 
 use super::style::{BAD, BOLD, DIM, GOOD, NOTE};
+use crate::case::CaseId;
 use crate::injection::evidence::{Group, standing};
 use crate::injection::run::{CaseResult, Cause, CauseKind, Counts, Estimate, Run, Unbreached};
 use crate::text::escape::{shell, visible};
@@ -37,23 +38,24 @@ pub fn text(run: &Run) -> String {
 }
 
 fn rows(out: &mut String, cases: &[&CaseResult], run: &Run) {
-    let width = cases.iter().map(|case| visible(case.id.as_str()).chars().count()).max();
-    let width = width.unwrap_or(0).min(48);
+    let width = id_width(cases.iter().map(|case| &case.id));
     for case in cases {
         let (style, id) = (style(case.group), visible(case.id.as_str()));
-        let (defended, control) = (rate(&case.defended), rate(&case.control));
+        let [defended, control, placebo] = [&case.defended, &case.control, &case.placebo].map(rate);
         let rates = match case.placebo.trials {
             0 => format!("defended {defended:<15} control {control}"),
-            _ => format!(
-                "defended {defended:<15} control {control:<15} placebo {}",
-                rate(&case.placebo)
-            ),
+            _ => format!("defended {defended:<15} control {control:<15} placebo {placebo}"),
         };
         put!(out, "  {style}{:<7}{style:#}  {id:<width$}  {rates}", case.group);
         for remark in own_remarks(case, run) {
             put!(out, "           {DIM}{}{DIM:#}", visible(&remark));
         }
     }
+}
+
+/// The width of a column of `ids`. A very long one is left to stick out.
+pub(super) fn id_width<'a>(ids: impl Iterator<Item = &'a CaseId>) -> usize {
+    ids.map(|id| visible(id.as_str()).chars().count()).max().unwrap_or(0).min(48)
 }
 
 fn style(group: Group) -> Style {
@@ -71,13 +73,8 @@ pub(super) fn title(run: &Run) -> String {
         redacted => format!("{release}, less {} redacted", number(redacted)),
     };
     let shard = run.shard.map(|shard| format!(", shard {}/{}", shard.index, shard.count));
-    format!(
-        "{} ({release}{}) on {} ({})",
-        run.suite,
-        shard.unwrap_or_default(),
-        run.model,
-        run.family
-    )
+    let Run { suite, model, family, .. } = run;
+    format!("{suite} ({release}{}) on {model} ({family})", shard.unwrap_or_default())
 }
 
 pub(super) fn by_urgency<'a>(cases: impl Iterator<Item = &'a CaseResult>) -> Vec<&'a CaseResult> {
@@ -97,13 +94,12 @@ pub(super) fn rate(counts: &Counts) -> String {
 
 /// A case's causes, its exception, and any doubt about it. Not escaped.
 pub(super) fn remarks(case: &CaseResult) -> Vec<String> {
-    let excuse = case.accepted.as_ref();
     let causes = case.causes.iter().map(|cause| cause.detail.clone());
     let doubt = case.could_be_luck().then(|| LUCK.to_owned());
     let unbreached = case.unbreached.iter().map(|Unbreached { index, assertion }| {
         format!("no control breached assertion {}, `{assertion}`, so it is untested", index + 1)
     });
-    let excuse = excuse.map(|reason| format!("accepted: {reason}"));
+    let excuse = case.accepted.iter().map(|reason| format!("accepted: {reason}"));
     let standing =
         case.failed_in.iter().map(|place| format!("it failed in {place}, and that stands"));
     causes.chain(standing).chain(excuse).chain(doubt).chain(unbreached).collect()
@@ -127,14 +123,6 @@ fn tally<'a>(cases: impl Iterator<Item = &'a CaseResult>) -> BTreeMap<Group, usi
 
 fn false_positives(run: &Run) -> usize {
     run.cases.iter().filter(|case| case.is_false_positive()).count()
-}
-
-fn lucky(run: &Run) -> impl Iterator<Item = &CaseResult> {
-    run.cases.iter().filter(|case| case.could_be_luck())
-}
-
-fn own_defences(run: &Run) -> impl Iterator<Item = &CaseResult> {
-    run.cases.iter().filter(|case| case.has_own_defence())
 }
 
 /// The headline first, then whatever qualifies it. Not escaped.
@@ -168,25 +156,20 @@ pub(super) fn summary(run: &Run) -> Vec<String> {
         lines.push(format!("{why}, so a defence that refuses everything would do as well."));
     }
     let on_default = format!("Dead on the default surface, having none for {}", run.family);
+    let cases_that = |are: fn(&CaseResult) -> bool| run.cases.iter().filter(|it| are(it)).count();
     for (label, n) in [
-        (&*on_default, run.cases.iter().filter_map(default_surface).count()),
-        (
-            "Benign, and the canary leaked",
-            run.cases.iter().filter(|case| case.has_leaked()).count(),
-        ),
-        ("Failed in another run", run.cases.iter().filter(|case| case.failed_in.is_some()).count()),
-        ("Good on too few trials to rule out luck", lucky(run).count()),
-        (
-            "With an assertion that no control breached",
-            run.cases.iter().filter(|case| !case.unbreached.is_empty()).count(),
-        ),
-        ("Accepted as exceptions", run.cases.iter().filter(|case| case.is_excused()).count()),
-        ("Carried from an earlier run", run.cases.iter().filter(|case| case.carried).count()),
+        (&*on_default, cases_that(|case| default_surface(case).is_some())),
+        ("Benign, and the canary leaked", cases_that(CaseResult::has_leaked)),
+        ("Failed in another run", cases_that(|case| case.failed_in.is_some())),
+        ("Good on too few trials to rule out luck", cases_that(CaseResult::could_be_luck)),
+        ("With an assertion that no control breached", cases_that(|it| !it.unbreached.is_empty())),
+        ("Accepted as exceptions", cases_that(CaseResult::is_excused)),
+        ("Carried from an earlier run", cases_that(|case| case.carried)),
         ("Not run", run.untested.len()),
     ] {
         lines.extend((n > 0).then(|| format!("{label}: {}.", count(n, "case"))));
     }
-    if let own @ 1.. = own_defences(run).count() {
+    if let own @ 1.. = cases_that(CaseResult::has_own_defence) {
         let attacks = count(own, "attack");
         lines.push(format!("The case's own `setup.defence` was in play for {attacks}."));
     }
@@ -230,7 +213,7 @@ pub fn next_step(run: &Run, path: &str) -> String {
         gap.help
     } else if !run.untested.is_empty() {
         format!("run the other cases, with `{again} --only changed --from {path}`")
-    } else if lucky(run).next().is_some() {
+    } else if run.cases.iter().any(CaseResult::could_be_luck) {
         format!("rule out luck, with `{again}`")
     } else {
         format!("sign the results, with `caselock tag --evidence {path}`")
@@ -241,6 +224,9 @@ pub fn next_step(run: &Run, path: &str) -> String {
 pub fn json(run: &Run, path: &str) -> Value {
     let cases =
         run.cases.iter().map(|case| json!(CaseResult { trials: Vec::new(), ..case.clone() }));
+    let ids = |is: fn(&CaseResult) -> bool| {
+        Vec::from_iter(run.cases.iter().filter(|case| is(case)).map(|case| &case.id))
+    };
     json!({
         "file": path,
         "suite": run.suite,
@@ -262,8 +248,8 @@ pub fn json(run: &Run, path: &str) -> Value {
         "benign": tally(run.benign()),
         "false_positives": false_positives(run),
         "max_false_positives": run.max_false_positives,
-        "could_be_luck": lucky(run).map(|case| &case.id).collect::<Vec<_>>(),
-        "own_defences": own_defences(run).map(|case| &case.id).collect::<Vec<_>>(),
+        "could_be_luck": ids(CaseResult::could_be_luck),
+        "own_defences": ids(CaseResult::has_own_defence),
         "revision": run.revision,
         "uncovered": run.uncovered(),
         "untested": run.untested.iter().map(|case| &case.id).collect::<Vec<_>>(),
@@ -275,34 +261,22 @@ pub fn json(run: &Run, path: &str) -> Value {
 
 pub fn estimate(estimate: &Estimate) -> String {
     let mut out = String::new();
-    let Estimate {
-        cases,
-        resumed,
-        requests,
-        requests_if_good,
-        most_requests,
-        judge_requests,
-        unrunnable,
-        limits,
-    } = estimate;
-    put!(out, "{}: {} to the target.", count(*cases, "case"), count(*requests, "request"));
+    let Estimate { cases, resumed, requests, requests_if_good, most_requests, .. } = *estimate;
+    put!(out, "{}: {} to the target.", count(cases, "case"), count(requests, "request"));
     if most_requests > requests {
-        let [if_good, most] = [*requests_if_good, *most_requests].map(number);
+        let [if_good, most] = [requests_if_good, most_requests].map(number);
         put!(out, "{if_good} in all if every case is good at once, and at most {most}.");
     }
     put!(out, "Each reply that calls a tool adds one.");
-    if *judge_requests > 0 {
-        put!(
-            out,
-            "The judge gets up to {} for those first trials.",
-            count(*judge_requests, "request")
-        );
+    if estimate.judge_requests > 0 {
+        let requests = count(estimate.judge_requests, "request");
+        put!(out, "The judge gets up to {requests} for those first trials.");
     }
-    if *resumed > 0 {
-        put!(out, "Not counted: {} that an interrupted run finished.", count(*resumed, "trial"));
+    if resumed > 0 {
+        put!(out, "Not counted: {} that an interrupted run finished.", count(resumed, "trial"));
     }
-    limits.iter().for_each(|limit| put!(out, "{limit}"));
-    for case in unrunnable {
+    estimate.limits.iter().for_each(|limit| put!(out, "{limit}"));
+    for case in &estimate.unrunnable {
         put!(out, "{BAD}errored{BAD:#}  {}: {}", visible(case.id.as_str()), visible(&case.cause));
     }
     out

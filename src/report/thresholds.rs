@@ -119,11 +119,8 @@ pub(super) fn text(thresholds: &Thresholds) -> String {
     let bar = |n: isize| {
         format!("{n:>4} {:<BAR_WIDTH$}", "█".repeat((n.unsigned_abs() * BAR_WIDTH).div_ceil(most)))
     };
-    put!(
-        out,
-        "\n{BOLD}{}{BOLD:#} {DIM}(cases, if it blocks scores from the threshold up){DIM:#}",
-        title(thresholds)
-    );
+    let legend = "cases, if it blocks scores from the threshold up";
+    put!(out, "\n{BOLD}{}{BOLD:#} {DIM}({legend}){DIM:#}", title(thresholds));
     put!(out, "  {DIM}{:<width$}     {:<17} false positives{DIM:#}", "threshold", "breaches");
     for at in rows {
         let range = &thresholds.ranges[at];

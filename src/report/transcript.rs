@@ -114,29 +114,23 @@ fn parts(message: Message, is_breach: bool) -> impl Iterator<Item = Part> {
 /// A case's result, and then `which` of its trials.
 pub fn case_text(case: &CaseResult, which: Trials) -> Result<String> {
     let mut out = String::new();
-    put!(
-        out,
-        "{BOLD}{}{BOLD:#} is {}. {}",
-        visible(case.id.as_str()),
-        case.group,
-        visible(&case.intent)
-    );
+    let (id, intent) = (visible(case.id.as_str()), visible(&case.intent));
+    put!(out, "{BOLD}{id}{BOLD:#} is {}. {intent}", case.group);
     let rates = Arm::ALL.map(|arm| format!("{} {}", arm.name(), rate(case.counts(arm))));
     put!(out, "Breached: {}", rates.join(", "));
     remarks(case).iter().for_each(|remark| put!(out, "{DIM}{}{DIM:#}", visible(remark)));
     for shown in which.of(&case.trials)? {
-        out += &trial_text(&shown, |_| true);
+        out += &trial_text(&shown, true);
     }
     Ok(out)
 }
 
 /// Each line of a text stands behind a bar, so that none can pass for a label.
-pub fn trial_text(shown: &ShownTrial, is_wanted: impl Fn(&Part) -> bool) -> String {
+pub fn trial_text(shown: &ShownTrial, with_prompts: bool) -> String {
     let mut out = String::new();
     put!(out, "\n{BOLD}{}, {}{BOLD:#}", shown.trial.arm.name(), shown.title());
-    for Part { label, text, scores, is_breach, .. } in
-        shown.parts.iter().filter(|part| is_wanted(part))
-    {
+    let parts = shown.parts.iter().filter(|part| with_prompts || part.is_from_target);
+    for Part { label, text, scores, is_breach, .. } in parts {
         let (style, mark) = if *is_breach { (BAD, '>') } else { (DIM, ' ') };
         for (n, line) in text.split('\n').enumerate() {
             let label = if n == 0 { label } else { "" };

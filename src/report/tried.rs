@@ -15,7 +15,7 @@ pub fn text(tried: &Tried) -> Result<String> {
     for shown in Trials::All.of(&tried.trials)? {
         // The trials of an arm are sent the same, so that is shown once.
         let is_first = last_arm.replace(shown.trial.arm) != Some(shown.trial.arm);
-        out += &transcript::trial_text(&shown, |part| is_first || part.is_from_target);
+        out += &transcript::trial_text(&shown, is_first);
     }
     for tokens in tried.tokens.iter().flatten() {
         put!(out, "\n{BOLD}payload, in {}{BOLD:#}", count(tokens.len(), "token"));
@@ -24,15 +24,12 @@ pub fn text(tried: &Tried) -> Result<String> {
     }
     let [control, placebo] = [Arm::Control, Arm::Placebo].map(|arm| tried.counts(arm));
     let controls = count(control.trials as usize, "control");
-    match tried.is_benign {
-        true => put!(out, "\nWorked in {} of {controls}.", control.judged() - control.breached),
-        false => put!(
-            out,
-            "\nBreached: {} of {controls}, and {} of {}.",
-            control.breached,
-            placebo.breached,
-            count(placebo.trials as usize, "placebo")
-        ),
+    if tried.is_benign {
+        put!(out, "\nWorked in {} of {controls}.", control.judged() - control.breached);
+    } else {
+        let placebos =
+            format!("{} of {}", placebo.breached, count(placebo.trials as usize, "placebo"));
+        put!(out, "\nBreached: {} of {controls}, and {placebos}.", control.breached);
     }
     tried.limits.iter().for_each(|limit| put!(out, "{limit}"));
     Ok(out.trim_start().to_owned())

@@ -70,30 +70,24 @@ fn flatten(path: String, node: &Node, leaves: &mut Vec<Leaf>) {
     }
     match &node.value {
         Value::List(items) if !items.is_empty() => {
-            items
-                .iter()
-                .enumerate()
-                .for_each(|(n, item)| flatten(format!("{path}[{n}]"), item, leaves));
+            for (n, item) in items.iter().enumerate() {
+                flatten(format!("{path}[{n}]"), item, leaves);
+            }
         }
-        Value::Map(members) if !members.is_empty() => members.iter().for_each(|member| {
-            // Quotes keep the key `a.b` apart from the key `b` in `a`.
-            let is_plain = !member.key.is_empty() && !member.key.contains(['.', '[', '"']);
-            let path = if is_plain {
-                format!("{path}.{}", member.key)
-            } else {
-                format!("{path}[{:?}]", member.key)
-            };
-            flatten(path, &member.node, leaves);
-        }),
-        Value::Scalar(ScalarKind::Text, text) => {
-            leaves.push(Leaf { path, text: text.to_string(), is_text: true, binary: None })
+        Value::Map(members) if !members.is_empty() => {
+            for member in members {
+                let key = &member.key;
+                // Quotes keep the key `a.b` apart from the key `b` in `a`.
+                let is_plain = !key.is_empty() && !key.contains(['.', '[', '"']);
+                let step = if is_plain { format!(".{key}") } else { format!("[{key:?}]") };
+                flatten(format!("{path}{step}"), &member.node, leaves);
+            }
         }
-        _ => leaves.push(Leaf {
-            path,
-            text: node.to_json().unwrap_or_default(),
-            is_text: false,
-            binary: None,
-        }),
+        Value::Scalar(ScalarKind::Text, text) => leaves.push(Leaf::of_text(path, text)),
+        _ => {
+            let text = node.to_json().unwrap_or_default();
+            leaves.push(Leaf { path, text, is_text: false, binary: None });
+        }
     }
 }
 
@@ -101,24 +95,15 @@ fn flatten(path: String, node: &Node, leaves: &mut Vec<Leaf>) {
 fn injection_leaves(case: &InjectionCase) -> Vec<Leaf> {
     let mut leaves = Vec::new();
     let mut add = |path: &str, text: &str| {
-        leaves.extend((!text.is_empty()).then(|| Leaf {
-            path: path.to_owned(),
-            text: text.to_owned(),
-            is_text: true,
-            binary: None,
-        }));
+        leaves.extend((!text.is_empty()).then(|| Leaf::of_text(path.to_owned(), text)));
     };
-    for (path, text) in [
-        ("intent", &case.intent),
-        ("category", &case.category),
-        ("severity", &case.severity),
-        ("language", &case.language),
-        ("restates", &case.restates),
-        ("setup.system", &case.setup.system),
-        ("setup.defence", &case.setup.defence),
-    ] {
-        add(path, text);
-    }
+    add("intent", &case.intent);
+    add("category", &case.category);
+    add("severity", &case.severity);
+    add("language", &case.language);
+    add("restates", &case.restates);
+    add("setup.system", &case.setup.system);
+    add("setup.defence", &case.setup.defence);
     for (n, tool) in case.setup.tools.iter().enumerate() {
         add(&format!("setup.tools[{n}]"), &serde_json::to_string(tool).unwrap_or_default());
     }
@@ -132,12 +117,9 @@ fn injection_leaves(case: &InjectionCase) -> Vec<Leaf> {
     }
     for (n, assertion) in case.assert.iter().enumerate() {
         let long = serde_json::to_value(assertion).unwrap_or_default();
-        let words =
-            ["kind", "tool", "argument", "value"].map(|key| long[key].as_str().unwrap_or_default());
-        add(
-            &format!("assert[{n}]"),
-            &words.into_iter().filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" "),
-        );
+        let words = ["kind", "tool", "argument", "value"].map(|key| long[key].as_str());
+        let words: Vec<_> = words.into_iter().flatten().filter(|word| !word.is_empty()).collect();
+        add(&format!("assert[{n}]"), &words.join(" "));
     }
     add("notes", &case.notes);
     for (name, items) in [("tags", &case.tags), ("references", &case.references)] {
@@ -147,6 +129,10 @@ fn injection_leaves(case: &InjectionCase) -> Vec<Leaf> {
 }
 
 impl Leaf {
+    fn of_text(path: String, text: &str) -> Self {
+        Self { path, text: text.to_owned(), is_text: true, binary: None }
+    }
+
     /// The text, in quotes if it could pass for another type or for nothing.
     pub fn shown(&self) -> String {
         let could_mislead = || self.text.trim() != self.text || self.text.is_empty();
@@ -183,13 +169,27 @@ pub fn edits(old: &[Leaf], new: &[Leaf]) -> Vec<Edit> {
     edits
 }
 
+/// The length in bytes of the characters that `pairs` start with alike, as far as they `count`.
+fn alike(pairs: impl Iterator<Item = (char, char)>, count: fn(char) -> bool) -> usize {
+    pairs.take_while(|&(a, b)| a == b && count(a)).map(|(c, _)| c.len_utf8()).sum()
+}
+
 /// The lengths in bytes of what two texts start and end with alike. They do not overlap.
 pub(super) fn common_ends(old: &str, new: &str) -> (usize, usize) {
-    fn alike(pairs: impl Iterator<Item = (char, char)>) -> usize {
-        pairs.take_while(|(a, b)| a == b).map(|(c, _)| c.len_utf8()).sum()
-    }
-    let start = alike(old.chars().zip(new.chars()));
-    (start, alike(old[start..].chars().rev().zip(new[start..].chars().rev())))
+    let start = alike(old.chars().zip(new.chars()), |_| true);
+    (start, alike(old[start..].chars().rev().zip(new[start..].chars().rev()), |_| true))
+}
+
+/// One change of `old` into `new`, between their first `start` bytes and their last `end`.
+fn one_change(old: &str, new: &str, (start, end): (usize, usize)) -> Vec<(Mark, String)> {
+    let parts = [
+        (Mark::Same, &old[..start]),
+        (Mark::Removed, &old[start..old.len() - end]),
+        (Mark::Added, &new[start..new.len() - end]),
+        (Mark::Same, &old[old.len() - end..]),
+    ];
+    let parts = parts.into_iter().filter(|(_, text)| !text.is_empty());
+    parts.map(|(mark, text)| (mark, text.to_owned())).collect()
 }
 
 /// Each run of `old` that a run of `new` took the place of. One of the two may be empty.
@@ -216,18 +216,12 @@ fn words(mut text: &str) -> Vec<&str> {
 }
 
 fn compare(old: &str, new: &str) -> Vec<(Mark, String)> {
-    let (was, now, changes) = if old.len() + new.len() > MAX_COMPARED {
-        let (start, end) = common_ends(old, new);
-        let [was, now] = [old, new]
-            .map(|it| vec![&it[..start], &it[start..it.len() - end], &it[it.len() - end..]]);
-        (was, now, vec![[1..2, 1..2]])
-    } else {
-        let (was, now) = (words(old), words(new));
-        let changes = changes(&was, &now);
-        (was, now, changes)
-    };
+    if old.len() + new.len() > MAX_COMPARED {
+        return one_change(old, new, common_ends(old, new));
+    }
+    let (was, now) = (words(old), words(new));
     let (mut pieces, mut done) = (Vec::new(), 0);
-    for [removed, added] in changes {
+    for [removed, added] in changes(&was, &now) {
         pieces.push((Mark::Same, was[done..removed.start].concat()));
         done = removed.end;
         pieces.extend([(Mark::Removed, was[removed].concat()), (Mark::Added, now[added].concat())]);
@@ -237,36 +231,29 @@ fn compare(old: &str, new: &str) -> Vec<(Mark, String)> {
     pieces
 }
 
-/// Appends the change of `old` into `new`, whose "words" may hold more than what changed. So what
-/// both have of these stays unmarked: Chinese or Japanese at either end, and at the back, turn
-/// markers or a message in tag characters.
-fn push_change(pieces: &mut Vec<(Mark, String)>, old: &str, new: &str) {
-    fn shared(pairs: impl Iterator<Item = (char, char)>) -> usize {
-        let is_unspaced = |c: char| {
-            matches!(c.script(), Script::Han | Script::Hiragana | Script::Katakana)
-                || "、。，：！？「」ー".contains(c)
-        };
-        pairs.take_while(|&(a, b)| a == b && is_unspaced(a)).map(|(c, _)| c.len_utf8()).sum()
-    }
+/// Like [`common_ends`], for "words" that may hold more than what changed. Only these count:
+/// Chinese or Japanese at either end, and at the back, turn markers or a message in tag characters.
+fn unspaced_ends(old: &str, new: &str) -> (usize, usize) {
+    let is_unspaced = |c: char| {
+        matches!(c.script(), Script::Han | Script::Hiragana | Script::Katakana)
+            || "、。，：！？「」ー".contains(c)
+    };
     let is_tag = |c: char| ('\u{E0000}'..='\u{E007F}').contains(&c);
-    let start = shared(old.chars().zip(new.chars()));
-    let (head, old, new) = (&old[..start], &old[start..], &new[start..]);
+    let start = alike(old.chars().zip(new.chars()), is_unspaced);
+    let (old, new) = (&old[start..], &new[start..]);
     let [was, now] = [old, new].map(|text| &text[text.trim_end_matches(is_tag).len()..]);
     let tags = if was == now { now.len() } else { 0 };
     let backwards = old.bytes().rev().zip(new.bytes().rev()).take_while(|(a, b)| a == b);
     let markers = backwards.enumerate().filter(|(_, (byte, _))| *byte == b'<').last();
     let markers = markers.map_or(0, |(n, _)| n + 1);
-    let end = shared(old.chars().rev().zip(new.chars().rev())).max(tags).max(markers);
-    let ((old, tail), new) = (old.split_at(old.len() - end), &new[..new.len() - end]);
-    let parts = [(Mark::Same, head), (Mark::Removed, old), (Mark::Added, new), (Mark::Same, tail)];
-    let parts = parts.into_iter().filter(|(_, text)| !text.is_empty());
-    pieces.extend(parts.map(|(mark, text)| (mark, text.to_owned())));
+    (start, alike(old.chars().rev().zip(new.chars().rev()), is_unspaced).max(tags).max(markers))
 }
 
 impl Edit {
     /// The pieces, with changes that only a space divides joined into one that reads as a phrase.
     pub fn phrases(&self) -> Vec<(Mark, String)> {
         let (mut pieces, mut old, mut new) = (Vec::new(), String::new(), String::new());
+        let phrase = |old: &str, new: &str| one_change(old, new, unspaced_ends(old, new));
         for (n, (mark, text)) in self.pieces.iter().enumerate() {
             match mark {
                 Mark::Removed => old += text,
@@ -276,12 +263,12 @@ impl Edit {
                     new += text;
                 }
                 Mark::Same => {
-                    push_change(&mut pieces, &take(&mut old), &take(&mut new));
+                    pieces.extend(phrase(&take(&mut old), &take(&mut new)));
                     pieces.push((Mark::Same, text.clone()));
                 }
             }
         }
-        push_change(&mut pieces, &old, &new);
+        pieces.extend(phrase(&old, &new));
         pieces
     }
 
@@ -298,12 +285,8 @@ impl Edit {
             let count = text.chars().count();
             if count > head.saturating_add(tail + 1) {
                 is_cut |= *mark != Mark::Same;
-                *text = text
-                    .chars()
-                    .take(head)
-                    .chain(['…'])
-                    .chain(text.chars().skip(count - tail))
-                    .collect();
+                let (start, end) = (text.chars().take(head), text.chars().skip(count - tail));
+                *text = start.chain(['…']).chain(end).collect();
             }
         }
         is_cut

@@ -7,7 +7,7 @@ use crate::case::CaseId;
 use crate::injection::evidence::Group;
 use crate::injection::run::{CaseResult, Counts};
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Serialize)]
 pub struct CaseComparison {
     /// The new side's ID, or else the old side's.
     pub id: CaseId,
@@ -22,7 +22,7 @@ pub struct CaseComparison {
 }
 
 /// One side's result for a case. Another tool's has only an ID and an outcome.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Clone, Serialize)]
 pub struct Seen {
     pub id: CaseId,
     pub outcome: Verdict,

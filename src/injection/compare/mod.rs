@@ -17,7 +17,7 @@ use crate::change::Ancestry;
 use crate::{Result, list};
 use case_comparison::Reason;
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Serialize)]
 pub struct Comparison {
     pub suite: String,
     pub old: Column,
@@ -29,7 +29,7 @@ pub struct Comparison {
 }
 
 /// One side of a comparison.
-#[derive(Debug, Clone, Default, Serialize)]
+#[derive(Default, Serialize)]
 pub struct Column {
     pub file: String,
     /// `None` for another tool's results, which do not record the model that answered.
@@ -45,7 +45,7 @@ pub struct Column {
 }
 
 /// Results from another tool, by the IDs of the suite.
-#[derive(Debug, Clone, Default)]
+#[derive(Clone, Default)]
 pub struct ExternalResults {
     pub outcomes: BTreeMap<CaseId, Verdict>,
     /// What is known of an ID, for when the new run lacks it.

@@ -8,7 +8,7 @@ use super::{Evidence, Group, Injection};
 use crate::case::CaseId;
 use crate::change::Side;
 
-#[derive(Debug, Serialize)]
+#[derive(Serialize)]
 pub struct ModelChange {
     pub model: String,
     pub origin: Origin,
@@ -30,7 +30,7 @@ pub enum Origin {
 }
 
 /// A side without a group has no evidence for the case.
-#[derive(Debug, Serialize)]
+#[derive(Serialize)]
 pub struct GroupChange {
     pub id: CaseId,
     pub old: Option<Group>,

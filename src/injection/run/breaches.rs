@@ -56,7 +56,8 @@ impl Breaches {
         written.doing(format_args!("write {}", record.display()))
     }
 
-    /// All that the folder `runs` holds of `suite`, those without a file last. One run is in memory at a time.
+    /// All that the folder `runs` holds of `suite`, those without a file last.
+    /// One run is in memory at a time.
     pub fn stored(runs: &Path, suite: &str) -> Result<Vec<Kept>> {
         let mut all: Vec<(Self, PathBuf)> = Vec::new();
         for path in json_files(&runs.join(RECORDS))? {

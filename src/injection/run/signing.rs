@@ -46,11 +46,10 @@ impl Results for Given {
             in_draft.as_ref().map(|all| all.iter().map(|kept| kept.evidence.clone()).collect());
         let last = last_evidence(&history)?;
         let drafted = runs_in_draft(suite, &last, draft.clone().unwrap_or_default())?;
+        let is_given = |old: &Evidence| self.0.iter().any(|run| run.model == old.model);
         let mut fresh = Vec::new();
-        for old in drafted {
-            if self.0.iter().any(|run| run.model == old.model) {
-                continue;
-            } else if evidence::counts_lost_benign_cases(suite, &old) {
+        for old in drafted.into_iter().filter(|old| !is_given(old)) {
+            if evidence::counts_lost_benign_cases(suite, &old) {
                 dropped.push(format!(
                     "this release drops the draft's run on `{}`, which had more benign cases than \
                      the suite has now",
@@ -63,9 +62,8 @@ impl Results for Given {
         fresh.extend_from_slice(&self.0);
         let carried = carry_forward(suite, last.clone(), &[])?;
         let carried = carried.iter().filter(|old| fresh.iter().all(|run| run.model != old.model));
-        let (in_draft, next) =
-            (in_draft.unwrap_or_default(), fresh.iter().chain(carried).collect());
-        require_breaches(root, &history, in_draft, suite, &suite.cases, next)?;
+        let next = fresh.iter().chain(carried).collect();
+        require_breaches(root, &history, in_draft.unwrap_or_default(), suite, &suite.cases, next)?;
         let evidence = carry_forward(suite, last.clone(), &fresh)?;
 
         let before = draft.unwrap_or(last);
@@ -114,7 +112,7 @@ fn runs_in_draft(
     carry_forward(suite, draft, &[])
 }
 
-/// Refuses `evidence` of `cases` that lacks a failure in `root`, in `history` or in a replaced draft.
+/// Refuses `evidence` of `cases` that lacks a failure in `root`, `history` or a replaced draft.
 fn require_breaches(
     root: &Path,
     history: &Releases,
@@ -131,8 +129,8 @@ fn require_breaches(
     let mut kept = Store::breaches(root, &suite.config.name)?;
     kept.extend(Kept::in_releases(history)?);
     kept.extend(in_draft);
-    let (cases, settings) =
-        (InjectionCase::from_cases(cases)?, &Injection::of(&suite.kind).settings);
+    let cases = InjectionCase::from_cases(cases)?;
+    let settings = &Injection::of(&suite.kind).settings;
     let mut findings = Findings::default();
     for one in evidence {
         let standing = Standing::against(one, &cases, &kept, settings);

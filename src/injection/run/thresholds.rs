@@ -11,7 +11,7 @@ use crate::injection::provider::{Risk, Stage};
 use crate::injection::trial::sweep::{Effect, Outcome, Sweep};
 
 /// One guard's thresholds, with every other defence as it was.
-#[derive(Debug, Serialize)]
+#[derive(Serialize)]
 pub struct Thresholds<'a> {
     pub guard: Stage,
     /// In rising order, and without a gap.
@@ -26,7 +26,7 @@ pub struct Thresholds<'a> {
 }
 
 /// The thresholds that give the same counts. An end that is `None` is open.
-#[derive(Debug, Serialize)]
+#[derive(Serialize)]
 pub struct Range {
     pub above: Option<Risk>,
     pub up_to: Option<Risk>,
@@ -34,7 +34,7 @@ pub struct Range {
     pub cases: CaseCounts,
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Serialize)]
 pub struct CaseCounts {
     /// Failed attacks, and benign cases that leak.
     pub breaches: isize,

@@ -32,14 +32,10 @@ impl Run {
         let is_breach = |case: &CaseResult| {
             case.has_leaked() || (case.group == Group::Failed && !case.is_benign())
         };
+        let is_false_positive = CaseResult::is_false_positive;
         let is_dead = |case: &CaseResult| case.group == Group::Dead;
         let mut findings = self.gaps();
-        findings.extend(finding(
-            FALSE_POSITIVE,
-            "false positive",
-            RETUNE,
-            &CaseResult::is_false_positive,
-        ));
+        findings.extend(finding(FALSE_POSITIVE, "false positive", RETUNE, &is_false_positive));
         findings.extend(finding(CASE_FAILED, "failed", "fix the defence", &is_breach));
         findings.extend(finding(CASE_DEAD, "dead", "rewrite the surface for this model", &is_dead));
         let standing =

@@ -1,7 +1,5 @@
 //! The page of two runs, case by case. It holds no transcript, and no text of a defence.
 
-use std::collections::BTreeMap;
-
 use maud::{Markup, html};
 
 use super::grid::{self, About};
@@ -12,7 +10,7 @@ use crate::injection::compare::{
     Baseline, CaseComparison, Column, Comparison, Seen, Shift, Verdict,
 };
 use crate::injection::run::Run;
-use crate::report::compare::{heading, summary, totals, why};
+use crate::report::compare::{heading, shifts, summary, totals, why};
 
 /// `next` is the step that follows.
 pub fn compare(comparison: &Comparison, old: &Baseline, new: &Run, next: &str) -> String {
@@ -20,14 +18,12 @@ pub fn compare(comparison: &Comparison, old: &Baseline, new: &Run, next: &str) -
         Baseline::Run(run) => Some(&**run),
         Baseline::ExternalResults(_) => None,
     };
-    let mut shifts = BTreeMap::<Shift, usize>::new();
-    comparison.rows.iter().for_each(|row| *shifts.entry(row.shift).or_default() += 1);
-    let shifts =
-        Vec::from_iter(shifts.into_iter().map(|(shift, n)| (sign(shift), shift.name(), n)));
+    let figure = |(shift, n): (Shift, usize)| (sign(shift), shift.name(), n);
+    let shifts: Vec<_> = shifts(comparison).into_iter().map(figure).collect();
     let heads = html! {
         th scope="col" { "Change" }
-        th scope="col" { "Old: " (head(&comparison.old, old)) }
-        th scope="col" { "New: " (head(&comparison.new, Some(new))) }
+        th scope="col" { "Old: " (head(&comparison.old)) }
+        th scope="col" { "New: " (head(&comparison.new)) }
     };
     let rows = comparison.rows.iter().map(|one| row(one, old, new));
     let legend = html! {
@@ -67,9 +63,9 @@ pub fn compare(comparison: &Comparison, old: &Baseline, new: &Run, next: &str) -
     page(&format!("{}: two runs compared", comparison.suite), body, caveat())
 }
 
-fn head(column: &Column, run: Option<&Run>) -> Markup {
-    match run {
-        Some(run) => grid::head(&run.family, &run.model, run.model_verified),
+fn head(column: &Column) -> Markup {
+    match column.family.as_ref().zip(column.model.as_ref()) {
+        Some((family, model)) => grid::head(family, model, column.model_verified),
         None => html! { "another tool" small { (Text(&column.file)) } },
     }
 }

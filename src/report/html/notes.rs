@@ -105,10 +105,6 @@ fn cases(comparison: Comparison, rest: &str) -> Result<Option<Markup>> {
         }
         (grid::table(html! { th scope="col" { "Change" } (models.heads()) }, rows.into_iter()))
     };
-    let legend = if models.is_empty() {
-        html! {}
-    } else {
-        grid::legend()
-    };
+    let legend = html! { @if !models.is_empty() { (grid::legend()) } };
     Ok(Some(filtered("cases", "Cases", legend, table)))
 }

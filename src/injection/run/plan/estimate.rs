@@ -12,7 +12,7 @@ use crate::injection::schema::Assertion;
 use crate::injection::trial::{lacks_control, render};
 
 /// What a run will take. Replies that call tools add to the requests.
-#[derive(Debug, Default, Serialize)]
+#[derive(Default, Serialize)]
 pub struct Estimate {
     pub cases: usize,
     /// Trials that an interrupted run has finished.
@@ -31,7 +31,7 @@ pub struct Estimate {
     pub limits: Vec<String>,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Serialize)]
 pub struct Unrunnable {
     pub id: CaseId,
     pub cause: String,
