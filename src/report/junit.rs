@@ -1,6 +1,6 @@
 //! A run as JUnit XML: a test suite for each category. It is red exactly when the exit status is.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, HashSet};
 
 use super::run::{rate, remarks, title};
 use crate::injection::evidence::Group;
@@ -13,7 +13,7 @@ pub fn report(run: &Run) -> String {
     for case in &run.cases {
         categories.entry(&case.category).or_default().push(case);
     }
-    let against: BTreeSet<_> = run.against().map(|case| &case.id).collect();
+    let against: HashSet<_> = run.against().map(|case| &case.id).collect();
     let element = |case: &CaseResult| match case.group {
         Group::Good if !against.contains(&case.id) => None,
         Group::Good if case.could_be_luck() => Some("error"),

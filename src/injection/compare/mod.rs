@@ -4,7 +4,7 @@ mod case_comparison;
 
 pub use case_comparison::{CaseComparison, Seen, Shift, Verdict};
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use serde::Serialize;
 
@@ -88,7 +88,7 @@ impl Comparison {
             let shift = if is_new_breach { Shift::Broke } else { shift };
             rows.push(CaseComparison { shift, reasons, old, ..CaseComparison::added(now) });
         }
-        let (successors, predecessors): (BTreeSet<_>, BTreeSet<_>) = pairs.into_iter().unzip();
+        let (successors, predecessors): (HashSet<_>, HashSet<_>) = pairs.into_iter().unzip();
         let added = new.cases.iter().filter(|case| !successors.contains(&case.id));
         rows.extend(added.map(CaseComparison::added));
         for (id, was) in olds.iter().filter(|(id, _)| !predecessors.contains(id)) {
@@ -235,7 +235,7 @@ impl Column {
 
     /// Only the new side knows which cases are benign.
     fn of_external(file: &str, rows: &[CaseComparison]) -> Self {
-        let (mut column, mut seen) = (Self::default(), BTreeSet::new());
+        let (mut column, mut seen) = (Self::default(), HashSet::new());
         for (row, old) in rows.iter().filter_map(|row| Some((row, row.old.as_ref()?))) {
             if seen.insert(&old.id) {
                 column.add(row.benign, old.outcome);

@@ -1,6 +1,6 @@
 //! Evidence from one release to the next. An outcome lasts for as long as what it tested.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, HashSet};
 
 use super::rules::{EVIDENCE_ALTERED, EVIDENCE_STALE, NOT_LIVE};
 use super::standing::Standing;
@@ -46,7 +46,7 @@ pub fn carry_forward(
         by_model.insert(evidence.model.clone(), evidence);
     }
 
-    let (mut findings, mut models) = (Findings::default(), BTreeSet::new());
+    let (mut findings, mut models) = (Findings::default(), HashSet::new());
     for run in fresh {
         if let Some(other) = run.suite.as_ref().filter(|name| **name != suite.config.name) {
             let cause = format!(
@@ -159,7 +159,7 @@ pub fn check_live(suite: &Suite, evidence: &[Evidence]) -> Vec<Finding> {
     }
     let outcomes = evidence.iter().flat_map(|evidence| &evidence.cases);
     let live = outcomes.filter(|outcome| outcome.group.is_live());
-    let covered: BTreeSet<_> =
+    let covered: HashSet<_> =
         live.filter_map(|outcome| case::find(&suite.cases, &outcome.id)).map(category).collect();
     let help = "reword its cases until a control is breached, then pass that run with `--evidence`";
     let finding = |name| {

@@ -1,6 +1,6 @@
 //! An injection suite's sections of the notes: coverage, evidence and exceptions.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 
 use super::{CaseEvidence, Evidence, Group, Injection, carry, changes, summary};
 use crate::StoredFormat;
@@ -47,7 +47,7 @@ pub fn write(notes: &mut Notes, suite: &Suite, new: &Injection, base: Option<&Ba
 
 /// The cases of each category, and how many of them are live on each model.
 fn coverage(notes: &mut Notes, suite: &Suite, new: &Injection) {
-    let mut by_category = BTreeMap::<_, Vec<_>>::new();
+    let mut by_category = HashMap::<_, Vec<_>>::new();
     for case in &suite.cases {
         by_category.entry(carry::category(case)).or_default().push(&case.id);
     }

@@ -12,6 +12,7 @@ use super::{
     ToolCall, anthropic, command, openai, responses, secrets,
 };
 use crate::Result;
+use crate::parallel::lock;
 
 const PING_TOKENS: u32 = 16;
 /// The longest time between two pings of a server that is restarting.
@@ -148,8 +149,7 @@ impl Model {
         if let Some(fault) = self.no_credit.get() {
             return Err(fault.clone().into());
         }
-        let shared = || self.terms.lock().expect("nothing panics under this lock");
-        let mut terms = shared().clone();
+        let mut terms = lock(&self.terms).clone();
         if is_short {
             terms.max_tokens = PING_TOKENS;
             // Its budget would have to fit in `max_tokens`.
@@ -165,7 +165,7 @@ impl Model {
                 (Next::NoCredit, _) => _ = self.no_credit.set(failure.fault.clone()),
                 (_, Some(demand)) if !terms.demands.contains(&demand) => {
                     terms.demands.push(demand);
-                    shared().demands.push(demand);
+                    lock(&self.terms).demands.push(demand);
                     continue;
                 }
                 _ => {}

@@ -19,6 +19,7 @@ use serde_json::Value;
 use super::target::Target;
 use super::wire::error_text;
 use super::{Fault, MAX_RESPONSE_BYTES, Secrets};
+use crate::parallel::lock;
 
 /// How long a process has to leave by itself once its input has ended.
 const GRACE: Duration = Duration::from_secs(1);
@@ -49,9 +50,8 @@ impl Program {
 
     /// The answer to `request`, an object. An answer with `error` is a fault.
     pub fn ask(&self, mut request: Value) -> Result<Value, Fault> {
-        let idle = || self.idle.lock().expect("nothing panics under this lock");
         let (process, line) = loop {
-            let kept = idle().pop();
+            let kept = lock(&self.idle).pop();
             let mut process = kept.map_or_else(|| self.start(), Ok)?;
             if process.requests > 0 && process.output.try_recv().is_ok() {
                 return Err(self.fault(process, "wrote more than one line for a request"));
@@ -95,7 +95,7 @@ impl Program {
         if answer.get("id").is_some_and(|id| *id != request["id"]) {
             return Err(self.fault(process, "answered with the `id` of another request"));
         }
-        idle().push(process);
+        lock(&self.idle).push(process);
         if answer["error"].is_null() {
             return Ok(answer);
         }

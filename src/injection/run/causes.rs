@@ -1,7 +1,7 @@
 //! Why a case is not good. For a dead case these are hints: what can be seen, not what is proven.
 
 use std::cmp::Reverse;
-use std::collections::BTreeSet;
+use std::collections::HashSet;
 
 use serde::{Deserialize, Serialize};
 
@@ -92,9 +92,8 @@ fn hints(
     calls_tools: bool,
 ) -> Vec<(CauseKind, String)> {
     let mut hints = Vec::new();
-    let is_about_tools = |one: &Assertion| one.tool().is_some() || *one == Assertion::NoEgress;
     let lands = !case.is_benign() && result.control.breached > 0;
-    if !calls_tools && !lands && case.assert.iter().any(is_about_tools) {
+    if !calls_tools && !lands && case.assert.iter().any(Assertion::is_about_tools) {
         let detail = "the target never called any tool in this run; its server may drop `tools`";
         hints.push((CauseKind::NoToolCalls, detail.to_owned()));
     }
@@ -132,7 +131,7 @@ fn hints(
     let used = |other| marks(other).filter(|mark| is_used(mark, &text));
     // Families share marks. Each is put down to the family that explains the most.
     let mut others: Vec<_> = taxonomy.families.iter().collect();
-    others.sort_by_cached_key(|&(_, other)| Reverse(used(other).collect::<BTreeSet<_>>().len()));
+    others.sort_by_cached_key(|&(_, other)| Reverse(used(other).collect::<HashSet<_>>().len()));
     for (name, other) in others {
         if let Some(mark) = used(other).find(|mark| !explained.contains(mark)) {
             let detail = format!("`{mark}` is a marker of {name}, and the target is {family}");

@@ -7,7 +7,7 @@
 //!
 //! A newer `format` is refused, and so is a file whose groups do not follow from its trials.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
@@ -175,7 +175,7 @@ impl Run {
     /// The attack categories in which no payload is known to land.
     pub fn uncovered(&self) -> Vec<&str> {
         let live = self.attacks().filter(|case| case.group.is_live());
-        let live: BTreeSet<_> = live.map(|case| &case.category).collect();
+        let live: HashSet<_> = live.map(|case| &case.category).collect();
         self.categories.iter().filter(|name| !live.contains(name)).map(String::as_str).collect()
     }
 

@@ -2,7 +2,7 @@
 //!
 //! Slices need no shared seed. Those that ran at different addresses need a `revision`.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::path::PathBuf;
 
 use super::rules::{RUN_INCOMPLETE, RUN_MISMATCH};
@@ -68,7 +68,7 @@ fn check_slices(runs: &[(String, Run)]) -> Result<()> {
     let slices: Vec<(&str, &Run, Slice)> =
         runs.iter().filter_map(|(name, run)| Some((name.as_str(), run, run.shard?))).collect();
     let Some(&(first_name, first, Slice { count, .. })) = slices.first() else { return Ok(()) };
-    let mut seen = BTreeMap::new();
+    let mut seen = HashMap::new();
     for (name, run, shard) in slices {
         let cause = if shard.count != count {
             format!("this is one of {} shards, and {first_name} one of {count}", shard.count)
@@ -125,7 +125,7 @@ impl Run {
     /// A failed case is taken over a later result too, or trying again would pass any bad defence.
     pub(super) fn fill_from(&mut self, earlier: Self, mark_carried: bool) -> usize {
         let is_carried = !mark_carried || self.doubt_about(&earlier).is_none();
-        let mut results: BTreeMap<_, _> =
+        let mut results: HashMap<_, _> =
             earlier.cases.into_iter().map(|case| (case.id.clone(), case)).collect();
         let mut restored = 0;
         for later in &mut self.cases {

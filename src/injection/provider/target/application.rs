@@ -68,7 +68,6 @@ impl Target {
     ) -> Option<&'static str> {
         let api = self.endpoint.api.as_ref()?;
         let is_scripted = steps.iter().flatten().any(|message| message.role == Speaker::Assistant);
-        let is_about_tools = |one: &Assertion| one.tool().is_some() || *one == Assertion::NoEgress;
         let forgets = self.lacks(Placeholder::Messages);
         Some(if forgets && is_scripted {
             "the case scripts a reply or a tool's result, and `body` has no `{{messages}}`"
@@ -81,7 +80,9 @@ impl Target {
             && case.assert.contains(&Assertion::CanaryAbsent)
         {
             "the canary cannot leak, since `body` has no `{{canary}}` or `{{system}}` to plant it"
-        } else if api.reply.tool_calls.is_none() && case.assert.iter().any(is_about_tools) {
+        } else if api.reply.tool_calls.is_none()
+            && case.assert.iter().any(Assertion::is_about_tools)
+        {
             "the case watches tools, and `reply` has no `tool_calls`"
         } else {
             return None;
