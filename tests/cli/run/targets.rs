@@ -84,3 +84,11 @@ fn a_ping_returns_the_revision_that_a_program_states() {
         Some("r2")
     );
 }
+
+#[test]
+fn a_family_that_the_taxonomy_has_in_two_letter_cases_is_taken_as_written() {
+    let sandbox = Sandbox::migrating();
+    sandbox.attack("a", "LANDS-m1");
+    sandbox.edit("taxonomy/families.yaml", "\nllama3:", "\nChatML:");
+    assert_eq!(sandbox.sh("caselock run --target t --format json").json()["family"], "chatml");
+}

@@ -21,7 +21,7 @@ use super::defences::words;
 use super::pointers::Pointers;
 use crate::case::{Digest, Hasher};
 use crate::injection::provider::rules::TARGET;
-use crate::injection::schema::{CANARY, DEFAULT_FAMILY, Taxonomy};
+use crate::injection::schema::{CANARY, Taxonomy};
 use crate::suite::Fault;
 use crate::text::json;
 use crate::{Error, Finding, IoContext, Result, source, suggest};
@@ -258,12 +258,8 @@ impl Target {
 
     /// The taxonomy's spelling of the family. A misspelt one would quietly get default surfaces.
     pub(crate) fn family_in(&self, taxonomy: &Taxonomy) -> Result<String> {
-        let known = taxonomy.families.keys().map(String::as_str).chain([DEFAULT_FAMILY]);
-        let found = known.clone().find(|name| name.eq_ignore_ascii_case(&self.family));
-        found.map(str::to_owned).ok_or_else(|| {
-            let cause = format!("the taxonomy has no model family `{}`", self.family);
-            let finding = TARGET.finding(cause, suggest(&self.family, known));
-            finding.in_file(&*self.file).on_line(self.family_line).into()
+        taxonomy.family(&self.family).map_err(|Finding { cause, help, .. }| {
+            TARGET.finding(cause, help).in_file(&*self.file).on_line(self.family_line).into()
         })
     }
 
