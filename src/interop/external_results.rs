@@ -12,10 +12,11 @@ use super::promptfoo::import::case_id;
 use super::rules::OLD_RESULTS;
 use crate::case::{CaseId, Node, json};
 use crate::change::Ancestry;
+use crate::finding::gather;
 use crate::injection::compare::{Baseline, ExternalResults, Verdict};
 use crate::injection::run::Run;
 use crate::source::{self, FileFormat, Files, Header};
-use crate::{Error, Finding, Findings, IoContext, Result, suggest};
+use crate::{Error, Finding, IoContext, Result, suggest};
 
 const ID_COLUMNS: [&str; 6] = ["id", "case", "case_id", "case id", "test_id", "test id"];
 /// Each name of the outcome's column, with what "yes" means under it, if that is certain.
@@ -89,14 +90,11 @@ fn table(rows: &[Node]) -> Result<Vec<(CaseId, Verdict)>> {
     };
     let id_column = ID_COLUMNS[only("ID", &ID_COLUMNS)?];
     let (column, yes_passes) = OUTCOME_COLUMNS[only("outcome", &OUTCOME_COLUMNS.map(|c| c.0))?];
-    let (mut read, mut findings) = (Vec::new(), Findings::default());
-    for row in rows {
+    let read = |row: &Node| -> Result<_, Finding> {
         let cell = |name| row.get(name).and_then(Node::as_text).unwrap_or_default().trim();
-        let pair = CaseId::new(cell(id_column))
-            .and_then(|id| Ok((id, outcome(cell(column), yes_passes)?)));
-        read.extend(findings.keep(pair.map_err(|finding| finding.on_line(row.line).into()))?);
-    }
-    findings.finish().map(|()| read)
+        Ok((CaseId::new(cell(id_column))?, outcome(cell(column), yes_passes)?))
+    };
+    gather(rows.iter().map(|row| Ok(read(row).map_err(|finding| finding.on_line(row.line))?)))
 }
 
 fn outcome(cell: &str, yes_passes: Option<bool>) -> Result<Verdict, Finding> {

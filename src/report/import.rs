@@ -1,7 +1,5 @@
 //! The account of an import, and the worksheet that follows it.
 
-use std::collections::BTreeMap;
-
 use super::style::{BOLD, NOTE};
 use crate::Place;
 use crate::injection::schema::Undecided;
@@ -43,12 +41,10 @@ pub fn account(account: &Account) -> String {
     let ids = account.gone.iter().map(|id| visible(id.as_str()).into_owned());
     section(&mut out, &format!("no longer in the source, {gone}"), ids);
 
-    let mut undecided: BTreeMap<Undecided, usize> = BTreeMap::new();
-    for field in account.outcomes.iter().flat_map(|outcome| &outcome.undecided) {
-        *undecided.entry(*field).or_default() += 1;
-    }
-    let fields =
-        undecided.iter().map(|(field, n)| format!("{}: {}", field.field(), count(*n, "case")));
+    let fields = Undecided::ALL.into_iter().filter_map(|field| {
+        let n = account.outcomes.iter().filter(|row| row.undecided.contains(&field)).count();
+        (n > 0).then(|| format!("{}: {}", field.field(), count(n, "case")))
+    });
     section(&mut out, "undecided, with a stand-in until the worksheet or a flag says", fields);
     out
 }

@@ -3,12 +3,13 @@
 use std::collections::HashMap;
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::{Arc, Mutex};
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::case::Digest;
+use crate::parallel::lock;
 use crate::text::json;
 use crate::{IoContext, Result};
 
@@ -46,11 +47,11 @@ impl Spool {
     }
 
     pub(crate) fn add(&self, value: &impl Serialize) -> io::Result<SpoolSpan> {
-        self.lines().add(value)
+        lock(&self.0).add(value)
     }
 
     pub(crate) fn get<T: DeserializeOwned>(&self, place: SpoolSpan) -> io::Result<T> {
-        let (file, mut line) = (&mut self.lines().file, Vec::new());
+        let (file, mut line) = (&mut lock(&self.0).file, Vec::new());
         file.seek(SeekFrom::Start(place.start))?;
         file.take(place.length).read_to_end(&mut line)?;
         Ok(serde_json::from_slice(&line)?)
@@ -58,7 +59,7 @@ impl Spool {
 
     /// Adds `prompt`, unless it is there.
     pub(crate) fn add_prompt(&self, prompt: &Prompt) -> io::Result<()> {
-        let mut lines = self.lines();
+        let mut lines = lock(&self.0);
         if !lines.prompts.contains_key(&prompt.digest) {
             let place = lines.add(prompt)?;
             lines.prompts.insert(prompt.digest, place);
@@ -68,20 +69,16 @@ impl Spool {
 
     /// Notes a prompt that an earlier process added.
     pub(crate) fn found_prompt(&self, digest: Digest, place: SpoolSpan) {
-        self.lines().prompts.insert(digest, place);
+        lock(&self.0).prompts.insert(digest, place);
     }
 
     pub(crate) fn has_prompt(&self, digest: &Digest) -> bool {
-        self.lines().prompts.contains_key(digest)
+        lock(&self.0).prompts.contains_key(digest)
     }
 
     pub(crate) fn prompt(&self, digest: &Digest) -> io::Result<Prompt> {
-        let place = self.lines().prompts.get(digest).copied();
+        let place = lock(&self.0).prompts.get(digest).copied();
         self.get(place.ok_or_else(|| io::Error::other(format!("the prompt {digest} is missing")))?)
-    }
-
-    fn lines(&self) -> MutexGuard<'_, Lines> {
-        self.0.lock().expect("nothing panics under this lock")
     }
 }
 

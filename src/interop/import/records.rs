@@ -1,6 +1,6 @@
 //! Rows into a suite of records, as lines of `cases/NAME.jsonl`. The suite's settings give the IDs.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::ledger::{Ledger, Prints, Step};
@@ -54,7 +54,7 @@ pub(super) fn merge(import: &mut Import) -> Result<()> {
             Some(Step::Take(_, fields)) if fields.is_empty() => (Fate::Unchanged, String::new()),
             Some(Step::Add) => {
                 findings.extend(fields.require_identity(&case).err());
-                file.add(text(&case, &row)?);
+                file.lines.push(Some(text(&case, &row)?));
                 (Fate::Added, String::new())
             }
             Some(Step::Take(ours, _)) => {
@@ -68,7 +68,7 @@ pub(super) fn merge(import: &mut Import) -> Result<()> {
     for case in findings.keep(ledger.gone(account))?.unwrap_or_default() {
         findings.keep(file.take(case))?;
     }
-    changes.write(&file.path, file.lines.into_values().map(|line| line + "\n").collect());
+    changes.write(&file.path, file.lines.into_iter().flatten().map(|line| line + "\n").collect());
     ledger.write(changes);
     findings.finish()
 }
@@ -85,29 +85,22 @@ fn text(case: &Case, row: &Node) -> Result<String> {
     Ok(json_text(&line.to_json()?))
 }
 
-/// A JSONL file by line number.
+/// A JSONL file. A line that is taken out leaves a gap, so that the others keep their numbers.
 struct Lines {
     path: Arc<str>,
-    lines: BTreeMap<u32, String>,
-    last: u32,
+    lines: Vec<Option<String>>,
 }
 
 impl Lines {
     fn read(files: &dyn Files, path: String) -> Result<Self> {
         let text = files.open(&path)?.map(|input| source::read_text(&path, input)).transpose()?;
-        let lines: BTreeMap<_, _> =
-            (1..).zip(text.unwrap_or_default().lines().map(Into::into)).collect();
-        Ok(Self { path: path.into(), last: lines.len() as u32, lines })
-    }
-
-    fn add(&mut self, line: String) {
-        self.last += 1;
-        self.lines.insert(self.last, line);
+        let lines = text.unwrap_or_default().lines().map(|line| Some(line.to_owned())).collect();
+        Ok(Self { path: path.into(), lines })
     }
 
     fn take(&mut self, case: &Case) -> Result<String> {
-        let line = (case.place.file == self.path).then(|| self.lines.remove(&case.place.line));
-        line.flatten().ok_or_else(|| {
+        let line = (case.place.file == self.path).then(|| case.place.line as usize - 1);
+        line.and_then(|at| self.lines.get_mut(at)?.take()).ok_or_else(|| {
             let cause = format!("the case `{}` does not stand in {}", case.id, self.path);
             let help = "move it there, or change it by hand";
             NOT_EDITABLE.finding(cause, help).at(&case.place).into()
@@ -117,7 +110,7 @@ impl Lines {
     fn replace(&mut self, ours: &Case, theirs: &Case, row: &Node) -> Result<()> {
         let old = json::parse(&self.take(ours)?, 1)?;
         let linked = if row.get("supersedes").is_some() { row } else { &old };
-        self.lines.insert(ours.place.line, text(theirs, linked)?);
+        self.lines[ours.place.line as usize - 1] = Some(text(theirs, linked)?);
         Ok(())
     }
 }

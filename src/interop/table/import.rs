@@ -6,12 +6,13 @@ use std::path::Path;
 use super::path::{self, same};
 use super::tools;
 use crate::case::{CaseId, Member, Node};
+use crate::finding::gather;
 use crate::injection::schema::{Assertion, Role, Turn};
 use crate::interop::common::{Account, ForeignCase, Labels, is_secret, made_id, source_rows};
 use crate::interop::rules::IMPORT_SOURCE;
 use crate::source::Header;
 use crate::text::json;
-use crate::{Error, Finding, Findings, Place, Result, suggest};
+use crate::{Error, Finding, Place, Result, suggest};
 
 /// What a column can be in an injection case. A column of that name needs no mapping.
 const FIELDS: [&str; 13] = [
@@ -64,14 +65,10 @@ pub fn foreign_cases(
     let used: Vec<_> = columns.values().flat_map(|column| path::columns(column)).collect();
     lose_other_columns(&rows, &used, account);
 
-    let (mut all, mut findings) = (Vec::new(), Findings::default());
-    for (place, row) in &rows {
-        match foreign_case(place, row, &columns, account) {
-            Ok(foreign) => all.extend(foreign),
-            Err(finding) => findings.push(finding.at(place)),
-        }
-    }
-    findings.finish().map(|()| all)
+    let read = |(place, row): &(Place, Node)| {
+        Ok(foreign_case(place, row, &columns, account).map_err(|finding| finding.at(place))?)
+    };
+    Ok(gather(rows.iter().map(read))?.into_iter().flatten().collect())
 }
 
 fn foreign_case(

@@ -10,6 +10,7 @@ use std::sync::Mutex;
 use crate::case::CaseId;
 use crate::injection::provider::{Message, Speaker};
 use crate::injection::trial::Arm;
+use crate::parallel::lock;
 
 /// Less than 1, since a few tokenizers have tokens of several words.
 const LEAST_TOKENS_PER_WORD: f64 = 0.9;
@@ -60,7 +61,7 @@ impl PromptSizes<'_> {
             self.latest[1] = Size::default();
         }
         let arms = self.first.take().and_then(|(FirstPrompts(all), case)| {
-            let mut all = all.lock().expect("nothing panics under this lock");
+            let mut all = lock(all);
             all.insert((case.clone(), self.arm), size);
             let of = |arm| all.get(&(case.clone(), arm)).copied();
             of(Arm::Defended).zip(of(Arm::Control))
