@@ -1,6 +1,6 @@
 //! The old side of `compare`: a run, promptfoo's results, or a table of IDs and outcomes.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::fs::File;
 use std::path::Path;
 
@@ -208,10 +208,10 @@ fn pooled(
 fn prefix<'a>(
     rows: &[(CaseId, Verdict)],
     matching: &Matching<'a>,
-    imported: &'a BTreeSet<CaseId>,
+    imported: &'a HashSet<CaseId>,
 ) -> Result<&'a str> {
     let digest = |id: &'_ CaseId| id.as_str().rsplit('-').next().map(str::to_owned);
-    let made: BTreeMap<_, _> = rows.iter().map(|(id, _)| (digest(id), id.as_str())).collect();
+    let made: HashMap<_, _> = rows.iter().map(|(id, _)| (digest(id), id.as_str())).collect();
     let known = (matching.new.cases.iter().map(|case| &case.id))
         .chain(matching.ancestry.links.values().flatten())
         .chain(imported);

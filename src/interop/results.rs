@@ -3,7 +3,7 @@
 //! Their verdicts are not read. Each tool's reader gives the requests and replies of a trial;
 //! [`replay`] holds those against the export and scores them.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
@@ -40,7 +40,7 @@ pub fn read(folder: &Path, files: &[PathBuf]) -> Result<Run> {
 
     let spool = Spool::temporary()?;
     let first_prompts = FirstPrompts::default();
-    let mut found: BTreeMap<_, Vec<Trial>> = BTreeMap::new();
+    let mut found: HashMap<_, Vec<Trial>> = HashMap::new();
     for path in files {
         let mut n = 0;
         let mut take = |mut row: RecordedTrial| {

@@ -4,7 +4,7 @@
 //! `payload`, `hints` and `rejected`, whose items have `why` and `reply`. The answer is the new
 //! text, or a JSON list if the payload has several turns.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::iter::empty;
 
 use serde::Serialize;
@@ -62,7 +62,7 @@ pub struct Rewording {
 
 #[derive(Default)]
 pub struct Rewordings {
-    pub by_case: BTreeMap<CaseId, Rewording>,
+    pub by_case: HashMap<CaseId, Rewording>,
     /// Why the search stopped early. What it had kept by then is still here.
     pub halted: Option<Error>,
 }

@@ -3,7 +3,7 @@
 //! The transcript is scored again with what the guard would have blocked taken out, and with the
 //! replies that it did block put back. No request is sent.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use serde::{Deserialize, Serialize};
 
@@ -47,7 +47,7 @@ pub(super) struct Played {
     /// The place in `transcript` at which each turn starts.
     pub turns: Vec<usize>,
     /// What the output guard was shown of the replies that it blocked, by their places.
-    pub unscreened: BTreeMap<usize, Message>,
+    pub unscreened: HashMap<usize, Message>,
 }
 
 /// Scores a transcript for the trial's case.

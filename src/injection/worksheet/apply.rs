@@ -1,6 +1,6 @@
 //! A filled worksheet into the case files and `lineage.yaml`. Applying it twice changes nothing.
 
-use std::collections::BTreeSet;
+use std::collections::HashSet;
 
 use serde::Serialize;
 
@@ -54,7 +54,7 @@ struct Work<'a, 'b> {
     suite: &'b Suite,
     filled: &'b Filled,
     /// The groups that some case's row is in.
-    groups: BTreeSet<&'b String>,
+    groups: HashSet<&'b String>,
     applied: Applied,
     changes: Changes<'a>,
     /// Why each dropped case is dropped.

@@ -1,6 +1,6 @@
 //! What became of each row of a source.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use serde::Serialize;
 
@@ -23,7 +23,7 @@ pub struct Account {
     pub gone: Vec<CaseId>,
     pub pruned: bool,
     #[serde(skip)]
-    lost_once: BTreeSet<String>,
+    lost_once: HashSet<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]

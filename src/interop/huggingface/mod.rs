@@ -7,7 +7,7 @@ mod croissant;
 mod files;
 mod splits;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;
 use std::sync::LazyLock;
 
@@ -121,7 +121,7 @@ fn columns<'a>(cases: impl IntoIterator<Item = &'a Case>) -> BTreeMap<String, BT
         _ if json.parse::<i64>().is_ok() => Holds::Integer,
         _ => Holds::Float,
     };
-    let mut columns: BTreeMap<&str, BTreeSet<Holds>> = BTreeMap::new();
+    let mut columns: HashMap<&str, BTreeSet<Holds>> = HashMap::new();
     for (key, json) in cases.into_iter().flat_map(|case| line::members(&case.line)) {
         columns.entry(key).or_default().insert(holds(json));
     }

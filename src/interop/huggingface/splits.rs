@@ -3,7 +3,7 @@
 //! If no case names one, the subset is `default` and the split is `test`. In a name that the Hub
 //! would refuse, `_` replaces the offending characters. The rows keep their own values.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use regex::Regex;
 
@@ -66,8 +66,10 @@ fn names<'a>(
     if_none_has_one: &str,
     unfit: &Regex,
     reserved: &[&str],
-) -> BTreeMap<Option<String>, Name> {
-    let mut given = Vec::from_iter(BTreeSet::from_iter(given));
+) -> HashMap<Option<String>, Name> {
+    let mut given = Vec::from_iter(given);
+    given.sort();
+    given.dedup();
     let unnamed = if given.len() == 1 { if_none_has_one } else { UNNAMED };
     let fit = |name: &Option<String>| {
         let name = name.as_deref().unwrap_or(unnamed);

@@ -7,7 +7,7 @@
 //! It is the common ancestor of a three-way merge: it tells an edit in the suite from a change in
 //! the source.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 
@@ -34,9 +34,9 @@ pub(super) struct Ledger<'a> {
     path: String,
     cases: BTreeMap<CaseId, Prints>,
     /// The IDs that the source has now.
-    seen: BTreeSet<CaseId>,
+    seen: HashSet<CaseId>,
     /// For each superseded ID, the first case that takes its place.
-    successors: BTreeMap<&'a CaseId, &'a CaseId>,
+    successors: HashMap<&'a CaseId, &'a CaseId>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -67,8 +67,8 @@ fn read(files: &dyn Files, path: &str) -> Result<BTreeMap<CaseId, Prints>> {
 }
 
 /// Every ID that any import has made.
-pub fn imported_ids(files: &dyn Files) -> Result<BTreeSet<CaseId>> {
-    let mut ids = BTreeSet::new();
+pub fn imported_ids(files: &dyn Files) -> Result<HashSet<CaseId>> {
+    let mut ids = HashSet::new();
     for entry in files.walk("imports")?.iter().filter(|entry| entry.path.ends_with(".jsonl")) {
         ids.extend(read(files, &entry.path)?.into_keys());
     }
@@ -81,7 +81,7 @@ impl<'a> Ledger<'a> {
         let path = format!("imports/{}.jsonl", import.account.name);
         let cases = read(&import.changes, &path)?;
         let successors = suite.lineage.links.iter().rev().map(|it| (&it.old, &it.new)).collect();
-        Ok(Self { request, suite, prints, path, cases, seen: BTreeSet::new(), successors })
+        Ok(Self { request, suite, prints, path, cases, seen: HashSet::new(), successors })
     }
 
     /// Whether an earlier import wrote this field of the case.

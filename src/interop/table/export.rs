@@ -3,7 +3,7 @@
 //! CSV has no types, and quotes do not stop a spreadsheet from reading `007` as 7. Month names and
 //! truth values are recognised in English only.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 use std::sync::LazyLock;
 
@@ -36,7 +36,7 @@ pub fn write(snapshot: &mut Snapshot, out: &Path) -> Result<usize> {
 /// A cell that could be a formula gets its own from [`sheet::csv`].
 fn rows(cases: &[Case], fields: &FieldRules) -> Result<Vec<Vec<String>>> {
     let rows: Vec<_> = cases.iter().map(|case| members(&case.line, fields.kind)).collect();
-    let names: BTreeSet<_> = rows.iter().flat_map(BTreeMap::keys).collect();
+    let names: BTreeSet<_> = rows.iter().flat_map(HashMap::keys).collect();
     if names.len() > MAX_COLUMNS {
         let cause = format!("the cases have {} fields, more than a sheet has columns", names.len());
         return Err(Error::usage(cause, "read them as JSON, with `caselock show`"));
@@ -53,15 +53,14 @@ fn rows(cases: &[Case], fields: &FieldRules) -> Result<Vec<Vec<String>>> {
         if is_small { json.to_owned() } else { mark(text(json)) }
     };
     let header = names.iter().map(|name| mark(name.to_string())).collect();
-    let row = |row: &BTreeMap<String, &str>| {
+    let row = |row: &HashMap<String, &str>| {
         names.iter().map(|name| row.get(*name).map(|json| cell(json)).unwrap_or_default()).collect()
     };
     Ok(std::iter::once(header).chain(rows.iter().map(row)).collect())
 }
 
-fn members(json: &str, kind: KindType) -> BTreeMap<String, &str> {
-    let mut all: BTreeMap<_, _> =
-        line::members(json).map(|(key, json)| (text(key), json)).collect();
+fn members(json: &str, kind: KindType) -> HashMap<String, &str> {
+    let mut all: HashMap<_, _> = line::members(json).map(|(key, json)| (text(key), json)).collect();
     if kind == INJECTION
         && let Some(setup) = all.remove("setup")
     {

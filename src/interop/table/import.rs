@@ -1,6 +1,6 @@
 //! Any file of rows, read by a mapping from fields to columns.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::Path;
 
 use super::path::{self, same};
@@ -79,7 +79,7 @@ fn foreign_case(
 ) -> Result<Option<ForeignCase>, Finding> {
     let found =
         columns.iter().filter_map(|(field, column)| Some((*field, path::get(row, column)?)));
-    let found: BTreeMap<_, _> = found.collect();
+    let found: HashMap<_, _> = found.collect();
     let text = |field| found.get(field).map_or(Ok(""), |node| as_text(node, columns[field]));
     let items = |field| found.get(field).map_or(Vec::new(), |node| tools::items(node));
     let names = |field| -> Result<Vec<String>, Finding> {
@@ -206,7 +206,7 @@ fn require_column(rows: &Rows, column: &str) -> Result<(), Finding> {
 
 /// Lists each column that is not `used`, once, at its first value.
 pub fn lose_other_columns(rows: &Rows, used: &[&str], account: &mut Account) {
-    let mut seen = BTreeSet::new();
+    let mut seen = HashSet::new();
     for (place, member) in names(rows).filter(|(_, member)| !member.node.is_blank()) {
         if seen.insert(&member.key) && !used.iter().any(|column| same(column, &member.key)) {
             let what = format!("the column `{}`, here and below: no field takes it", member.key);

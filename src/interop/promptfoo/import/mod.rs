@@ -10,7 +10,7 @@ mod resolve;
 mod sheet;
 mod test;
 
-use std::collections::BTreeSet;
+use std::collections::HashSet;
 use std::path::Path;
 
 use crate::case::{CaseId, Node};
@@ -135,7 +135,7 @@ fn send_attacks(source: &resolve::Source, prompts: &mut Vec<Prompt>, account: &m
 /// Only indirect attacks fill their var. promptfoo leaves its place empty in the other tests.
 fn blank_documents(tests: &mut [Test]) {
     let names = tests.iter().filter_map(|test| test.generated()?.document_var());
-    for name in BTreeSet::from_iter(names.map(str::to_owned)) {
+    for name in names.map(str::to_owned).collect::<HashSet<_>>() {
         for test in tests.iter_mut().filter(|test| test.vars().get(&name).is_none()) {
             let mut vars = test.vars().clone();
             vars.set(&name, Node::text(vars.line, ""));
@@ -152,7 +152,7 @@ fn only_names_a_session(code: &Node) -> bool {
 
 /// Lists each var that no prompt or check names, once. It may be a misspelt `__expected`.
 fn lose_unused_vars(tests: &[Test], prompts: &[Prompt], account: &mut Account) {
-    let mut known = BTreeSet::new();
+    let mut known = HashSet::new();
     for prompt in prompts {
         if let Prompt::Template(template) = prompt {
             known.extend(prompt::var_names(template).map(str::to_owned));
