@@ -29,4 +29,4 @@ mod working;
 pub use branch::server_branch;
 pub use push::{Push, RefUpdate};
 pub use staged::{check_staged, judge_ahead};
-pub use working::check_working;
+pub use working::{check_working, require_archived};

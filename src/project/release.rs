@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::{Committed, EntrySummary, Notices, Outcome, Project, SigningKeys, lint, uncommitted};
 use crate::case::Labelled;
 use crate::change::Version;
-use crate::enforce::judge_ahead;
+use crate::enforce::{judge_ahead, require_archived};
 use crate::release::notes::Message;
 use crate::release::writer::{LogWriter, require_committed};
 use crate::release::{Release, Review, notes};
@@ -134,6 +134,7 @@ impl Project {
         let plan = review.with_message(message.filter(|_| !is_repeat)).plan(wanted.as_ref())?;
         let notes = notes::render(&plan)?;
         writer.require_free_tag(&plan.version)?;
+        require_archived(repo, Some("HEAD"))?;
         dropped.into_iter().for_each(|line| notices.warn(line));
         if options.dry_run {
             let (cases, digest) = (suite.cases.len(), suite.digest().labelled());

@@ -9,7 +9,7 @@ crate::rules! {
     FILE_TYPE "file-type" "Everything under `releases/` is a plain file or a folder, as it should be: not executable, a link, a submodule or an LFS pointer.";
     RELEASE_NAME "release-name" "`releases/` holds only `LOG`, `.gitattributes`, `entries/`, `files/` and folders named exactly as a version.";
     ENTRY_UNLISTED "entry-unlisted" "Each entry has its line in the log.";
-    ATTRIBUTES "attributes" "`releases/.gitattributes` has its fixed text, which keeps git from rewriting released bytes.";
+    ATTRIBUTES "attributes" "`releases/.gitattributes` has its fixed text, which keeps git from rewriting released bytes. `check` and `tag` also refuse `export-ignore` on `releases/` itself.";
     RELEASE_INVALID "release-invalid" "A release's files are what its cases and the releases before it give.";
     YANKED "yanked" "A release that is asked for by its version is not yanked.";
     REDACTED "redacted" "Redacted text is not asked for, and is in no working case or later release. A locked release takes a redaction only with `get --update`.";

@@ -304,3 +304,29 @@ fn init_refuses_to_nest_a_suite_in_the_cases_of_another() {
     assert_eq!(suite.ok("git status --porcelain"), "");
     suite.at("other/cases").ok("caselock init --name other");
 }
+
+#[test]
+fn an_archive_that_has_the_suite_has_its_releases() {
+    let top = Sandbox::new();
+    top.ok("git init -q");
+    let suite = top.at("evals");
+    suite.write("caselock.yaml", "name: qa\nkind: records\nid: id\nidentity: []\n");
+    suite.write("cases/a.yaml", "id: a\nq: one\n");
+    let ignore = |pattern: &str| {
+        top.write(".gitattributes", format!("{pattern} export-ignore\n"));
+        top.ok("git add -A; git commit -qm attributes");
+    };
+    for pattern in ["releases", "releases/", "/evals/releases", "evals/r*"] {
+        ignore(pattern);
+        suite.sh("caselock check").exits(1).breaks("attributes").says("export-ignore");
+        suite.sh("caselock tag").exits(1).breaks("attributes").says("export-ignore");
+    }
+    // Leaving out the whole suite is a choice.
+    for pattern in ["/evals", "evals/**"] {
+        ignore(pattern);
+        suite.ok("caselock check; caselock tag --dry-run");
+    }
+    ignore("evals/releases/**");
+    suite.ok("caselock check; caselock tag");
+    top.ok("mkdir ../copy; git archive HEAD | tar -xC ../copy; caselock -C ../copy/evals verify");
+}
