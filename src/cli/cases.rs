@@ -25,7 +25,8 @@ pub struct Args {
 
 pub fn run(args: Args, project: &Project) -> Result<()> {
     let Args { suite, release, split, subset, output } = args;
-    let loaded = project.cases(&LoadOptions { suite, release, split, subset }).noted()?;
+    let options = LoadOptions { suite, release, split, subset };
+    let loaded = project.load_cases(&options, output.is_json()).noted()?;
     let lines = loaded.cases.iter().flat_map(|case| [case.get(), "\n"]);
     output.print(&loaded, || json_text(&String::from_iter(lines)))
 }

@@ -15,7 +15,7 @@ use crate::source::Disk;
 use crate::suite::name_files;
 use crate::suite::splits::{SPLIT_FIELD, SUBSET_FIELD, name_in};
 use crate::text::escape::code_list;
-use crate::{Error, IoContext, Result};
+use crate::{Error, IoContext, Result, parallel};
 
 /// Which cases to load.
 #[derive(Debug, Clone, Default)]
@@ -57,6 +57,15 @@ pub struct LoadedCases {
 impl Project {
     /// The cases of a release that is published and not yanked. Each of their files is hashed.
     pub fn cases(&self, options: &LoadOptions) -> Outcome<LoadedCases> {
+        self.load_cases(options, true)
+    }
+
+    /// Without `with_binary`, the binary values are checked, and not kept.
+    pub(crate) fn load_cases(
+        &self,
+        options: &LoadOptions,
+        with_binary: bool,
+    ) -> Outcome<LoadedCases> {
         Outcome::of(|notices| {
             let located =
                 self.locate_suite(options.suite.as_deref(), options.release.as_deref())?;
@@ -72,16 +81,16 @@ impl Project {
             keep_only(&mut cases, SPLIT_FIELD, options.split.as_deref())?;
 
             let side = release.side_without_cases()?;
-            let paths = BTreeSet::from_iter(release.paths_of(side.case_files()?, &cases)?);
+            let mut paths = Vec::from_iter(release.paths_of(side.case_files()?, &cases)?);
+            paths.sort_unstable();
             let (dir, disk) = (&located.workspace.dir, Disk::new(&located.workspace.dir));
-            let files = paths.into_par_iter().map(|path| {
-                let place = release.place_on(&disk, &path, side.stored(&path)?)?;
-                Ok((path, dir.join(place)))
-            });
-            let files = Vec::from_par_iter(files).into_iter().collect::<Result<_>>()?;
+            let place = |path: &String| -> Result<_> {
+                Ok((path.clone(), dir.join(release.place_on(&disk, path, side.stored(path)?)?)))
+            };
+            let files = parallel::try_map(&paths, place)?.into_iter().collect();
             let mut binary = BTreeMap::new();
             release.each_binary_value(&side, &cases, |digest, bytes| {
-                binary.insert(digest, BASE64_STANDARD.encode(bytes));
+                binary.extend(with_binary.then(|| (digest, BASE64_STANDARD.encode(bytes))));
                 Ok(())
             })?;
 
