@@ -5,14 +5,14 @@ use std::collections::BTreeSet;
 use super::rules::{REF_MISLEADING, TAG_MOVED};
 use super::tip::suite_name;
 use super::{Push, RefUpdate, redaction, store};
-use crate::finding::unless_broken;
+use crate::finding::{gather, unless_broken};
 use crate::git::ObjectId;
 use crate::release::rules::{TAG_INVALID, TAG_OFF_BRANCH};
 use crate::release::{Pair, SuiteTree, tags, verify_entry};
 use crate::suite::Config;
 use crate::text::escape::shell;
 use crate::trust::Log;
-use crate::{Finding, Findings, Result};
+use crate::{Finding, Result};
 
 /// Whether a ref could be taken for a release tag, in any letter case.
 pub fn is_like_one(name: &str) -> bool {
@@ -24,13 +24,9 @@ pub fn check(push: &Push) -> Result<()> {
     if updates.is_empty() {
         return Ok(());
     }
-    let (repo, mut findings) = (push.repo, Findings::default());
-    let before = SuiteTree::in_commit(repo, push.old_tip)?;
-    let after = SuiteTree::in_commit(repo, push.new_tip())?;
-    for update in updates {
-        findings.keep(check_one(push, update, &before, &after))?;
-    }
-    findings.finish()
+    let before = SuiteTree::in_commit(push.repo, push.old_tip)?;
+    let after = SuiteTree::in_commit(push.repo, push.new_tip())?;
+    gather(updates.iter().map(|update| check_one(push, update, &before, &after))).map(drop)
 }
 
 impl Push<'_> {

@@ -77,17 +77,18 @@ pub fn check_staged(
 /// The hook then finds them [`Judged`]. Whatever fails here, it finds again.
 pub fn judge_ahead(writer: &LogWriter, suite: Suite) {
     let (last_index, checkpoints) = (writer.last_index.clone(), writer.checkpoints.clone());
+    let (head, tips) = (writer.head, writer.published.tips().to_vec());
+    let branch = writer.config.branch.clone();
     let judge = move |repo: &Repo, tree: ObjectId| -> Result<()> {
         let suite_tree = SuiteTree::at(repo, tree, &repo.prefix)?;
         let has_hook = Repo::hooks_dir(&repo.dir)?.join("pre-commit").exists();
         let Some(suite_tree) = suite_tree.filter(|_| has_hook) else { return Ok(()) };
-        let (branch, head) = (suite.config.branch.clone(), repo.resolve("HEAD")?);
-        let published = Published::in_clone(repo, &branch)?;
+        let published = Published::at_tips(repo, tips);
         let is_publishing = repo.current_branch()? == Some(branch);
         let tip = TipChecker {
             repo,
             published: &published,
-            trusted: head.as_slice(),
+            trusted: &[head],
             branch_tip: published.tips().first().copied(),
             checkpoints: &checkpoints,
             role: if is_publishing { Role::Publishing } else { Role::Topic },

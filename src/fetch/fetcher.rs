@@ -14,12 +14,13 @@ use super::{Fetched, Folder, GetOptions, LOCK_FILE, Locked, Requirement, Trust, 
 use crate::case::Digest;
 use crate::change::Version;
 use crate::disk::FileUpdate;
+use crate::finding::gather;
 use crate::release::{Releases, check_layout};
 use crate::source::{Disk, Files};
 use crate::suite::CONFIG_FILE;
 use crate::trust::rules::{CHECKPOINT, MANIFEST_INVALID, RESET_UNVOUCHED};
 use crate::trust::{LOG_FILE, Log, LogLine};
-use crate::{Error, Finding, Findings, Result, suggest};
+use crate::{Error, Finding, Result, suggest};
 
 /// Where a suite goes, under its name, unless the consumer says otherwise.
 const DEFAULT_DIR: &str = "suites";
@@ -57,15 +58,10 @@ impl<'a> Fetcher<'a> {
                 ),
             });
         }
-        let (mut fetched, mut findings) = (Vec::new(), Findings::default());
-        for suite in meant {
-            let outcome = match self.options.offline {
-                true => self.verify_offline(suite),
-                false => self.fetch(&suite.url, Some(suite)),
-            };
-            fetched.extend(findings.keep(outcome)?);
-        }
-        findings.finish()?;
+        let fetched = gather(meant.into_iter().map(|suite| match self.options.offline {
+            true => self.verify_offline(suite),
+            false => self.fetch(&suite.url, Some(suite)),
+        }))?;
         let lines = Vec::from_iter(fetched.iter().flat_map(|suite| suite.log.lines()));
         Log::require_held(&lines, self.checkpoints.iter().copied()).map(|()| fetched)
     }
