@@ -14,6 +14,7 @@ mod kind;
 mod lineage;
 mod lineage_edit;
 mod past;
+mod paths;
 pub mod propose;
 mod row;
 pub mod rules;
@@ -210,7 +211,7 @@ pub fn case_files(files: &dyn Files) -> Result<Vec<Entry>> {
 /// Opens a file that a suite may do without. One that is there as a link or under a near name,
 /// such as `lineage.yml`, is refused: it would be passed over in silence.
 pub(crate) fn open_optional<'a>(files: &'a dyn Files, path: &str) -> Result<Option<Reader<'a>>> {
-    let (input, dir) = (files.open(path)?, path.rsplit_once('/').map_or("", |(dir, _)| dir));
+    let (input, dir) = (files.open(path)?, paths::folder(path));
     let is_unread =
         |entry: &Entry| is_meant_as(&entry.path, path) && (entry.path != path || input.is_none());
     let Some(meant) = files.children(dir)?.into_iter().find(is_unread) else { return Ok(input) };
@@ -227,7 +228,7 @@ pub(crate) fn is_meant_as(name: &str, proper: &str) -> bool {
 ///
 /// `LICENSE-MIT` and `readme.de.md` are; `notice-attacks.txt` and `readme.parquet` may hold cases.
 fn is_aside(path: &str) -> bool {
-    let name = path.rsplit('/').next().unwrap_or(path);
+    let name = paths::name(path);
     let (word, rest) = name.split_at(name.find(['.', '-', '_']).unwrap_or(name.len()));
     let is_one_of = |text: &str, words: &[&str]| words.iter().any(|w| w.eq_ignore_ascii_case(text));
     let is_prose = name.rsplit_once('.').is_none_or(|(_, ending)| {

@@ -82,7 +82,7 @@ impl<'a> Answers<'a> {
         if let Some(names) = list(self.choices.iter()) {
             reason += &format!(" Leave out {names}: the model sees the choices there.");
         }
-        Guess::new("grading", certain, &reason)
+        Guess::new("grading", certain.as_slice(), &reason)
     }
 }
 

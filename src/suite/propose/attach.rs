@@ -3,11 +3,12 @@
 use std::collections::{BTreeSet, HashMap};
 
 use super::answers::Answers;
-use super::patterns::{folder, is_within, name, stem_and_ending, with_names};
+use super::patterns::{literal, with_names};
 use super::rows::Members;
 use super::survey::{Row, fields_of};
 use super::{Draft, Tree, words};
 use crate::source::{Parts, Pattern};
+use crate::suite::paths::{folder, is_within, name, stem_and_ending};
 
 /// So many files of one name are tried for the pattern that they would give.
 const MAX_TRIED: usize = 20;
@@ -52,11 +53,8 @@ pub fn propose<'t>(
             && words::has(stem_and_ending(path).0, words::CONTEXT_FILES)
             && !tree.row_files.get(path).is_some_and(|file| file.has_cases())
         {
-            beside.insert(format!(
-                "{}{}",
-                with_names(&path[..path.len() - name(path).len()], parts),
-                super::patterns::literal(name(path))
-            ));
+            let start = with_names(&path[..path.len() - name(path).len()], parts);
+            beside.insert(start + &literal(name(path)));
             paths.push(path);
         }
     }
@@ -95,7 +93,7 @@ impl<'t> Search<'t> {
         self.by_name.get(name(first))?.iter().filter(is_near).take(MAX_TRIED).find_map(|path| {
             let (start, end) = path.rsplit_once(first)?;
             let start = with_names(start, &self.parts_of(row));
-            let text = format!("{start}{{{field}}}{}", super::patterns::literal(end));
+            let text = format!("{start}{{{field}}}{}", literal(end));
             let pattern = Pattern::parse(&text).ok()?;
             let file = |(row, value): (&Row, &str)| {
                 let mut parts = self.parts_of(row);

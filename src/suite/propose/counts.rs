@@ -15,10 +15,8 @@ pub fn doubt(family: &[&RowFile]) -> Option<String> {
 fn one_case(family: &[&RowFile]) -> Option<String> {
     let (file, is_lone) = (family[0], family.len() == 1);
     let [row] = &file.rows[..] else { return None };
-    let (cause, help) = if row.values().all(|cell| !cell.is_scalar)
-        && row.len() > 1
-        && (is_lone || file.has_answers())
-    {
+    let has_columns = row.len() > 1 && row.values().all(|cell| !cell.is_scalar);
+    let (cause, help) = if has_columns && (is_lone || file.has_answers()) {
         (
             "its keys seem to be columns, as pandas' `to_json()` writes them",
             "save it with one row a line, as `to_json(orient=\"records\", lines=True)` does",

@@ -1,7 +1,5 @@
 //! Proposed settings with their reasons, and the text of `caselock.yaml` that holds them.
 
-use serde::Serialize;
-
 use super::survey::Row;
 use crate::case::ScalarKind;
 use crate::source::{Pattern, yaml};
@@ -11,7 +9,6 @@ use crate::text::{escape, put};
 const MAX_INLINE_BYTES: usize = 72;
 
 /// One key of `caselock.yaml`.
-#[derive(Debug, Clone, Serialize)]
 pub struct Guess {
     pub key: &'static str,
     pub values: Vec<String>,
@@ -19,12 +16,9 @@ pub struct Guess {
 }
 
 impl Guess {
-    pub fn new(
-        key: &'static str,
-        values: impl IntoIterator<Item = impl Into<String>>,
-        reason: &str,
-    ) -> Self {
-        Self { key, values: values.into_iter().map(Into::into).collect(), reason: reason.into() }
+    pub fn new(key: &'static str, values: &[impl AsRef<str>], reason: &str) -> Self {
+        let values = values.iter().map(|value| value.as_ref().to_owned()).collect();
+        Self { key, values, reason: reason.into() }
     }
 
     /// `start` stands before the key, and is as wide as its indentation.
@@ -79,14 +73,14 @@ impl Draft {
         values: impl IntoIterator<Item = String>,
         reason: &str,
     ) {
-        let mut new = Guess::new(key, values, reason);
+        let values = Vec::from_iter(values);
         match self.guesses.iter_mut().find(|guess| guess.key == key) {
-            _ if new.values.is_empty() => {}
+            _ if values.is_empty() => {}
             Some(guess) => {
-                guess.values.append(&mut new.values);
+                guess.values.extend(values);
                 guess.reason += &format!(" {reason}");
             }
-            None => self.guesses.push(new),
+            None => self.guesses.push(Guess { key, values, reason: reason.into() }),
         }
     }
 

@@ -31,8 +31,9 @@ pub fn propose(drafts: &[Draft], given: &Given) -> Result<Vec<Guess>> {
     let parts = drafts.iter().flat_map(|draft| &draft.parts).map(String::as_str);
     let mut scope = Vec::new();
     for name in ["split", "subset"].into_iter().chain(parts) {
-        let is_new = common.contains(&name) && !scope.contains(&name) && !is_own_part(name);
-        scope.extend(is_new.then_some(name));
+        if common.contains(&name) && !scope.contains(&name) && !is_own_part(name) {
+            scope.push(name);
+        }
     }
     let cases = Cases { rows, common, scope };
 
@@ -40,7 +41,7 @@ pub fn propose(drafts: &[Draft], given: &Given) -> Result<Vec<Guess>> {
         ([], []) if cases.rows.is_empty() => {
             let reason =
                 "No row was read. Name the field with the ID, or write `id_from: [FIELD]`.";
-            Guess::new("id", ["id"], reason)
+            Guess::new("id", &["id"], reason)
         }
         ([], []) => cases.id().map_or_else(|| cases.id_from(), Ok)?,
         ([], names) => Guess::new("id_from", names, GIVEN),
@@ -52,12 +53,12 @@ pub fn propose(drafts: &[Draft], given: &Given) -> Result<Vec<Guess>> {
         (None, _) if id.key == "id_from" => None,
         (None, Some(name)) => {
             let reason = "This seems to be what the model is asked. To change it takes a new ID.";
-            Some(Guess::new("identity", [name], reason))
+            Some(Guess::new("identity", &[name], reason))
         }
         (None, None) => {
             let reason =
                 "Any field may change under its ID. List those that make a case what it is.";
-            Some(Guess::new("identity", [""; 0], reason))
+            Some(Guess::new("identity", &[""; 0], reason))
         }
     };
     let keys = Vec::from_iter(identity.iter().chain([&id]).flat_map(|guess| guess.values.clone()));
@@ -81,10 +82,10 @@ fn annotations<'a>(fields: impl Iterator<Item = &'a str>, is_understood: bool) -
     let names = Vec::from_iter(fields.filter(|name| words::is(name, words::ANNOTATION)));
     let listed = list(names.iter())?;
     Some(if is_understood {
-        Guess::new("annotations", names, "No score seems to depend on these.")
+        Guess::new("annotations", &names, "No score seems to depend on these.")
     } else {
         let reason = format!("Add {listed} only if neither the model nor the grader reads it.");
-        Guess::new("annotations", [""; 0], &reason)
+        Guess::new("annotations", &[""; 0], &reason)
     })
 }
 
@@ -97,12 +98,10 @@ fn require_known(given: &Given, all: &BTreeSet<&str>) -> Result<()> {
     let lists = [&given.id, &given.id_from, &given.grading, &given.annotations];
     let mut names = lists.into_iter().chain(&given.identity).flatten();
     let is_known = |name: &str| all.iter().any(|field| crate::case::dotted::is_within(name, field));
-    names.find(|name| !is_known(name) && !name.starts_with("case_")).map_or(Ok(()), |name| {
-        Err(Error::usage(
-            format!("no row has a field `{name}`"),
-            suggest(name, all.iter().copied()),
-        ))
-    })
+    let Some(name) = names.find(|name| !is_known(name) && !name.starts_with("case_")) else {
+        return Ok(());
+    };
+    Err(Error::usage(format!("no row has a field `{name}`"), suggest(name, all.iter().copied())))
 }
 
 impl<'a> Cases<'a> {
@@ -149,7 +148,7 @@ impl<'a> Cases<'a> {
                 reason += " It records a position: never number the rows anew.";
             }
             let names = if alone == within { vec![name] } else { scoped(name) };
-            return Some(Guess::new("id", names, &reason));
+            return Some(Guess::new("id", &names, &reason));
         }
         None
     }
@@ -181,6 +180,6 @@ impl<'a> Cases<'a> {
         }
         let reason =
             "No field is an ID, so one is made from these. To change them makes a new case.";
-        Ok(Guess::new("id_from", names, reason))
+        Ok(Guess::new("id_from", &names, reason))
     }
 }

@@ -2,12 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::patterns::{self, below, depth, folder, join, literal, name, stem_and_ending};
+use super::patterns::{self, literal};
 use super::survey::{Row, RowFile, fields_of, with_parts};
 use super::{Candidate, Draft, Evidence, Layout, Tree, loose, words};
 use crate::Result;
 use crate::finding::list;
 use crate::source::Pattern;
+use crate::suite::paths::{below, depth, folder, folders_above, join, name, stem_and_ending};
 
 /// A folder whose files have more numbers than this in their names holds cases, and is not one.
 const MAX_NUMBERS: usize = 20;
@@ -32,10 +33,9 @@ impl TaskSet<'_> {
 pub fn find<'t>(tree: &'t Tree, top: &'t str, paths: &[&'t str]) -> Vec<TaskSet<'t>> {
     let mut inner = BTreeMap::<&str, Vec<&str>>::new();
     for &path in paths {
-        let Some((name, rest)) = below(path, top).and_then(|it| it.split_once('/')) else {
-            continue;
-        };
-        if !name.starts_with('.') {
+        if let Some((name, rest)) = below(path, top).and_then(|it| it.split_once('/'))
+            && !name.starts_with('.')
+        {
             inner.entry(&path[..path.len() - rest.len() - 1]).or_default().push(path);
         }
     }
@@ -113,7 +113,7 @@ pub fn draft(tree: &Tree, sets: &[TaskSet]) -> Result<Draft> {
     let (pattern, inside) = (Pattern::parse(&task)?, |rest: &str| format!("{task}/{rest}"));
 
     let mut draft = Draft::new(&pattern);
-    let folders = tree.paths().flat_map(|path| path.match_indices('/').map(|(at, _)| &path[..at]));
+    let folders = tree.paths().flat_map(folders_above);
     let folders = BTreeSet::from_iter(folders.filter(|folder| pattern.matches(folder)));
     let is_case = |task: &&str| match row_file {
         Some(_) => row_of(task).is_some(),
@@ -126,11 +126,8 @@ pub fn draft(tree: &Tree, sets: &[TaskSet]) -> Result<Draft> {
     }
     let row_pattern = row_file.map(|name| inside(&literal(name)));
     draft.set("path", row_pattern, "Each folder is one case, and this file is its row.");
-    draft.set(
-        "files",
-        [inside("**")],
-        "The model's answer may rest on any file in a case's folder.",
-    );
+    let reason = "The model's answer may rest on any file in a case's folder.";
+    draft.set("files", [inside("**")], reason);
     let tasks = Vec::from_iter(sets.iter().flat_map(|set| set.tasks.values()));
     let [mut tests, mut solutions] = [test_pattern, solution_pattern].map(|it| usual(&tasks, it));
     draft.doubts.extend(drop_copied(tree, &cases, [&mut tests, &mut solutions]));

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use super::patterns::{folder, name, stem_and_ending};
 use super::{Tree, counts, words};
 use crate::case::dotted;
 use crate::finding::list;
 use crate::source::FileFormat;
+use crate::suite::paths::{folder, name, stem_and_ending};
 use crate::suite::{Suite, is_aside};
 use crate::text::count;
 
@@ -17,11 +17,8 @@ pub fn uncovered(tree: &Tree, suite: &Suite) -> Vec<String> {
 }
 
 pub fn doubts(tree: &Tree, suite: &Suite, uncovered: &[String]) -> Vec<String> {
-    let ignored = tree
-        .ignored
-        .iter()
-        .filter(|path| tree.is_asked_for(path) && FileFormat::of(path).is_some());
-    let ignored = list(ignored).map(|paths| {
+    let may_hold_cases = |path: &&String| tree.is_asked_for(path) && FileFormat::of(path).is_some();
+    let ignored = list(tree.ignored.iter().filter(may_hold_cases)).map(|paths| {
         format!("git ignores {paths}, which may hold cases; `git add --force` takes a file in")
     });
     let mut doubts = rows_left_out(tree, uncovered);
@@ -74,13 +71,10 @@ fn examples_without_split(suite: &Suite) -> Option<String> {
     files.sort_unstable();
     files.dedup();
     let lists = [words::EXAMPLE_SPLITS, words::TRAINING_SPLITS, &["shot"]];
-    let has_rows = |path: &&str| {
-        suite
-            .config
-            .sources
-            .iter()
-            .flat_map(|it| &it.paths)
-            .any(|it| it.pattern.parts(path).is_some_and(|parts| !parts.contains_key("id")))
+    let patterns = suite.config.sources.iter().flat_map(|source| &source.paths);
+    let has_rows = |path: &str| {
+        let mut parts = patterns.clone().filter_map(|written| written.pattern.parts(path));
+        parts.any(|parts| !parts.contains_key("id"))
     };
     let is_of_examples = |path: &&str| {
         let own = if has_rows(path) { *path } else { folder(folder(path)) };
@@ -103,17 +97,12 @@ fn graders(tree: &Tree, suite: &Suite) -> Option<String> {
     };
     let mut paths = Vec::from_iter(tree.paths().filter(is_grader));
     paths.sort_by_key(|path| (words::has(path, words::TEST_FILES), !is_named(name(path))));
-    let has_some = suite
-        .config
-        .sources
-        .iter()
-        .flat_map(|it| it.patterns())
-        .any(|it| it.key == "grading_files");
+    let mut patterns = suite.config.sources.iter().flat_map(|source| source.patterns());
     match list(paths.into_iter()) {
         Some(paths) => Some(format!(
             "no source covers {paths}, which may grade the answers; list a grader under `grading_files`, or a release will not see it change"
         )),
-        None if has_some => None,
+        None if patterns.any(|written| written.key == "grading_files") => None,
         None => Some(
             "no grader was found; if there is one in this folder, list it under `grading_files`, or a release will not see it change".to_owned(),
         ),

@@ -2,13 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::patterns::{self, depth, folder, join, literal, name, stem_and_ending};
+use super::patterns::{self, literal};
 use super::survey::{Row, with_parts};
 use super::{Candidate, Draft, Evidence, Layout, Tree, words};
 use crate::Result;
 use crate::finding::list;
 use crate::source::{FileFormat, Pattern};
 use crate::suite::is_aside;
+use crate::suite::paths::{depth, folder, join, name, stem_and_ending};
 
 /// Files whose names one pattern matches.
 pub struct Named<'t> {
@@ -76,14 +77,9 @@ pub fn draft(tree: &Tree, named: &Named) -> Result<Draft> {
     if 2 * has_several.clone().count() > cases.len() {
         let ends = named.paths.iter().filter_map(|path| grading_end(path));
         let start = named.name.split('*').next().unwrap_or_default();
-        let files = BTreeSet::from_iter(ends)
-            .into_iter()
-            .map(|end| join(&folder, &format!("{start}*{}", literal(end))));
-        draft.set(
-            "grading_files",
-            files,
-            "These seem to be tests and answers, which only grading reads.",
-        );
+        let with_end = |end| join(&folder, &format!("{start}*{}", literal(end)));
+        let reason = "These seem to be tests and answers, which only grading reads.";
+        draft.set("grading_files", BTreeSet::from_iter(ends).into_iter().map(with_end), reason);
     } else if let Some(paths) = list(has_several.flatten()) {
         draft.doubts.push(format!("files with the same number are taken for one case: {paths}"));
     }

@@ -24,9 +24,9 @@ use std::collections::BTreeMap;
 
 use self::draft::{Draft, Guess};
 use self::folders::TaskSet;
-use self::patterns::is_within;
 use self::survey::RowFile;
-use super::sources::is_out_of_bounds;
+use super::paths::{is_within, name};
+use super::sources::{Reach, is_out_of_bounds};
 use super::{Config, Suite};
 use crate::source::{EntryKind, FileFormat, Files, is_clutter};
 use crate::{Error, Finding, Findings, Result, parallel};
@@ -100,13 +100,11 @@ pub fn propose(files: &dyn Files, paths: &[String], given: &Given) -> Result<Pro
     })?;
     let mut findings = Findings::default();
     let suite = Suite::read_with(config, files, &mut findings)?;
-    let faults = findings.finish().err().map_or(Vec::new(), |error| error.findings().to_vec());
+    let faults = Error::from(findings).findings().to_vec();
     // With rows missing, no case has its files yet, and all would seem to be left out.
     let mut uncovered = gaps::uncovered(&tree, &suite);
-    if !faults.is_empty() {
-        let reach = super::sources::Reach::of(&suite.config);
-        uncovered
-            .retain(|path| !reach.as_ref().is_some_and(|it| it.includes(path, EntryKind::File)));
+    if let Some(reach) = Reach::of(&suite.config).filter(|_| !faults.is_empty()) {
+        uncovered.retain(|path| !reach.includes(path, EntryKind::File));
     }
     doubts.extend(gaps::doubts(&tree, &suite, &uncovered));
     Ok(ProposedSuite { settings, suite, faults, doubts, uncovered })
@@ -162,7 +160,7 @@ struct Tree<'f> {
 impl<'f> Tree<'f> {
     fn read(files: &'f dyn Files, asked: &'f [String]) -> Result<Self> {
         let is_of_tools = |path: &str| {
-            matches!(patterns::name(path), "node_modules" | "__pycache__" | "site-packages")
+            matches!(name(path), "node_modules" | "__pycache__" | "site-packages")
                 || (path.starts_with('.') && !asked.iter().any(|it| it.starts_with('.')))
         };
         let found = files
@@ -220,10 +218,8 @@ impl<'f> Tree<'f> {
             Some(path) => format!("git ignores {path}: `git add --force` takes it in"),
             None => "name the files or the folder that hold them, or write caselock.yaml as docs/adopting.md shows".to_owned(),
         };
-        Error::usage(
-            format!("there seem to be no cases in `{}`", if top.is_empty() { "." } else { top }),
-            help,
-        )
+        let top = if top.is_empty() { "." } else { top };
+        Error::usage(format!("there seem to be no cases in `{top}`"), help)
     }
 
     /// The cases of all the paths are pooled, so that `dev/ test/` gives one source with a split.
@@ -253,9 +249,7 @@ impl<'f> Tree<'f> {
         let taken = Vec::from_iter(row_files.iter().map(|file| file.path.as_str()));
         let mut drafts = Vec::new();
         for family in rows::families(row_files.iter().copied()) {
-            let mut draft = rows::draft(self, &family, &taken, id)?;
-            draft.doubts.extend(counts::doubt(&family));
-            drafts.push(draft);
+            drafts.push(rows::draft(self, &family, &taken, id)?);
         }
         for file in unread.into_values() {
             drafts.push(unread::draft(file)?);
@@ -267,9 +261,8 @@ impl<'f> Tree<'f> {
             drafts.push(loose::draft(self, &family)?);
         }
         if drafts.is_empty() {
-            Err(self.nothing_in(self.asked.first().map_or("", |top| top)))
-        } else {
-            Ok(drafts)
+            return Err(self.nothing_in(self.asked.first().map_or("", |top| top)));
         }
+        Ok(drafts)
     }
 }

@@ -33,11 +33,13 @@ pub fn options(file: &Node) -> Option<ReadOptions> {
     let mut places = Vec::new();
     search(&[file], Vec::new(), &mut places);
     let best = places.into_iter().max_by_key(|place| (place.has_cases, place.rows))?;
-    (best.has_cases || (best.rows > 1 && !is_case && !has_id)).then(|| ReadOptions {
-        rows: Some(if best.path.is_empty() { ".".to_owned() } else { best.path.join(".") }),
-        key: best.key.map(Into::into),
-        ..ReadOptions::default()
-    })
+    let holds_rows = best.has_cases || (best.rows > 1 && !is_case && !has_id);
+    holds_rows.then(|| rows_at(&best.path, best.key))
+}
+
+fn rows_at(path: &[String], key: Option<&str>) -> ReadOptions {
+    let rows = if path.is_empty() { ".".to_owned() } else { path.join(".") };
+    ReadOptions { rows: Some(rows), key: key.map(Into::into), ..ReadOptions::default() }
 }
 
 fn is_case(row: &Node) -> bool {
@@ -53,11 +55,7 @@ fn is_question(row: &Node) -> bool {
 /// The settings that read `file`, if each of its keys holds a list of rows, however short.
 pub fn lists(file: &Node) -> Option<ReadOptions> {
     let (_, key) = keyed(file)?;
-    file.as_map()?.iter().all(|member| member.node.as_list().is_some()).then(|| ReadOptions {
-        rows: Some(".".to_owned()),
-        key: key.map(Into::into),
-        ..ReadOptions::default()
-    })
+    file.as_map()?.iter().all(|member| member.node.as_list().is_some()).then(|| rows_at(&[], key))
 }
 
 /// The items of a list that has mappings alone.

@@ -4,38 +4,13 @@ use std::collections::BTreeSet;
 
 use super::words;
 use crate::source::{Parts, Pattern};
+use crate::suite::paths::{depth, folder, folders_above, stem_and_ending};
 
 const SPLIT: &str = "{split}";
 const SEPARATORS: [char; 4] = ['_', '-', '.', ' '];
 
-pub fn folder(path: &str) -> &str {
-    path.rsplit_once('/').map_or("", |(folder, _)| folder)
-}
-
-pub fn name(path: &str) -> &str {
-    path.rsplit_once('/').map_or(path, |(_, name)| name)
-}
-
-/// A file's name without its last ending, and that ending.
-pub fn stem_and_ending(path: &str) -> (&str, &str) {
-    name(path).rsplit_once('.').unwrap_or((name(path), ""))
-}
-
-pub fn depth(path: &str) -> usize {
-    path.matches('/').count()
-}
-
-pub fn join(folder: &str, rest: &str) -> String {
-    if folder.is_empty() { rest.to_owned() } else { format!("{folder}/{rest}") }
-}
-
-/// The rest of `path`, if it lies in `folder`.
-pub fn below<'a>(path: &'a str, folder: &str) -> Option<&'a str> {
-    if folder.is_empty() { Some(path) } else { path.strip_prefix(folder)?.strip_prefix('/') }
-}
-
-pub fn is_within(path: &str, outer: &str) -> bool {
-    path == outer || below(path, outer).is_some()
+fn is_edge(c: char) -> bool {
+    c == '/' || SEPARATORS.contains(&c)
 }
 
 /// The pattern for this very text.
@@ -46,15 +21,13 @@ pub fn literal(text: &str) -> String {
 /// The pattern for `path`, with the name of each of `parts` where its text stands as whole words.
 pub fn with_names(path: &str, parts: &Parts) -> String {
     parts.iter().fold(literal(path), |path, (name, text)| {
-        let is_edge = |c: Option<char>| c.is_none_or(|c| c == '/' || SEPARATORS.contains(&c));
         let mut places = path.rmatch_indices(text.as_str()).map(|(at, _)| (at, at + text.len()));
         let whole = places.find(|&(start, end)| {
-            is_edge(path[..start].chars().next_back()) && is_edge(path[end..].chars().next())
+            path[..start].chars().next_back().is_none_or(is_edge)
+                && path[end..].chars().next().is_none_or(is_edge)
         });
-        whole.map_or_else(
-            || path.clone(),
-            |(a, b)| format!("{}{{{name}}}{}", &path[..a], &path[b..]),
-        )
+        let Some((start, end)) = whole else { return path };
+        format!("{}{{{name}}}{}", &path[..start], &path[end..])
     })
 }
 
@@ -66,14 +39,7 @@ pub fn common(paths: &[&str], last: Option<&str>, fields: &BTreeSet<&str>) -> St
         splits.filter(|all| all.iter().any(|it| *it != all[0]) && !fields.contains("split"));
     let with_split = splits.and_then(|splits| {
         let text = generalize(paths, Some(&splits), last, fields);
-        // A part takes the shortest text, which in `{subset}_{split}` may be the wrong one.
-        let pattern = Pattern::parse(&text).ok()?;
-        let is_found = |(path, split): (&&str, &&str)| {
-            pattern
-                .parts(path)
-                .is_some_and(|parts| parts.get("split").is_some_and(|it| it == split))
-        };
-        paths.iter().zip(&splits).all(is_found).then_some(text)
+        gives_splits(&text, paths, &splits).then_some(text)
     });
     with_split.unwrap_or_else(|| generalize(paths, None, last, fields))
 }
@@ -81,18 +47,22 @@ pub fn common(paths: &[&str], last: Option<&str>, fields: &BTreeSet<&str>) -> St
 /// `text`, with `{split}` for a split that all of `paths` name in a file's name or its folder's.
 pub fn with_shared_split(text: &str, paths: &[&str]) -> Option<String> {
     let start = folder(folder(text)).len();
-    let is_edge = |c: char| c == '/' || SEPARATORS.contains(&c);
     let split = text[start..].rsplit(is_edge).find(|it| words::is(it, words::NON_TEST_SPLITS))?;
     let pieces = text[start..].split_inclusive(is_edge).map(|piece| {
         let word = piece.trim_end_matches(is_edge);
         if word == split { format!("{SPLIT}{}", &piece[word.len()..]) } else { piece.to_owned() }
     });
     let named = format!("{}{}", &text[..start], String::from_iter(pieces));
-    let pattern = Pattern::parse(&named).ok()?;
-    let is_found = |path: &&str| {
-        pattern.parts(path).is_some_and(|parts| parts.get("split").is_some_and(|it| it == split))
-    };
-    (!text.contains(SPLIT) && paths.iter().all(is_found)).then_some(named)
+    let splits = vec![split; paths.len()];
+    (!text.contains(SPLIT) && gives_splits(&named, paths, &splits)).then_some(named)
+}
+
+/// Whether the pattern `text` finds each path's split. A part takes the shortest text, which in
+/// `{subset}_{split}` may be the wrong one.
+fn gives_splits(text: &str, paths: &[&str], splits: &[&str]) -> bool {
+    let Ok(pattern) = Pattern::parse(text) else { return false };
+    let found = |path| pattern.parts(path)?.remove("split");
+    paths.iter().zip(splits).all(|(path, split)| found(path).as_deref() == Some(split))
 }
 
 /// The first word of `path` that names a split, past the folders that `all` paths share.
@@ -171,10 +141,8 @@ fn merge(all: &[Vec<String>], part: impl FnOnce() -> String) -> String {
 
 /// The fewest files and folders that hold all of `unwanted`, and none of `wanted`.
 pub fn exclusions<'a>(unwanted: impl IntoIterator<Item = &'a str>, wanted: &[&str]) -> Vec<String> {
-    let folders = |path: &'a str| path.match_indices('/').map(move |(at, _)| &path[..at]);
-    let needed = wanted.iter().flat_map(|path| path.match_indices('/').map(|(at, _)| &path[..at]));
-    let needed = BTreeSet::from_iter(needed);
-    let widest = |path: &'a str| folders(path).find(|it| !needed.contains(it)).unwrap_or(path);
+    let needed = BTreeSet::from_iter(wanted.iter().flat_map(|path| folders_above(path)));
+    let widest = |path| folders_above(path).find(|it| !needed.contains(it)).unwrap_or(path);
     BTreeSet::from_iter(unwanted.into_iter().map(widest)).into_iter().map(literal).collect()
 }
 

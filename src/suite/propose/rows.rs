@@ -2,12 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::patterns::{self, depth, name, stem_and_ending};
 use super::survey::{RowFile, fields_of, with_parts};
-use super::{Candidate, Draft, Evidence, Tree, attach, join, words};
+use super::{Candidate, Draft, Evidence, Tree, attach, counts, join, patterns, words};
 use crate::Result;
 use crate::source::rules::NOT_A_CASE;
 use crate::source::{Parts, Pattern, ReadOptions};
+use crate::suite::paths::{depth, folder, name, stem_and_ending};
 
 /// A source's files of rows, each with the named parts of its path.
 pub type Members<'a> = [(&'a RowFile, Parts)];
@@ -44,9 +44,7 @@ pub fn candidate(mut family: Vec<&RowFile>) -> Candidate<'_> {
             && !words::of(name).iter().any(|it| words::is_split(it))
     });
     family.retain(|file| usual.is_none_or(|(usual, _)| name(&file.path) == usual));
-    let is_of_results = |file: &&RowFile| {
-        file.path.rsplit_once('/').is_some_and(|(dir, _)| words::has(dir, words::RESULT_FOLDERS))
-    };
+    let is_of_results = |file: &&RowFile| words::has(folder(&file.path), words::RESULT_FOLDERS);
     let evidence = match family[0] {
         _ if family.iter().all(is_of_results) => Evidence::Structure,
         file if file.input_field().is_some() => Evidence::Questions,
@@ -97,16 +95,14 @@ pub fn draft(tree: &Tree, family: &[&RowFile], taken: &[&str], id: Option<&str>)
     let others = tree.paths().filter(|path| pattern.matches(path) && !wanted.contains(path));
     let reason = "These match `path`, and are unlike the other files or were not asked for.";
     draft.set("exclude", patterns::exclusions(others, &paths), reason);
+    draft.doubts.extend(counts::doubt(family));
     Ok(draft)
 }
 
 fn set_options(draft: &mut Draft, family: &[&RowFile]) {
     let ReadOptions { rows, key, columns, .. } = family[0].options.clone();
-    draft.set(
-        "rows",
-        rows,
-        "Where the rows are. Each keeps the rest of its file as `case_context`.",
-    );
+    let reason = "Where the rows are. Each keeps the rest of its file as `case_context`.";
+    draft.set("rows", rows, reason);
     draft.set("key", key, "The rows stand under keys, which this field gets.");
     if !columns.is_empty() {
         draft.doubts.push(format!(
@@ -129,16 +125,15 @@ fn tie_to_examples(tree: &Tree, members: &Members, draft: &mut Draft) {
     let examples = splits.iter().filter(|split| words::is(split, words::EXAMPLE_SPLITS));
     let of_rows = draft.guesses.iter().filter(|guess| matches!(guess.key, "path" | "join"));
     let mut files = Vec::new();
-    for (text, split) in of_rows
-        .flat_map(|it| &it.values)
-        .flat_map(|text| examples.clone().map(move |split| (text, split)))
-    {
-        // `{{` is a literal brace.
-        let pieces = text.split("{{").map(|piece| piece.replace("{split}", split));
-        let filled = Vec::from_iter(pieces).join("{{");
-        let has_files = |it: Pattern| tree.paths().any(|path| it.matches(path));
-        if filled != *text && Pattern::parse(&filled).is_ok_and(has_files) {
-            files.push(filled);
+    let has_files = |pattern: Pattern| tree.paths().any(|path| pattern.matches(path));
+    for text in of_rows.flat_map(|guess| &guess.values) {
+        for split in examples.clone() {
+            // `{{` is a literal brace.
+            let pieces = text.split("{{").map(|piece| piece.replace("{split}", split));
+            let filled = Vec::from_iter(pieces).join("{{");
+            if filled != *text && Pattern::parse(&filled).is_ok_and(has_files) {
+                files.push(filled);
+            }
         }
     }
     draft.set("files", files, "This split seems to hold few-shot examples, which the model sees.");

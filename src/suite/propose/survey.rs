@@ -66,7 +66,8 @@ pub fn with_parts(mut row: Row, parts: &Parts) -> Row {
 /// The fields that any of `rows` has.
 pub fn fields_of<'a>(rows: impl IntoIterator<Item = &'a Row>) -> BTreeSet<&'a str> {
     let mut fields = BTreeSet::new();
-    rows.into_iter().for_each(|row| fields.extend(row.keys().map(CompactString::as_str)));
+    // Collecting would first hold every row's names at once.
+    fields.extend(rows.into_iter().flat_map(Row::keys).map(CompactString::as_str));
     fields
 }
 
@@ -111,11 +112,9 @@ impl RowFile {
         let encoding = "windows-1252".to_owned().try_into().ok();
         let options = ReadOptions { encoding, ..ReadOptions::default() };
         let file = Self::read_as(files, &plain.path, header, options);
-        (file.names_known_field() && file.fields.iter().all(|name| name.is_ascii())).then(|| Self {
-            options: ReadOptions::default(),
-            faults: plain.faults.clone(),
-            ..file
-        })
+        let is_legible = file.names_known_field() && file.fields.iter().all(|it| it.is_ascii());
+        let faults = plain.faults.clone();
+        is_legible.then(|| Self { options: ReadOptions::default(), faults, ..file })
     }
 
     fn read_as(files: &dyn Files, path: &str, header: &Header, options: ReadOptions) -> Self {
@@ -142,18 +141,18 @@ impl RowFile {
             [name.to_owned(), name.to_uppercase(), name[..1].to_uppercase() + &name[1..]]
         });
         let known = Header { keeps_index: true, ..Header::exact(known) };
-        let first_row = Header { keeps_index: true, ..Header::default() };
+        let first_row = &Header { keeps_index: true, ..Header::default() };
         let quotings = if format == FileFormat::Tsv { &[None, Some(false)][..] } else { &[None] };
         let read = |header: &Header, columns: &[String], quotes: Option<bool>| {
             let options = ReadOptions { columns: columns.into(), quotes, ..ReadOptions::default() };
             Self::read_as(files, path, header, options)
         };
-        let ways = quotings.iter().flat_map(|&quotes| [(&known, quotes), (&first_row, quotes)]);
+        let ways = quotings.iter().flat_map(|&quotes| [(&known, quotes), (first_row, quotes)]);
         let mut with_header = ways.map(|(header, quotes)| read(header, &[], quotes));
         with_header.find(Self::has_header).or_else(|| {
             let width = first_width(files, path, format).unwrap_or(plain.fields.len());
             let columns = Vec::from_iter((1..=width).map(|n| format!("column_{n}")));
-            let mut without = quotings.iter().map(|&quotes| read(&first_row, &columns, quotes));
+            let mut without = quotings.iter().map(|&quotes| read(first_row, &columns, quotes));
             without.find(|file| file.faults.is_empty()).filter(|file| !file.starts_with_names())
         })
     }

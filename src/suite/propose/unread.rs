@@ -17,11 +17,8 @@ pub fn needs_setting(file: &RowFile) -> bool {
 pub fn draft(file: &RowFile) -> Result<Draft> {
     let text = patterns::common(&[&file.path], None, &BTreeSet::new());
     let mut draft = Draft::new(&Pattern::parse(&text)?);
-    draft.set(
-        "path",
-        [text],
-        "This could not be read. `caselock check` names the key to add here.",
-    );
+    let reason = "This could not be read. `caselock check` names the key to add here.";
+    draft.set("path", [text], reason);
     Ok(draft)
 }
 

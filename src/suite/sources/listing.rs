@@ -8,6 +8,7 @@ use super::Source;
 use crate::Finding;
 use crate::source::rules::UNKNOWN_FILE;
 use crate::source::{Entry, EntryKind, Pattern, from_each_word};
+use crate::suite::paths::folders_above;
 use crate::suite::unreadable::{NOT_UTF8, has_utf8_name};
 
 /// A pattern is tried on this many files before an index of their words is worth asking.
@@ -88,7 +89,7 @@ impl<'a> Listing<'a> {
         }
         let start = pattern.start();
         let find = |path| self.others.binary_search_by(|&no| self.path(no).cmp(path)).ok();
-        let above = start.match_indices('/').filter_map(|(at, _)| find(&start[..at]));
+        let above = folders_above(&start).filter_map(find);
         let range = self.starting_with(&start);
         let [first, end] =
             [range.start, range.end].map(|no| self.others.partition_point(|&it| it < no));

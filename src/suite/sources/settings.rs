@@ -7,6 +7,7 @@ use crate::source::rules::SETTING;
 use crate::source::{EntryKind, Pattern, ReadOptions};
 use crate::stored_format::RELEASES_DIR;
 use crate::suite::case_files::{RESERVED_FIELDS, Role};
+use crate::suite::paths::folders_above;
 use crate::suite::{CONFIG_FILE, FieldRules};
 use crate::{Finding, Rule, suggest};
 
@@ -185,9 +186,8 @@ impl Source {
 
     /// Whether `exclude` matches `path`, or a folder that it lies in.
     pub fn excludes(&self, path: &str) -> bool {
-        let folders = path.match_indices('/').map(|(at, _)| &path[..at]);
         let matches = |path: &str| self.exclude.iter().any(|one| one.pattern.matches(path));
-        !self.exclude.is_empty() && folders.chain([path]).any(matches)
+        !self.exclude.is_empty() && folders_above(path).chain([path]).any(matches)
     }
 }
 
