@@ -16,8 +16,9 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 pub use super::sources::{ReadAs, Rereading, RowFiles};
-use crate::case::{Digest, Labelled, key_order, line, write_text};
+use crate::case::{Digest, Labelled, key_order, line};
 pub use crate::source::{CONTEXT_FIELD, StoredFile};
+use crate::text::json;
 
 /// Holds an ID that is made from several fields, or with `id_from`.
 pub const ID_FIELD: &str = "case_id";
@@ -103,11 +104,9 @@ impl ListRef {
         for scope in Scope::ALL {
             let Some(json) = line::field(line, scope.field()) else { continue };
             let roles: BTreeMap<Role, Labelled> = serde_json::from_str(json).ok()?;
-            lists.extend(roles.into_iter().map(|(role, list)| Self {
-                scope,
-                role,
-                digest: list.0,
-            }));
+            for (role, Labelled(digest)) in roles {
+                lists.push(Self { scope, role, digest });
+            }
         }
         Some(lists)
     }
@@ -143,23 +142,12 @@ impl FileList {
     pub fn to_line(&self) -> String {
         let mut files = Vec::from_iter(&self.0);
         files.sort_by(|a, b| key_order(a.0, b.0));
-        let mut line = String::from("{");
-        for (n, (path, ListedFile { executable, sha256 })) in files.into_iter().enumerate() {
-            line.push_str(if n == 0 { "" } else { "," });
-            write_text(path, &mut line);
-            let mode = if *executable { r#""executable":true,"# } else { "" };
-            line += &format!(r#":{{{mode}"sha256":"{sha256}"}}"#);
-        }
-        line + "}"
+        let member = |(path, file)| format!("{}:{}", json(path), json(file));
+        format!("{{{}}}", Vec::from_iter(files.into_iter().map(member)).join(","))
     }
 
     pub fn digest(&self) -> Digest {
         Digest::of(self.to_line())
-    }
-
-    /// Each file at its real path, for the case with this line. `None` if a path cannot be filled.
-    pub fn filled(&self, line: &str) -> Option<Vec<(String, ListedFile)>> {
-        self.0.iter().map(|(path, file)| Some((fill(path, line)?, *file))).collect()
     }
 }
 
@@ -209,8 +197,9 @@ impl CaseFiles {
     pub fn of(&self, line: &str) -> Option<Vec<CaseFile>> {
         let mut files = Vec::new();
         for ListRef { scope, role, digest } in ListRef::all_in(line)? {
-            let filled = self.lists.get(&digest)?.filled(line)?.into_iter();
-            files.extend(filled.map(|(path, file)| CaseFile { path, scope, role, file }));
+            for (path, &file) in &self.lists.get(&digest)?.0 {
+                files.push(CaseFile { path: fill(path, line)?, scope, role, file });
+            }
         }
         files.sort_by(|a, b| a.path.cmp(&b.path));
         Some(files)

@@ -4,7 +4,7 @@ use serde::{Deserialize, Deserializer, Serialize, de};
 
 use super::sources::{Source, advise_quotes};
 use super::{FieldRules, KindType};
-use crate::case::{Node, Value};
+use crate::case::{Member, Node, Value};
 use crate::source::rules::SETTING;
 use crate::source::{self, Files};
 use crate::text::json_file;
@@ -160,14 +160,11 @@ impl ConfigText {
         let known: Vec<_> = known.copied().collect();
         let members = self.parsed.as_map().unwrap_or_default().iter();
         let unknown = members.filter(|member| !known.contains(&&*member.key));
-        unknown.min_by_key(|member| member.line).map_or(Ok(()), |member| {
-            let (key, all) = (&member.key, known.join("`, `"));
-            let cause = format!("unknown field `{key}`, expected one of `{all}`");
-            Err(SETTING
-                .finding(cause, suggest(key, known))
-                .in_file(CONFIG_FILE)
-                .on_line(member.line))
-        })
+        let Some(Member { key, line, .. }) = unknown.min_by_key(|it| it.line) else {
+            return Ok(());
+        };
+        let cause = format!("unknown field `{key}`, expected one of `{}`", known.join("`, `"));
+        Err(SETTING.finding(cause, suggest(key, known)).in_file(CONFIG_FILE).on_line(*line))
     }
 
     /// Refuses another kind's setting, unless it is empty or turned off.
@@ -178,16 +175,13 @@ impl ConfigText {
             }
             _ => node.as_map().is_none_or(|members| !members.is_empty()),
         };
-        let mut keys = crate::KINDS.iter().flat_map(|other| other.keys);
-        match keys.find(|key| !kind.keys.contains(key) && self.parsed.get(key).is_some_and(is_set))
-        {
-            Some(key) => Err(self.refuse((
-                key,
-                format!("{} has no setting `{key}`", kind.noun),
-                "remove it",
-            ))),
-            None => Ok(()),
+        for key in crate::KINDS.iter().flat_map(|other| other.keys) {
+            if !kind.keys.contains(key) && self.parsed.get(key).is_some_and(is_set) {
+                let cause = format!("{} has no setting `{key}`", kind.noun);
+                return Err(self.refuse((key, cause, "remove it")));
+            }
         }
+        Ok(())
     }
 }
 
@@ -232,14 +226,10 @@ impl ConfigFile {
             let help = "use up to 100 ASCII letters, digits, `-`, `_` and `.`: the name starts each git tag";
             return Err(("name", format!("`{}` cannot name a suite", self.name), help));
         }
-        if self.branch.is_empty()
-            || self.branch.contains(|c: char| c <= ' ' || "~^:?*[\\".contains(c))
-        {
-            return Err((
-                "branch",
-                format!("`{}` cannot name a branch", self.branch),
-                "name the branch that releases are published on",
-            ));
+        let is_forbidden = |c: char| c <= ' ' || "~^:?*[\\".contains(c);
+        if self.branch.is_empty() || self.branch.contains(is_forbidden) {
+            let help = "name the branch that releases are published on";
+            return Err(("branch", format!("`{}` cannot name a branch", self.branch), help));
         }
         let settings = ReleaseSettings { fields: (self.kind.field_rules)(&self)? };
         Ok(Config { name: self.name, branch: self.branch, settings, sources: Vec::new() })

@@ -64,22 +64,10 @@ impl FieldRules {
         line::digest_without(scored.as_deref().unwrap_or(line), &self.outside_content())
     }
 
-    /// The dotted paths that only grading reads, those of files included.
-    pub fn grading_paths(&self) -> Vec<String> {
-        self.with_files(&self.grading, Role::Grading)
-    }
-
     /// The dotted paths that no score depends on, those of files included.
     pub fn annotation_paths(&self) -> Vec<String> {
-        self.with_files(&self.annotations, Role::Annotation)
-    }
-
-    fn with_files(&self, paths: &[String], role: Role) -> Vec<String> {
-        paths
-            .iter()
-            .cloned()
-            .chain(role.paths().into_iter().filter(|_| self.from_sources))
-            .collect()
+        let of_files = Role::Annotation.paths().into_iter().filter(|_| self.from_sources);
+        self.annotations.iter().cloned().chain(of_files).collect()
     }
 
     /// A record's ID, which is left in the row as its line will have it.

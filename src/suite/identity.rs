@@ -30,12 +30,8 @@ impl FieldRules {
                 return Err(IDENTITY_MISSING.finding(cause, help).at(&case.place));
             }
         }
-        let are_blank = |names: &[String]| {
-            !names.is_empty()
-                && names
-                    .iter()
-                    .all(|name| dotted::get(&case.line, name).is_none_or(|value| is_blank(&value)))
-        };
+        let lacks = |name: &String| dotted::get(&case.line, name).is_none_or(|it| is_blank(&it));
+        let are_blank = |names: &[String]| !names.is_empty() && names.iter().all(lacks);
         let names = if are_blank(&self.identity) {
             &self.identity
         } else if are_blank(&self.id_from) && self.gives_id_of(case) {
@@ -43,10 +39,8 @@ impl FieldRules {
         } else {
             return Ok(());
         };
-        let cause = format!(
-            "the row has nothing in `{}`, which says which case it is",
-            names.join("` or `")
-        );
+        let names = names.join("` or `");
+        let cause = format!("the row has nothing in `{names}`, which says which case it is");
         let help = "fill it in, or remove the row if it is no case; if it is meant to be empty, name one more field beside it in caselock.yaml";
         Err(IDENTITY_MISSING.finding(cause, help).at(&case.place))
     }

@@ -68,9 +68,8 @@ impl Lineage {
         let (mut lineage, mut findings) = (Self::default(), Vec::new());
         let mut note = |read: Result<(), Finding>| findings.extend(read.err().map(in_file));
         let file = yaml::parse_settings(text).map_err(in_file)?;
-        for section in members(&file, "`supersedes:`, `retired:`, `restored:` or `amended:`")
-            .map_err(in_file)?
-        {
+        let sections = members(&file, "`supersedes:`, `retired:`, `restored:` or `amended:`");
+        for section in sections.map_err(in_file)? {
             let read = lineage.add_section(section, &mut note);
             note(read);
         }

@@ -280,17 +280,15 @@ fn read_file(
     Ok(rows)
 }
 
+const NEW_ID: &str = "give one of them a new ID";
+
 /// The first ID rule: one case an ID, and no two IDs that differ only in letter case or form.
 pub(crate) fn drop_repeated_ids(cases: &mut Vec<Case>, findings: &mut Findings) {
     let mut repeats = 0;
     cases.dedup_by(|again, first| {
         repeats += usize::from(again.id == first.id);
         if again.id == first.id && repeats <= source::MAX_FINDINGS {
-            let help = if again.line == first.line {
-                "remove this copy"
-            } else {
-                "give one of them a new ID"
-            };
+            let help = if again.line == first.line { "remove this copy" } else { NEW_ID };
             let cause = format!("the ID `{}` stands twice", again.id);
             findings
                 .push(rules::ID_DUPLICATE.finding(cause, help).at(&again.place).also(&first.place));
@@ -302,28 +300,25 @@ pub(crate) fn drop_repeated_ids(cases: &mut Vec<Case>, findings: &mut Findings) 
         let help = "check that caselock.yaml names the right ID field, and that no file is a copy";
         findings.push(rules::ID_DUPLICATE.finding(cause, help).in_file(CASES_DIR));
     }
-    // An ID that is its own folded form can only be the twin of one that is not.
-    let mut seen = HashMap::new();
-    for case in cases.iter() {
-        let folded = case.id.folded();
-        if folded == case.id.as_str() {
+    findings.extend(twin_ids(cases));
+}
+
+/// A finding for each of the sorted `cases` whose ID differs from another only in case or form.
+fn twin_ids(cases: &[Case]) -> Vec<Finding> {
+    let (mut seen, mut findings) = (HashMap::new(), Vec::new());
+    for case in cases {
+        // An ID that is its own folded form can only be the twin of one that is not.
+        let (id, folded) = (&case.id, case.id.folded());
+        if folded == id.as_str() {
             continue;
         }
-        let plain = cases
-            .binary_search_by(|other| other.id.as_str().cmp(&folded))
-            .ok()
-            .map(|at| &cases[at]);
-        if let Some(twin) = plain.or(seen.insert(folded, case)) {
-            let cause = format!(
-                "the IDs `{}` and `{}` differ only in letter case or Unicode form",
-                case.id, twin.id
-            );
-            findings.push(
-                rules::ID_TWIN
-                    .finding(cause, "give one of them a new ID")
-                    .at(&case.place)
-                    .also(&twin.place),
-            );
+        let plain = cases.binary_search_by(|other| other.id.as_str().cmp(&folded)).ok();
+        let twin = plain.map(|at| &cases[at]).or(seen.insert(folded, case));
+        if let Some(Case { id: twin, place, .. }) = twin {
+            let cause =
+                format!("the IDs `{id}` and `{twin}` differ only in letter case or Unicode form");
+            findings.push(rules::ID_TWIN.finding(cause, NEW_ID).at(&case.place).also(place));
         }
     }
+    findings
 }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::{CaseLine, FieldRules, Kind, Link};
-use crate::case::{Case, CaseId, MAX_CASE_BYTES, Node, json, line, write_text};
+use crate::case::{Case, CaseId, MAX_CASE_BYTES, Node, json, line};
 use crate::source::{Header, case_too_large};
 use crate::{Finding, Place, Result};
 
@@ -56,9 +56,8 @@ impl<'a> RowReader<'a> {
         let CaseLine { mut id, mut line, unfinished } =
             self.kind.read_row(row, self.fields, self.lint)?;
         if let Some(kept) = self.kept.get(&id) {
-            let mut json = String::new();
-            write_text(kept.as_str(), &mut json);
-            (line, id) = (line::with_field(&line, &self.fields.id, &json), kept.clone());
+            line = line::with_field(&line, &self.fields.id, &crate::text::json(kept));
+            id = kept.clone();
         }
         let unfinished = unfinished.into_iter().map(|it| it.in_file(file.clone())).collect();
         if line.len() > MAX_CASE_BYTES {
@@ -72,9 +71,7 @@ impl<'a> RowReader<'a> {
 
 /// A `supersedes` value: one ID, a list, or a cell that holds a JSON list.
 fn links(new: &CaseId, olds: &Node, file: &Arc<str>) -> Result<Vec<Link>, Finding> {
-    let list = olds
-        .as_text()
-        .filter(|text| text.starts_with('['))
-        .and_then(|text| json::parse(text, olds.line).ok());
+    let cell = olds.as_text().filter(|text| text.starts_with('['));
+    let list = cell.and_then(|text| json::parse(text, olds.line).ok());
     Link::each(new, list.as_ref().unwrap_or(olds), file)
 }

@@ -35,11 +35,7 @@ pub fn write_with(root: &Path, config: String, more: Vec<(String, String)>) -> R
 pub fn name_for(root: &Path) -> String {
     let folder = root.file_name().unwrap_or_default().to_string_lossy();
     let folder: String = folder.nfd().filter(|&c| !is_combining_mark(c)).collect();
-    let words: Vec<_> = folder
-        .split(|c: char| !c.is_ascii_alphanumeric() && c != '_')
-        .filter(|word| !word.is_empty())
-        .collect();
-    Some(words.join("-"))
-        .filter(|name| super::Config::is_valid_name(name))
-        .unwrap_or_else(|| "suite".to_owned())
+    let words = folder.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
+    let name = Vec::from_iter(words.filter(|word| !word.is_empty())).join("-");
+    if super::Config::is_valid_name(&name) { name } else { "suite".to_owned() }
 }

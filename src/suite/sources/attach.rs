@@ -14,6 +14,7 @@ use crate::case::{Case, dotted, line};
 use crate::suite::case_files::{CaseFiles, Scope};
 use crate::suite::fields::suggest_path;
 use crate::suite::rules::PATTERN_UNMATCHED;
+use crate::text::json;
 use crate::{Finding, Result, parallel};
 
 /// A case of a source that has file keys, and its batch.
@@ -159,9 +160,7 @@ impl SourceReader<'_> {
 }
 
 fn name_lists(case: &mut Case, scope: Scope, lists: &ByRole) {
-    let members = lists.iter().map(|(role, list)| format!("\"{role}\":\"{}\"", list.labelled()));
     if !lists.is_empty() {
-        let json = format!("{{{}}}", Vec::from_iter(members).join(","));
-        case.line = line::with_field(&case.line, scope.field(), &json).into();
+        case.line = line::with_field(&case.line, scope.field(), &json(lists)).into();
     }
 }

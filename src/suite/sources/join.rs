@@ -6,9 +6,8 @@ use std::sync::{Arc, Mutex};
 use super::rows::{Matched, keep, open_rows};
 use super::{FileNo, ReadAs, SourceReader, Usage};
 use crate::case::{CaseId, Node, Value};
-use crate::source::{FileFormat, ReadOptions, is_clutter};
+use crate::source::{CONTEXT_FIELD, FileFormat, ReadOptions, is_clutter};
 use crate::suite::cache::RowFile;
-use crate::suite::case_files::CONTEXT_FIELD;
 use crate::suite::rules::{ID_DUPLICATE, IDENTITY_MISSING, JOIN_DIFFERS, JOIN_UNMATCHED};
 use crate::suite::{FieldRules, Suite};
 use crate::{Error, Finding, Place, Result, parallel};
@@ -55,8 +54,8 @@ impl Partners {
                 let mut parts = parts.clone();
                 parts.retain(|name, _| names.contains(&name.as_str()));
                 let found = by_parts.entry(parts).or_insert_with_key(|parts| {
-                    let found = listing.matching(&pattern.with_parts(parts)).into_iter();
-                    let found = BTreeSet::from_iter(found.filter(|&no| is_taken(listing.path(no))));
+                    let found = listing.taken(&pattern.with_parts(parts), &is_taken);
+                    let found = BTreeSet::from_iter(found);
                     found.iter().for_each(|&no| _ = files.entry(no).or_insert(parts.clone()));
                     Arc::new(found)
                 });
@@ -66,15 +65,13 @@ impl Partners {
                 }
             }
             // A file that no file of rows leads to holds partners without rows.
-            for no in listing.matching(pattern) {
+            for no in listing.taken(pattern, &is_taken) {
                 let is_spare = !row_files.contains_key(&no) && !usage.files[no].is_left_out;
-                let path = listing.path(no);
-                if let Some(parts) = pattern.parts(path).filter(|_| is_spare && is_taken(path)) {
+                if let Some(parts) = pattern.parts(listing.path(no)).filter(|_| is_spare) {
                     files.entry(no).or_insert(parts);
                 }
             }
-            let ignored = reading.ignored.matching(pattern).into_iter();
-            usage.ignored.extend(ignored.filter(|&no| is_taken(reading.ignored.path(no))));
+            usage.ignored.extend(reading.ignored.taken(pattern, &is_taken));
             usage.needed.extend(first.into_iter().flatten());
             if first.is_none() && !row_files.is_empty() {
                 faults.push(reading.unmatched(written, source));
@@ -113,11 +110,8 @@ impl Partners {
             let file: Arc<str> = listing.path(no).into();
             for (id, row) in rows.items {
                 let place = Place { file: file.clone(), line: row.line };
-                faults.extend(
-                    partners
-                        .add(id, Partner { row, file: no, place, merged_into: Mutex::default() })
-                        .err(),
-                );
+                let partner = Partner { row, file: no, place, merged_into: Mutex::default() };
+                faults.extend(partners.add(id, partner).err());
             }
         }
         Ok(partners)
@@ -127,10 +121,8 @@ impl Partners {
         let earlier = self.rows.get(&id).and_then(|partners| partners.last());
         if let Some(first) = earlier.filter(|first| first.file == partner.file) {
             let cause = format!("the ID `{id}` stands twice in this joined file");
-            return Err(ID_DUPLICATE
-                .finding(cause, "keep one row")
-                .at(&partner.place)
-                .also(&first.place));
+            let finding = ID_DUPLICATE.finding(cause, "keep one row");
+            return Err(finding.at(&partner.place).also(&first.place));
         }
         self.rows.entry(id).or_default().push(partner);
         Ok(())

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::join::merge;
 use super::{Batch, FileNo, Source, SourceReader, Usage};
-use crate::case::{Case, CaseId, Node, json, line};
+use crate::case::{self, Case, CaseId, Node, json, line};
 use crate::source::{FileFormat, Parts, ReadOptions};
 use crate::suite::case_files::{Scope, StoredFile};
 use crate::suite::{Config, FieldRules, RowReader};
@@ -195,10 +195,6 @@ impl Rereading<'_> {
         }
     }
 
-    fn case(&self, id: &CaseId) -> Option<&Case> {
-        self.cases.binary_search_by(|case| case.id.cmp(id)).ok().map(|at| &self.cases[at])
-    }
-
     fn is_case(&self, mut row: Node, partners: &HashMap<CaseId, Vec<Partner>>) -> Result<bool> {
         if !partners.is_empty() {
             for partner in partners.get(&self.fields.give_id(&mut row)?).into_iter().flatten() {
@@ -210,11 +206,11 @@ impl Rereading<'_> {
         }
         let read = self.reader.read(row, &Arc::from(""))?.case;
         let values = |case: &Case| line::digest_without(&case.line, &Scope::ALL.map(Scope::field));
-        Ok(self.case(&read.id).is_some_and(|case| values(case) == values(&read)))
+        Ok(case::find(self.cases, &read.id).is_some_and(|case| values(case) == values(&read)))
     }
 
     fn is_part_of(&self, id: &CaseId, row: &Node) -> Result<bool> {
-        let Some(case) = self.case(self.reader.kept_id(id)) else { return Ok(false) };
+        let Some(case) = case::find(self.cases, self.reader.kept_id(id)) else { return Ok(false) };
         let mut merged = json::parse(&case.line, 1)?;
         let mut row = row.clone();
         if case.id != *id {

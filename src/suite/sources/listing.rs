@@ -40,7 +40,7 @@ impl<'a> Listing<'a> {
         &self.entries[no].path
     }
 
-    pub fn starting_with(&self, start: &str) -> Range<FileNo> {
+    fn starting_with(&self, start: &str) -> Range<FileNo> {
         let first = self.entries.partition_point(|entry| entry.path.as_str() < start);
         first..first + self.entries[first..].partition_point(|entry| entry.path.starts_with(start))
     }
@@ -57,13 +57,16 @@ impl<'a> Listing<'a> {
         let words = if is_costly { pattern.word_starts() } else { Vec::new() };
         match words.iter().map(|word| self.with_word(word)).min_by_key(|found| found.len()) {
             Some(few) if few.len() < range.len() => {
-                BTreeSet::from_iter(few.iter().map(|&(_, no)| no))
-                    .into_iter()
-                    .filter(fits)
-                    .collect()
+                let files = BTreeSet::from_iter(few.iter().map(|&(_, no)| no));
+                files.into_iter().filter(fits).collect()
             }
             _ => range.filter(fits).collect(),
         }
+    }
+
+    /// As [`Self::matching`], of the paths that `is_taken` holds for.
+    pub fn taken(&self, pattern: &Pattern, is_taken: &dyn Fn(&str) -> bool) -> Vec<FileNo> {
+        self.matching(pattern).into_iter().filter(|&no| is_taken(self.path(no))).collect()
     }
 
     /// The paths that go on with `start` from one of their words.

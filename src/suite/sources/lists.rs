@@ -8,8 +8,8 @@ use std::hash::Hash;
 
 use super::FileNo;
 use super::select::Claim;
-use crate::case::Digest;
 use crate::case::rules::LIMIT;
+use crate::case::{Digest, Labelled};
 use crate::source::StoredFile;
 use crate::suite::CONFIG_FILE;
 use crate::suite::case_files::{FileList, ListedFile, Role};
@@ -39,7 +39,7 @@ pub(super) struct Picks<'a> {
 }
 
 /// The digest of a list for each role that has files.
-pub(super) type ByRole = BTreeMap<&'static str, Digest>;
+pub(super) type ByRole = BTreeMap<&'static str, Labelled>;
 
 /// The first item with each distinct key, and for each item which of those it has.
 pub(super) fn distinct<K: Hash + Eq>(
@@ -165,5 +165,6 @@ impl ListMaker<'_> {
 
 /// `digests` are in the order of [`Role::ALL`].
 fn by_role(digests: impl Iterator<Item = Option<Digest>>) -> ByRole {
-    Role::ALL.iter().zip(digests).filter_map(|(role, it)| Some((role.name(), it?))).collect()
+    let lists = Role::ALL.iter().zip(digests);
+    lists.filter_map(|(role, list)| Some((role.name(), list?.labelled()))).collect()
 }

@@ -5,10 +5,11 @@ use std::collections::{BTreeSet, HashMap};
 use rayon::prelude::*;
 
 use super::Batch;
-use crate::case::{Case, CaseId, line, write_text};
+use crate::Finding;
+use crate::case::{Case, CaseId, line};
 use crate::suite::rules::{ID_DUPLICATE, ROW_COPY};
-use crate::suite::{CONFIG_FILE, FieldRules, drop_repeated_ids};
-use crate::{Finding, Findings};
+use crate::suite::{CONFIG_FILE, FieldRules, twin_ids};
+use crate::text::json;
 
 /// More findings than this with one cause become one.
 const MAX_LISTED: usize = 5;
@@ -29,9 +30,8 @@ pub(super) fn number_copies(batches: &mut [Batch], fields: &FieldRules) -> Vec<F
             let cause = format!("this row is a copy of `{}`, and is kept as `{id}`", first.id);
             let help = "remove it, unless the benchmark's total is meant to count it again";
             warnings.push(ROW_COPY.finding(cause, help).at(&copy.place).also(&first.place));
-            let mut json = String::new();
-            write_text(id.as_str(), &mut json);
-            (copy.line, copy.id) = (line::with_field(&copy.line, &fields.id, &json).into(), id);
+            copy.line = line::with_field(&copy.line, &fields.id, &json(&id)).into();
+            copy.id = id;
         }
     }
     warnings.sort_by(|a, b| (&a.file, a.line).cmp(&(&b.file, b.line)));
@@ -52,10 +52,8 @@ pub(super) fn sort(
     });
     let mut order = Vec::from_iter(0..numbered.len() as u32);
     order.par_sort_unstable_by_key(|&at| numbered[at as usize].1);
-    let mut cases = Vec::from_iter(numbered.into_iter().map(|(case, _)| case));
-    let mut twins = Findings::default();
-    drop_repeated_ids(&mut cases, &mut twins);
-    faults.extend(twins.finish().err().iter().flat_map(|error| error.findings().to_vec()));
+    let cases = Vec::from_iter(numbered.into_iter().map(|(case, _)| case));
+    faults.extend(twin_ids(&cases));
     (cases, Some(order))
 }
 

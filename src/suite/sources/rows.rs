@@ -58,11 +58,8 @@ impl SourceReader<'_> {
             if let Some(&no) = read_twice.next() {
                 let fault =
                     format!("matches {}, which an earlier source reads", self.listing.path(no));
-                faults.push(source.paths[0].finding(
-                    SETTING,
-                    &fault,
-                    "list it under `exclude` in one of the two",
-                ));
+                let help = "list it under `exclude` in one of the two";
+                faults.push(source.paths[0].finding(SETTING, &fault, help));
                 continue;
             }
             for (&no, parts) in &matched {
@@ -80,9 +77,7 @@ impl SourceReader<'_> {
                 let row_files =
                     Vec::from_iter([no].into_iter().chain(joined.remove(&no).unwrap_or_default()));
                 row_files.iter().for_each(|&file| usage.use_alone(file, no));
-                if rows.has_binary {
-                    usage.binary.insert(no);
-                }
+                usage.binary.extend(rows.has_binary.then_some(no));
                 let cases = suite.take_rows(self.listing.path(no), rows, faults);
                 batches.push(Batch { source: n, file: no, row_files, cases });
             }
@@ -110,8 +105,7 @@ impl SourceReader<'_> {
                 written.key == "path" && (is_clutter(path) || (is_unknown && is_aside(path)))
             };
             let is_taken = |path: &str| !source.excludes(path) && !has_no_rows(path);
-            let ignored = self.ignored.matching(pattern).into_iter();
-            usage.ignored.extend(ignored.filter(|&no| is_taken(self.ignored.path(no))));
+            usage.ignored.extend(self.ignored.taken(pattern, &is_taken));
             let (mut first, faults_before) = (None, faults.len());
             faults.extend(self.listing.require_no_link(pattern, source).err());
             for no in self.listing.matching(pattern) {
@@ -142,9 +136,8 @@ impl SourceReader<'_> {
             Vec::from_iter(source.case_patterns().filter(|written| written.key == "files"));
         let is_input =
             |no: FileNo| inputs.iter().any(|it| it.pattern.matches(self.listing.path(no)));
-        let mut seen = BTreeSet::from_iter(
-            matched.iter().filter(|(no, _)| is_input(**no)).map(|(_, parts)| parts),
-        );
+        let with_input = matched.iter().filter(|(no, _)| is_input(**no));
+        let mut seen = BTreeSet::from_iter(with_input.map(|(_, parts)| parts));
         let strays = matched.iter().filter(|(_, parts)| !inputs.is_empty() && seen.insert(*parts));
         let finding = |(&no, _): (&FileNo, _)| {
             let cause = "this file is named for a case that nothing in `files` belongs to";
@@ -240,14 +233,11 @@ impl ReadAs {
         let Self { options, parts, .. } = self;
         source::read_rows_with(path, input, &self.header(reader, fields), options, |mut row| {
             let is_own = |name: &&str| *name != CONTEXT_FIELD || !options.is_nested();
-            if let Some(name) =
-                RESERVED_FIELDS.into_iter().filter(is_own).find(|name| row.get(name).is_some())
-            {
+            let mut reserved = RESERVED_FIELDS.into_iter().filter(is_own);
+            if let Some(name) = reserved.find(|name| row.get(name).is_some()) {
                 let cause = format!("the row has a field `{name}`, which caselock fills");
-                return Err(FIELD_RESERVED
-                    .finding(cause, "rename the field")
-                    .on_line(row.line)
-                    .into());
+                let finding = FIELD_RESERVED.finding(cause, "rename the field");
+                return Err(finding.on_line(row.line).into());
             }
             for (name, text) in parts {
                 match row.get(name) {

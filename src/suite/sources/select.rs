@@ -94,10 +94,7 @@ impl SourceReader<'_> {
                     });
                     claim.rank = rank.min(claim.rank);
                 }
-                let ignored = self.ignored.matching(&pattern).into_iter();
-                selection
-                    .ignored
-                    .extend(ignored.filter(|&no| !source.excludes(self.ignored.path(no))));
+                selection.ignored.extend(self.ignored.taken(&pattern, &|it| !source.excludes(it)));
             }
         }
         Ok(selection)
@@ -132,8 +129,8 @@ impl SourceReader<'_> {
             let (key, pattern) = (written.key, &written.pattern);
             ("is missing", format!("add the file, or correct the value or `{pattern}` in `{key}`"))
         };
-        Err(FILE_NOT_FOUND
-            .finding(format!("the row's `{name}` names `{path}`, which {fault}"), help))
+        let cause = format!("the row's `{name}` names `{path}`, which {fault}");
+        Err(FILE_NOT_FOUND.finding(cause, help))
     }
 }
 

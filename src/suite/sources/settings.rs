@@ -1,6 +1,6 @@
 //! `sources` in `caselock.yaml`.
 
-use serde::de::{DeserializeOwned, IntoDeserializer};
+use serde::de::{DeserializeOwned, value::StrDeserializer};
 
 use crate::case::{Member, Node};
 use crate::source::rules::SETTING;
@@ -67,9 +67,8 @@ impl Source {
                 true => "it holds for the whole suite: move it out of `sources`".to_owned(),
                 false => suggest(key, KEYS),
             };
-            return Err(SETTING
-                .finding(format!("a source has no key `{key}`"), help)
-                .on_line(*line));
+            let cause = format!("a source has no key `{key}`");
+            return Err(SETTING.finding(cause, help).on_line(*line));
         }
         let mut files = Vec::new();
         for role in Role::ALL {
@@ -77,11 +76,10 @@ impl Source {
         }
         let columns =
             items(node, "columns").iter().map(|name| text(name, "columns").map(Into::into));
-        let quotes = |value: &Node| match text(value, "quotes")?.to_lowercase().parse() {
-            Ok(quotes) => Ok(quotes),
-            Err(_) => Err(SETTING
-                .finding("`quotes` is neither `true` nor `false`", "write one of the two")
-                .on_line(value.line)),
+        let quotes = |value: &Node| {
+            let fault =
+                SETTING.finding("`quotes` is neither `true` nor `false`", "write one of the two");
+            text(value, "quotes")?.to_lowercase().parse().map_err(|_| fault.on_line(value.line))
         };
         let options = ReadOptions {
             rows: word(node, "rows")?,
@@ -95,10 +93,8 @@ impl Source {
         };
         let [paths, exclude, joins] = ["path", "exclude", "join"].map(|key| patterns(node, key));
         let source = Self { paths: paths?, exclude: exclude?, joins: joins?, files, options };
-        source.check(fields).map_err(|finding| match finding.line {
-            Some(_) => finding,
-            None => finding.on_line(node.line),
-        })?;
+        let with_line = |fault: Finding| Finding { line: fault.line.or(Some(node.line)), ..fault };
+        source.check(fields).map_err(with_line)?;
         Ok(source)
     }
 
@@ -130,10 +126,8 @@ impl Source {
             return Ok(());
         }
         let (cause, help) = if self.files.is_empty() {
-            (
-                "a source has neither `path` nor `files`".to_owned(),
-                "name its files of rows with `path`",
-            )
+            let cause = "a source has neither `path` nor `files`";
+            (cause.to_owned(), "name its files of rows with `path`")
         } else if !self.joins.is_empty() || self.options != ReadOptions::default() {
             let cause = "a source without `path` has no rows to read or to join";
             (cause.to_owned(), "add `path`, or remove the keys that are about rows")
@@ -204,12 +198,11 @@ fn text<'a>(value: &'a Node, key: &str) -> Result<&'a str, Finding> {
 
 fn word<T: DeserializeOwned>(source: &Node, key: &str) -> Result<Option<T>, Finding> {
     let read = |value: &Node| {
-        T::deserialize(text(value, key)?.into_deserializer()).map_err(
-            |e: serde::de::value::Error| {
-                let help = "mend this setting; docs/sources.md lists them all";
-                SETTING.finding(format!("`{key}`: {e}"), help).on_line(value.line)
-            },
-        )
+        let word = StrDeserializer::<serde::de::value::Error>::new(text(value, key)?);
+        T::deserialize(word).map_err(|error| {
+            let help = "mend this setting; docs/sources.md lists them all";
+            SETTING.finding(format!("`{key}`: {error}"), help).on_line(value.line)
+        })
     };
     source.get(key).map(read).transpose()
 }
