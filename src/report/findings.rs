@@ -13,15 +13,10 @@ const LONGEST: usize = 600;
 pub fn text(findings: &[Finding]) -> String {
     let mut out = String::new();
     for finding in findings {
-        put!(
-            out,
-            "{BAD}error[{}]{BAD:#}: {BOLD}{}{BOLD:#}",
-            finding.rule,
-            one_line(&finding.cause)
-        );
-        if let Some(file) = &finding.file {
-            let line = finding.line.map(|line| format!(":{line}")).unwrap_or_default();
-            put!(out, "  {HINT}-->{HINT:#} {}{line}", visible(file));
+        let (rule, cause) = (finding.rule, one_line(&finding.cause));
+        put!(out, "{BAD}error[{rule}]{BAD:#}: {BOLD}{cause}{BOLD:#}");
+        if let Some(place) = place(finding) {
+            put!(out, "  {HINT}-->{HINT:#} {}", visible(&place));
         }
         for place in &finding.also {
             put!(out, "  {HINT}and{HINT:#} {}:{}", visible(&place.file), place.line);
@@ -36,6 +31,12 @@ pub fn text(findings: &[Finding]) -> String {
 
 pub fn json(findings: &[Finding]) -> String {
     escape::json(&json!({ "ok": findings.is_empty(), "findings": findings }))
+}
+
+/// `file:line`, or the file alone. Not escaped.
+pub(super) fn place(finding: &Finding) -> Option<String> {
+    let line = finding.line.map(|line| format!(":{line}")).unwrap_or_default();
+    finding.file.as_ref().map(|file| format!("{file}{line}"))
 }
 
 /// Keeps both ends: a message puts the text that it quotes in the middle.

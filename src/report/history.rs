@@ -21,9 +21,8 @@ impl RedactionSummary {
         let mut gone = Vec::from_iter((!self.ids.is_empty()).then(|| first_of(&self.ids, NAMED)));
         gone.extend((!self.files.is_empty()).then(|| count(self.files.len(), "file")));
         gone.extend(self.notes.then(|| "the notes".to_owned()));
-        for (label, what) in
-            [("redacted", gone.join("; ")), ("put back", first_of(&self.put_back, NAMED))]
-        {
+        let put_back = first_of(&self.put_back, NAMED);
+        for (label, what) in [("redacted", gone.join("; ")), ("put back", put_back)] {
             if !what.is_empty() {
                 put!(out, "  {NOTE}{label}{NOTE:#}    {}: {}", self.version, visible(&what));
             }
@@ -33,32 +32,20 @@ impl RedactionSummary {
 
 impl EntrySummary {
     pub(crate) fn text(&self) -> String {
+        let (name, seq) = (&self.name, self.seq);
+        let entry = format!("{BOLD}{name} entry {seq}{BOLD:#}");
         let mut out = match (&self.version, self.cases) {
             (Some(version), Some(cases)) => {
-                let redacted = self
-                    .redacted
-                    .filter(|n| *n > 0)
-                    .map(|n| format!(", {NOTE}{} redacted{NOTE:#}", number(n)));
-                format!(
-                    "{BOLD}{} {version}{BOLD:#}: {}{}",
-                    self.name,
-                    count(cases, "case"),
-                    redacted.unwrap_or_default()
-                )
+                format!("{BOLD}{name} {version}{BOLD:#}: {}", count(cases, "case"))
             }
-            (Some(version), None) => {
-                format!("{BOLD}{} entry {}{BOLD:#}: yank of {version}", self.name, self.seq)
-            }
-            _ if self.kind == "redact" => {
-                format!("{BOLD}{} entry {}{BOLD:#}: redaction", self.name, self.seq)
-            }
-            _ => format!(
-                "{BOLD}{} entry {}{BOLD:#}: key {}",
-                self.name,
-                self.seq,
-                if self.kind == "reset" { "reset" } else { "change" }
-            ),
+            (Some(version), None) => format!("{entry}: yank of {version}"),
+            _ if self.kind == "redact" => format!("{entry}: redaction"),
+            _ if self.kind == "reset" => format!("{entry}: key reset"),
+            _ => format!("{entry}: key change"),
         };
+        if let (Some(_), Some(redacted @ 1..)) = (self.cases, self.redacted) {
+            out += &format!(", {NOTE}{} redacted{NOTE:#}", number(redacted));
+        }
         match (self.draft, self.signatures_lacking) {
             (_, lacking @ 1..) => {
                 put!(out, " {NOTE}(draft: needs {}){NOTE:#}", count(lacking, "more signature"))
@@ -66,9 +53,9 @@ impl EntrySummary {
             (true, _) => put!(out, " {NOTE}(draft){NOTE:#}"),
             _ => put!(out),
         }
-        self.yanked
-            .iter()
-            .for_each(|reason| put!(out, "  {NOTE}yanked{NOTE:#}      {}", visible(reason)));
+        if let Some(reason) = &self.yanked {
+            put!(out, "  {NOTE}yanked{NOTE:#}      {}", visible(reason));
+        }
         if let Some(first) = self.redactions.first() {
             put!(out, "  {NOTE}reason{NOTE:#}      {}", visible(&first.reason));
         }
@@ -83,19 +70,15 @@ impl EntrySummary {
                 });
             }
             let old = change.old_threshold.filter(|old| *old != change.threshold);
-            put!(
-                out,
-                "  {DIM}threshold{DIM:#}   {}{}",
-                change.threshold,
-                old.map_or(String::new(), |old| format!(", was {old}"))
-            );
+            let was = old.map(|old| format!(", was {old}")).unwrap_or_default();
+            put!(out, "  {DIM}threshold{DIM:#}   {}{was}", change.threshold);
         }
         out
     }
 }
 
 pub fn case_events(events: &[Event]) -> String {
-    let ids = |ids: &[CaseId]| ids.iter().map(CaseId::as_str).collect::<Vec<_>>().join(", ");
+    let ids = |ids: &[CaseId]| first_of(ids, usize::MAX);
     let mut out = String::new();
     for Event { version, what } in events {
         let what = match what {

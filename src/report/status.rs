@@ -25,20 +25,13 @@ impl Status {
         put!(out, "{heading}. Since {base}: {}", counts(diff));
         let (shared_alone, own): (Vec<_>, Vec<_>) =
             diff.changed.iter().partition(|case| case.is_only_shared());
-        let changed = own.iter().map(|case| match &case.supersedes[..] {
-            [] if !case.amendments.is_empty() => {
-                format!(
-                    "{} (amended: {}): {}",
-                    case.id,
-                    differences(&case.change),
-                    case.change.action
-                )
-            }
-            [] => format!("{} ({}): {}", case.id, differences(&case.change), case.change.action),
-            olds => {
-                let olds = first_of(olds, usize::MAX);
-                format!("{} (supersedes {olds}): {}", case.id, case.change.action)
-            }
+        let changed = own.iter().map(|case| {
+            let how = match &case.supersedes[..] {
+                [] if case.amendments.is_empty() => differences(&case.change),
+                [] => format!("amended: {}", differences(&case.change)),
+                olds => format!("supersedes {}", first_of(olds, usize::MAX)),
+            };
+            format!("{} ({how}): {}", case.id, case.change.action)
         });
         let contexts = diff.changed.iter().filter(|case| case.change.context.is_some()).count();
         let context =
@@ -52,34 +45,22 @@ impl Status {
         list(&mut out, "changed", changed);
         list(&mut out, "shared", Vec::from_iter(context.into_iter().chain(shared)).into_iter());
         if !shared_alone.is_empty() {
-            put!(
-                out,
-                "{} changed in nothing but what is shared.",
-                count(shared_alone.len(), "case")
-            );
+            let cases = count(shared_alone.len(), "case");
+            put!(out, "{cases} changed in nothing but what is shared.");
         }
         if !self.moved.is_empty() {
-            put!(
-                out,
-                "{} moved to a new ID unchanged: `caselock link --moved` records that.",
-                count(self.moved.len(), "case")
-            );
+            let cases = count(self.moved.len(), "case");
+            put!(out, "{cases} moved to a new ID unchanged: `caselock link --moved` records that.");
         }
         for Proposal { new, old } in self.proposed_links.iter().take(LISTED) {
-            let is_flag_like = [new, old].iter().any(|id| id.as_str().starts_with('-'));
-            put!(
-                out,
-                "These look alike. If one replaces the other: caselock link {}{} {}",
-                if is_flag_like { "-- " } else { "" },
-                shell(new.as_str()),
-                shell(old.as_str())
-            );
+            let ids = [new.as_str(), old.as_str()];
+            let dashes = if ids.iter().any(|id| id.starts_with('-')) { "-- " } else { "" };
+            let command = format!("caselock link {dashes}{}", ids.map(shell).join(" "));
+            put!(out, "These look alike. If one replaces the other: {command}");
         }
         if self.has_made_ids && !self.proposed_links.is_empty() {
-            put!(
-                out,
-                "A corrected row can keep its ID instead: caselock amend --all --reason TEXT"
-            );
+            let command = "caselock amend --all --reason TEXT";
+            put!(out, "A corrected row can keep its ID instead: {command}");
         }
         if self.proposed_links.len() > 1 {
             put!(
@@ -100,9 +81,9 @@ impl Status {
 
     fn versions(&self) -> String {
         let mut out = String::new();
-        self.next_version
-            .iter()
-            .for_each(|version| put!(out, "The next version is {BOLD}{version}{BOLD:#}."));
+        if let Some(version) = &self.next_version {
+            put!(out, "The next version is {BOLD}{version}{BOLD:#}.");
+        }
         self.drafts.iter().for_each(|draft| put!(out, "{draft} is a draft."));
         out
     }

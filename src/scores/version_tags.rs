@@ -7,21 +7,21 @@ use regex::Regex;
 use crate::Result;
 use crate::git::Repo;
 use crate::suite::Step;
+use crate::text::regex;
 
 /// A tag such as `v2`, `1.3` or `qa-v1.0.1`. A pre-release is none.
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
-struct VersionTag<'a> {
+struct VersionTag {
     numbers: [u64; 3],
     /// What stands before the numbers and their `v`.
-    prefix: &'a str,
-    name: &'a str,
+    prefix: String,
+    name: String,
 }
 
-impl<'a> VersionTag<'a> {
-    fn parse(name: &'a str) -> Option<Self> {
+impl VersionTag {
+    fn parse(name: &str) -> Option<Self> {
         static FORM: LazyLock<Regex> = LazyLock::new(|| {
-            let form = r"^(|.*?[-_/])(?:[vV]([0-9]+)|[vV]?([0-9]+\.[0-9]+(?:\.[0-9]+)?))$";
-            Regex::new(form).expect("the pattern is fixed")
+            regex(r"^(|.*?[-_/])(?:[vV]([0-9]+)|[vV]?([0-9]+\.[0-9]+(?:\.[0-9]+)?))$")
         });
         let found = FORM.captures(name)?;
         let mut numbers = [0; 3];
@@ -29,39 +29,32 @@ impl<'a> VersionTag<'a> {
         for (number, text) in numbers.iter_mut().zip(written) {
             *number = text.parse().ok()?;
         }
-        Some(Self { numbers, prefix: found.get(1)?.as_str(), name })
+        Some(Self { numbers, prefix: found[1].to_owned(), name: name.to_owned() })
     }
 }
 
 /// The tags of the releases of the suite `name` or, with fewer than two of those, the tags that are
 /// a bare version. In version order, each version once.
 pub fn version_tags(repo: &Repo, name: &str) -> Result<Vec<String>> {
-    let names = tag_names(repo)?;
-    let mut tags = in_order(&names);
-    let own = format!("{name}-");
+    let (mut tags, own) = (in_order(repo)?, format!("{name}-"));
     let has_own = tags.iter().filter(|tag| tag.prefix == own).count() > 1;
     tags.retain(|tag| tag.prefix == if has_own { &own } else { "" });
     tags.dedup_by_key(|tag| tag.numbers);
-    Ok(tags.into_iter().map(|tag| tag.name.to_owned()).collect())
+    Ok(tags.into_iter().map(|tag| tag.name).collect())
 }
 
 /// The tags that are a version, bare or after `prefix`, in version order.
 pub fn all_version_tags(repo: &Repo, prefix: Option<&str>) -> Result<Vec<String>> {
-    let names = tag_names(repo)?;
-    let tags =
-        in_order(&names).into_iter().filter(|it| it.prefix.is_empty() || Some(it.prefix) == prefix);
-    Ok(tags.map(|tag| tag.name.to_owned()).collect())
+    let is_wanted = |tag: &VersionTag| tag.prefix.is_empty() || Some(&*tag.prefix) == prefix;
+    Ok(in_order(repo)?.into_iter().filter(is_wanted).map(|tag| tag.name).collect())
 }
 
-fn tag_names(repo: &Repo) -> Result<Vec<String>> {
+fn in_order(repo: &Repo) -> Result<Vec<VersionTag>> {
     let refs = repo.refs(&["refs/tags".to_owned()])?;
-    Ok(refs.iter().filter_map(|tag| tag.name.strip_prefix("refs/tags/")).map(Into::into).collect())
-}
-
-fn in_order(names: &[String]) -> Vec<VersionTag<'_>> {
-    let mut tags = Vec::from_iter(names.iter().filter_map(|name| VersionTag::parse(name)));
+    let names = refs.iter().filter_map(|tag| tag.name.strip_prefix("refs/tags/"));
+    let mut tags = Vec::from_iter(names.filter_map(VersionTag::parse));
     tags.sort();
-    tags
+    Ok(tags)
 }
 
 /// The step from the tag `old` to the tag `new`, if they are rising versions of one thing.

@@ -89,11 +89,8 @@ pub(super) fn verdict(audit: &Audit) -> Vec<String> {
     let steps = Vec::from_iter(audit.steps.iter().filter(|step| step.change().is_some()));
     if steps.len() > 1 {
         let major = steps.iter().filter(|step| step.needs() == Some(Step::Major)).count();
-        sentences.push(format!(
-            "Scores break at {} of {}.",
-            number_or_none(major),
-            count(steps.len(), "step")
-        ));
+        let (major, all) = (number_or_none(major), count(steps.len(), "step"));
+        sentences.push(format!("Scores break at {major} of {all}."));
     }
     let unread = audit.steps.iter().rev().take_while(|step| step.counts.is_none());
     sentences.extend(unread.last().map(|step| {
@@ -149,13 +146,6 @@ fn settings(audit: &Audit, all: bool) -> Vec<&str> {
 
 /// What stands above the guessed settings.
 fn settings_title(all: bool) -> String {
-    format!(
-        "Settings, guessed as by `caselock init`{}:",
-        if all { "" } else { " (`--all` says why)" }
-    )
-}
-
-pub(super) fn place(finding: &Finding) -> Option<String> {
-    let line = finding.line.map(|line| format!(":{line}")).unwrap_or_default();
-    finding.file.as_ref().map(|file| format!("{file}{line}"))
+    let hint = if all { "" } else { " (`--all` says why)" };
+    format!("Settings, guessed as by `caselock init`{hint}:")
 }

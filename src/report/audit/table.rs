@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use anstyle::Style;
 
-use super::place;
+use crate::report::findings::place;
 use crate::report::style::{BAD, DIM, NOTE};
 use crate::scores::audit::{Audit, AuditStep, names_case};
 use crate::text::{count, excerpt, number};
@@ -61,15 +61,11 @@ impl<'a> Table<'a> {
         let hidden =
             audit.findings().count() - steps.iter().map(|it| it.findings.len()).sum::<usize>();
         let left_out = (steps.len() < audit.steps.len()).then(|| {
-            let findings = if hidden > 0 {
-                format!(", with {}", count(hidden, "finding"))
-            } else {
-                String::new()
-            };
-            format!(
-                "`--all` shows {}{findings}.",
-                count(audit.steps.len() - steps.len(), "lesser step")
-            )
+            let lesser = count(audit.steps.len() - steps.len(), "lesser step");
+            match hidden {
+                0 => format!("`--all` shows {lesser}."),
+                _ => format!("`--all` shows {lesser}, with {}.", count(hidden, "finding")),
+            }
         });
 
         let mut columns = Vec::new();

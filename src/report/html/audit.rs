@@ -8,7 +8,8 @@ use super::text::{Prose, Text};
 use super::{figures, page};
 use crate::Finding;
 use crate::change::Action;
-use crate::report::audit::{extent, place, skipped, verdict};
+use crate::report::audit::{extent, skipped, verdict};
+use crate::report::findings::place;
 use crate::scores::audit::{Audit, AuditStep, ChangeCounts, Part};
 use crate::text::escape::visible;
 use crate::text::{count, excerpt, first_of, number};
@@ -55,9 +56,8 @@ fn headline(audit: &Audit) -> Markup {
         // Those to keep are among those that hold.
         let others = |part: &&Part| part.count > 0 && part.name != Action::Keep.name();
         all.push(("good", "hold", overall.counts.holding()));
-        all.extend(
-            overall.counts.parts.iter().filter(others).map(|it| (it.name, it.name, it.count)),
-        );
+        let parts = overall.counts.parts.iter().filter(others);
+        all.extend(parts.map(|part| (part.name, part.name, part.count)));
     }
     figures(&all)
 }

@@ -120,11 +120,8 @@ impl Part {
     const EXAMPLES: usize = 100;
 
     fn new<'a>(name: &'static str, ids: impl Iterator<Item = &'a CaseId> + Clone) -> Self {
-        Self {
-            name,
-            count: ids.clone().count(),
-            examples: ids.take(Self::EXAMPLES).cloned().collect(),
-        }
+        let examples = ids.clone().take(Self::EXAMPLES).cloned().collect();
+        Self { name, count: ids.count(), examples }
     }
 }
 
@@ -139,6 +136,7 @@ impl ChangeCounts {
         let added = Part::new("added", diff.added.iter().map(|case| &case.id));
         let retired = Part::new("retired", diff.retired.iter().map(|case| &case.id));
         let changes = diff.changed.iter().map(|case| &case.change);
+        let with_files = changes.filter(|it| !(it.files.is_empty() && it.shared.is_empty()));
         let moves = matching::moves(diff, old, new)?;
         Ok(Self {
             cases: new.held.len(),
@@ -150,9 +148,7 @@ impl ChangeCounts {
             regrade: regrade.count,
             keep: keep.count,
             fields,
-            with_changed_files: changes
-                .filter(|it| !(it.files.is_empty() && it.shared.is_empty()))
-                .count(),
+            with_changed_files: with_files.count(),
             required_bump: diff.required_bump,
             voided_by: diff.voiding_setting().map(|setting| setting.summary),
             parts: [rerun, regrade, keep, added, retired],
@@ -206,12 +202,9 @@ impl Audit {
 
     /// Fails if there is any finding, with `help` as the next step.
     pub(crate) fn require_no_findings(&self, help: &str) -> Result<()> {
-        match self.findings().count() {
-            0 => Ok(()),
-            n => Err(rules::AUDIT
-                .finding(format!("this history has {}", count(n, "finding")), help)
-                .into()),
-        }
+        let found = self.findings().count();
+        let cause = format!("this history has {}", count(found, "finding"));
+        if found == 0 { Ok(()) } else { Err(rules::AUDIT.finding(cause, help).into()) }
     }
 }
 

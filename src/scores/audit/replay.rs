@@ -11,15 +11,14 @@ use crate::change::{Ancestry, Diff, Index, Side, Version, laid_over};
 use crate::git::Repo;
 use crate::scores::version_tags::claimed_step;
 use crate::suite::rules::ROW_COPY;
-use crate::suite::{PastReader, Suite};
+use crate::suite::{Digests, PastReader, Suite};
 use crate::{Finding, Result, parallel};
 
 /// A revision that could be read.
 struct Snapshot {
     name: String,
     suite: Suite,
-    /// For each case, the digest of its line and its [content](Suite::content_of).
-    digests: Vec<Digest>,
+    /// For each case, the digest of its [content](Suite::content_of).
     contents: Vec<Digest>,
     /// The positions of the cases that the revision before did not have in this form.
     touched: Vec<usize>,
@@ -29,7 +28,7 @@ struct Snapshot {
 
 impl Snapshot {
     /// Hashes only the cases that `last` lacks.
-    fn new(name: &str, suite: Suite, mut faults: Vec<Finding>, last: Option<&Self>) -> Self {
+    fn new(name: &str, mut suite: Suite, mut faults: Vec<Finding>, last: Option<&Self>) -> Self {
         let mut olds = last.iter().flat_map(|last| last.suite.cases.iter().enumerate()).peekable();
         let same = Vec::from_iter(suite.cases.iter().map(|case| {
             while olds.next_if(|(_, old)| old.id < case.id).is_some() {}
@@ -37,16 +36,17 @@ impl Snapshot {
         }));
         let content_of = suite.content_of();
         let hash = |n: usize| match last.zip(same[n]) {
-            Some((last, at)) => (last.digests[at], last.contents[at]),
+            Some((last, at)) => (last.suite.case_digests()[at], last.contents[at]),
             None => (suite.cases[n].digest(), content_of(&suite.cases[n])),
         };
         let (digests, contents): (_, Vec<_>) =
             parallel::map_range(same.len(), hash).into_iter().unzip();
         drop(content_of);
+        suite.digests = Digests::of_lines(digests).into();
         let touched = (0..same.len()).filter(|&at| same[at].is_none()).collect();
         faults.extend(suite.doubts.iter().filter(|doubt| doubt.rule == ROW_COPY.id).cloned());
         faults.extend(suite.same_among(&contents));
-        Self { name: name.to_owned(), suite, digests, contents, touched, faults }
+        Self { name: name.to_owned(), suite, contents, touched, faults }
     }
 
     /// A suite of the touched cases alone, which is all that the ID rules need to look at.
@@ -60,19 +60,15 @@ impl Snapshot {
     }
 
     fn side(&self, ancestry: Ancestry) -> Side<'_> {
-        let Self { name, suite, digests, .. } = self;
-        Side::with_digests(name, suite, ancestry, suite.kind.clone(), |at| digests[at])
+        Side::working(&self.name, &self.suite, ancestry, self.suite.kind.clone())
     }
 }
 
 /// Those of `faults` that are not among the `earlier` ones, on whatever line.
 fn new_faults(faults: &[Finding], earlier: &[Finding]) -> Vec<Finding> {
     let key = |fault: &Finding| {
-        (
-            fault.rule,
-            fault.cause.clone(),
-            fault.file.clone().filter(|_| !findings::names_case(fault)),
-        )
+        let file = fault.file.clone().filter(|_| !findings::names_case(fault));
+        (fault.rule, fault.cause.clone(), file)
     };
     let known = HashSet::<_>::from_iter(earlier.iter().map(key));
     faults.iter().filter(|fault| !known.contains(&key(fault))).cloned().collect()
