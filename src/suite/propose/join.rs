@@ -25,7 +25,7 @@ pub fn propose<'t>(
     draft: &mut Draft,
 ) -> Vec<&'t str> {
     let first = members[0].0;
-    let id = id.or_else(|| words::likeliest(first.fields.iter().map(String::as_str), words::ID));
+    let id = id.or_else(|| first.id_field());
     let Some(id) = id.filter(|_| !members.iter().any(|(file, _)| file.has_answers())) else {
         return Vec::new();
     };

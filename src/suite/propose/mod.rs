@@ -15,6 +15,7 @@ mod join;
 mod loose;
 mod nesting;
 mod patterns;
+mod rivals;
 mod rows;
 mod survey;
 mod unread;
@@ -201,12 +202,15 @@ impl<'f> Tree<'f> {
         let candidates = (loose::families(paths).into_iter().map(loose::candidate))
             .chain(folders::families(sets).into_iter().map(folders::candidate))
             .chain(rows::families(row_files.iter().copied()).into_iter().map(rows::candidate));
-        let best = candidates.max_by_key(Candidate::rank);
+        let mut candidates = Vec::from_iter(candidates);
+        candidates.sort_by_key(Candidate::rank);
         let faults = unread::findings(&row_files);
         let unread = Vec::from_iter(row_files.into_iter().filter(|it| unread::needs_setting(it)));
-        match best {
+        match candidates.pop() {
             // Beside a file of rows that cannot be read, some scripts are not the benchmark.
-            Some(best) if best.rank().0 > 0 || faults.is_empty() => Ok(best.layout),
+            Some(best) if best.rank().0 > 0 || faults.is_empty() => {
+                rivals::require_none(&best, &candidates).map(|()| best.layout)
+            }
             _ if faults.is_empty() => Err(self.nothing_in(top)),
             _ if unread.is_empty() => Err(Error::Broken(faults)),
             _ => Ok(Layout::Unread(unread)),

@@ -25,13 +25,12 @@ pub fn families<'a>(files: impl IntoIterator<Item = &'a RowFile>) -> Vec<Vec<&'a
 }
 
 fn are_alike(a: &RowFile, b: &RowFile) -> bool {
-    let shared = a.fields.intersection(&b.fields).count();
     let but_quotes = |file: &RowFile| ReadOptions { quotes: None, ..file.options.clone() };
     depth(&a.path) == depth(&b.path)
         && stem_and_ending(&a.path).1 == stem_and_ending(&b.path).1
         && but_quotes(a) == but_quotes(b)
         && a.input_field() == b.input_field()
-        && (a.input_field().is_some() || 2 * shared > a.fields.union(&b.fields).count())
+        && (a.input_field().is_some() || a.has_fields_like(b))
 }
 
 pub fn candidate(mut family: Vec<&RowFile>) -> Candidate<'_> {
@@ -44,15 +43,19 @@ pub fn candidate(mut family: Vec<&RowFile>) -> Candidate<'_> {
             && !words::of(name).iter().any(|it| words::is_split(it))
     });
     family.retain(|file| usual.is_none_or(|(usual, _)| name(&file.path) == usual));
-    let is_of_results = |file: &&RowFile| words::has(folder(&file.path), words::RESULT_FOLDERS);
     let evidence = match family[0] {
-        _ if family.iter().all(is_of_results) => Evidence::Structure,
+        _ if are_results(&family) => Evidence::Structure,
         file if file.input_field().is_some() => Evidence::Questions,
         file if file.has_answers() => Evidence::Answers,
         _ => Evidence::Structure,
     };
     let cases = family.iter().map(|file| file.rows.len()).sum();
     Candidate { evidence, cases, layout: super::Layout::Rows(family) }
+}
+
+/// Whether the files lie where a model's answers are kept.
+pub fn are_results(family: &[&RowFile]) -> bool {
+    family.iter().all(|file| words::has(folder(&file.path), words::RESULT_FOLDERS))
 }
 
 /// `family` is sorted by path. `taken` are the files of rows of all sources.

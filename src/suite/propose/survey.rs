@@ -188,6 +188,16 @@ impl RowFile {
         words::likeliest(self.fields.iter().map(String::as_str), words::INPUT)
     }
 
+    pub fn id_field(&self) -> Option<&str> {
+        words::likeliest(self.fields.iter().map(String::as_str), words::ID)
+    }
+
+    /// Whether the two have most of their fields in common.
+    pub fn has_fields_like(&self, other: &Self) -> bool {
+        let shared = self.fields.intersection(&other.fields).count();
+        2 * shared > self.fields.len() + other.fields.len() - shared
+    }
+
     pub fn has_answers(&self) -> bool {
         self.fields.iter().any(|name| words::is_answer(name))
     }

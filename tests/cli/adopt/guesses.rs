@@ -137,3 +137,38 @@ fn a_lone_split_is_named_and_so_are_answers_that_are_left_out() {
     _ = adopt(&suite, "d", 2);
     assert_eq!(settings(&suite)["grading"], json!(["answer"]));
 }
+
+#[test]
+fn one_usual_name_does_not_decide_between_two_tables() {
+    let pairs = ",first,second\n0,a,b\n1,c,d\n";
+    for (other, text) in [
+        ("d/seeds.csv", ",prompt,source\n0,a,x\n1,b,y\n"),
+        ("crowd/seeds.jsonl", "{\"prompt\":1}\n{\"prompt\":2}\n{\"prompt\":3}\n"),
+        ("d/votes.csv", "worker,label\nw,1\nv,0\n"),
+        ("d/people.csv", "name,age\nw,30\nv,40\nu,50\n"),
+    ] {
+        let suite = folder(&[("d/pairs.csv", pairs), (other, text)]);
+        suite.ok("git init -q && git add . && git commit -qm data");
+        for command in ["caselock init .", "caselock audit"] {
+            suite.sh(command).exits(2).says("`d/pairs.csv` (2 rows)").says(other);
+        }
+        assert!(!suite.exists("caselock.yaml"));
+        suite.sh("caselock audit --path d/pairs.csv").exits(0).says("path: d/pairs.csv");
+        _ = adopt(&suite, "d/pairs.csv", 2);
+    }
+}
+
+#[test]
+fn answers_results_and_copies_leave_no_doubt() {
+    let (questions, scores) = ("id,question\n1,a\n2,b\n", "model,points\nm,1\nn,2\no,3\n");
+    for files in [
+        &[("q.jsonl", TWO_ROWS), ("models.csv", scores)][..],
+        &[("q.csv", questions), ("answers.csv", "id,answer\n1,x\n2,y\n"), ("models.csv", scores)],
+        &[("q.csv", questions), ("results/models.csv", scores)],
+        &[("q.csv", questions), ("q.tsv", &questions.replace(',', "\t"))],
+    ] {
+        let suite = folder(files);
+        _ = adopt(&suite, ".", 2);
+        assert!(settings(&suite)["sources"][0]["path"].as_str().unwrap().starts_with("q."));
+    }
+}
