@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use crate::case::{Case, Node, dotted};
-use crate::source::{Comment, Header, INDEX_FIELD};
+use crate::source::{Comment, Files, Header, INDEX_FIELD};
 use crate::suite::case_files::{ID_FIELD, OWN_FILES_FIELD, SHARED_FILES_FIELD};
 use crate::suite::fields::{json_at, missing};
 use crate::suite::rules::IDENTITY_MISSING;
@@ -72,8 +72,8 @@ impl Kind for Records {
         true
     }
 
-    fn warnings(&self, suite: &Suite) -> Vec<Finding> {
-        [suite.unknown_fields(), suite.same_contents()].concat()
+    fn warnings(&self, suite: &Suite, files: &dyn Files) -> Vec<Finding> {
+        suite.record_warnings(files)
     }
 
     fn without_results(&self) -> AnyKind {

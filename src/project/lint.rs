@@ -27,7 +27,8 @@ pub fn warn(
             and_more(rest.len(), "more file")
         ));
     }
-    let (more_doubts, mut by_cause) = (suite.kind.warnings(suite), BTreeMap::<_, Vec<_>>::new());
+    let more_doubts = suite.kind.warnings(suite, &*workspace.files);
+    let mut by_cause = BTreeMap::<_, Vec<_>>::new();
     for doubt in suite.doubts.iter().chain(&more_doubts) {
         // Each setting is a cause of its own.
         let setting = (doubt.file.as_deref() == Some(CONFIG_FILE)).then_some(&doubt.cause);

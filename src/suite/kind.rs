@@ -40,8 +40,8 @@ pub trait Kind: Any + Debug + Send + Sync {
         false
     }
 
-    /// What is allowed in `suite`, and seldom meant.
-    fn warnings(&self, _suite: &Suite) -> Vec<Finding> {
+    /// What is allowed in `suite` and among its working `files`, and seldom meant.
+    fn warnings(&self, _suite: &Suite, _files: &dyn Files) -> Vec<Finding> {
         Vec::new()
     }
 

@@ -17,5 +17,6 @@ crate::rules! {
     LFS_MISSING "lfs-missing" "The content of each file of rows that is in Git LFS is at hand. On a server, a warning.";
     ROW_COPY "row-copy" "A warning: under `id_from`, no row of a source is wholly equal to another.";
     SAME_CONTENT "same-content" "A warning: no two records have the same content, named parts aside.";
+    FILE_UNREAD "file-unread" "A warning: each file that lies beside a file of rows, and has rows like its own, is read or excluded by a source.";
     FIELD_UNUSED "field-unused" "A warning: some record has each field that `grading` and `annotations` name.";
 }

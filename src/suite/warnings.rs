@@ -7,11 +7,18 @@ use super::fields::suggest_path;
 use super::rules::{FIELD_UNUSED, SAME_CONTENT};
 use super::{CONFIG_FILE, Suite};
 use crate::case::{Case, Digest, line};
+use crate::source::Files;
 use crate::{Finding, parallel};
 
 impl Suite {
+    /// All these warnings. `files` are the working files.
+    pub fn record_warnings(&self, files: &dyn Files) -> Vec<Finding> {
+        let same = self.same_among(&parallel::map(&self.cases, self.content_of()));
+        [self.unknown_fields(), same, Vec::from_iter(self.unread_files(files))].concat()
+    }
+
     /// A warning for each name under `grading` or `annotations` that no case has.
-    pub fn unknown_fields(&self) -> Vec<Finding> {
+    fn unknown_fields(&self) -> Vec<Finding> {
         let fields = &self.config.settings.fields;
         let lists = [("grading", &fields.grading), ("annotations", &fields.annotations)];
         let named = lists.into_iter().flat_map(|(key, list)| list.iter().map(move |it| (key, it)));
@@ -32,12 +39,7 @@ impl Suite {
         move |case| line::digest_without(&case.line, &aside)
     }
 
-    /// A warning for each case with the content of an earlier one.
-    pub fn same_contents(&self) -> Vec<Finding> {
-        self.same_among(&parallel::map(&self.cases, self.content_of()))
-    }
-
-    /// As [`Self::same_contents`], given [`Self::content_of`] each case.
+    /// A warning for each case with the content of an earlier one, given [`Self::content_of`] each.
     pub fn same_among(&self, contents: &[Digest]) -> Vec<Finding> {
         let (fields, empty) = (&self.config.settings.fields, Digest::of("{}"));
         let mut contents = Vec::from_iter(contents.iter().copied().zip(&self.cases));

@@ -15,6 +15,7 @@ mod repeats;
 mod rows;
 mod select;
 mod settings;
+mod unread;
 
 pub use coverage::Coverage;
 pub use kept::{ReadAs, Rereading, RowFiles};

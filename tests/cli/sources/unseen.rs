@@ -42,3 +42,38 @@ fn a_grader_alone_is_no_case() {
     suite.sh("caselock check").exits(1).breaks("folder-without-row").says("tests/warp.json");
     suite.sh("rm tests/warp.json; caselock check").exits(0).says("1 case");
 }
+
+#[test]
+fn a_new_file_of_cases_that_no_pattern_matches_is_named() {
+    let settings = "id: id\nidentity: [q]\nsources: {path: d/a.jsonl}";
+    let suite = repository(settings, &[("d/a.jsonl", r#"{"id":1,"q":"a"}"#)]);
+    suite.write("d/b.jsonl", r#"{"id":2,"q":"b"}"#);
+    suite.write("d/c.csv", "ID,Q\n3,c\n");
+    let warning =
+        "d/b.jsonl: this file seems to hold cases, and no source reads it, nor `d/c.csv`;";
+    suite.sh("caselock status").exits(0).says(warning);
+    suite.release("");
+    suite.edit("d/a.jsonl", "}", r#","more":1}"#);
+    suite.sh("git commit -qam more && caselock tag").exits(0).says(warning);
+    suite.edit("caselock.yaml", "path: d/a.jsonl", "path: d/*.jsonl, exclude: d/c.csv");
+    assert!(!suite.sh("caselock status").exits(0).says("2 cases").stderr.contains("warning"));
+}
+
+#[test]
+fn only_a_file_that_is_like_its_neighbour_is_named() {
+    let many = |row: &str| format!("[{}]", vec![row; 30_000].join(","));
+    let (cases, scores) = (many(r#"{"id":2,"q":"b","a":1}"#), many(r#"{"id":2,"score":1}"#));
+    for (path, text, is_named) in [
+        ("b.json", &*cases, true),
+        ("b.json", &*scores, false),
+        ("package.json", r#"{"name":"x"}"#, false),
+        ("broken.json", "[{", false),
+        ("ignored.json", &*cases, false),
+        ("other/b.json", &*cases, false),
+    ] {
+        let files = [("a.json", r#"[{"id":1,"q":"a","a":1}]"#), (path, text)];
+        let suite = repository("id: id\nsources: {path: a.json}", &files);
+        let output = suite.sh("echo ignored.json >>.gitignore; caselock status").exits(0);
+        assert_eq!(output.stderr.contains("no source reads it"), is_named, "{path}: {output}");
+    }
+}
