@@ -6,11 +6,12 @@
 use super::survey::RowFile;
 use super::{Candidate, Layout, join, rows};
 use crate::finding::list;
+use crate::suite::paths::{folder, is_within};
 use crate::text::count;
 use crate::{Error, Result};
 
-/// Refuses to take rows that lack a question or an answer, where rows of another shape are more
-/// than half as many. `others` has the likeliest last.
+/// Refuses to take rows that lack a question or an answer, where rows of another shape lie near
+/// them and are more than half as many. `others` has the likeliest last.
 pub fn require_none(best: &Candidate, others: &[Candidate]) -> Result<()> {
     let Layout::Rows(chosen) = &best.layout else { return Ok(()) };
     let others = others.iter().rev().filter_map(|other| match &other.layout {
@@ -25,9 +26,14 @@ pub fn require_none(best: &Candidate, others: &[Candidate]) -> Result<()> {
     if first.input_field().is_some() && has_answers {
         return Ok(());
     }
-    let mut rivals = others.filter(|(family, cases)| {
-        2 * cases > best.cases && !family[0].has_fields_like(first) && !rows::are_results(family)
-    });
+    let is_near = |file: &RowFile| {
+        is_within(&file.path, folder(folder(&first.path)))
+            || is_within(&first.path, folder(&file.path))
+    };
+    let is_rival = |family: &[&RowFile]| {
+        is_near(family[0]) && !family[0].has_fields_like(first) && !rows::are_output(family)
+    };
+    let mut rivals = others.filter(|(family, cases)| 2 * cases > best.cases && is_rival(family));
     let Some(rival) = rivals.next() else { return Ok(()) };
     let [one, other] = [(chosen, best.cases), rival].map(|(family, cases)| {
         let paths = list(family.iter().map(|file| &file.path)).unwrap_or_default();

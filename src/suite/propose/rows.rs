@@ -44,7 +44,8 @@ pub fn candidate(mut family: Vec<&RowFile>) -> Candidate<'_> {
     });
     family.retain(|file| usual.is_none_or(|(usual, _)| name(&file.path) == usual));
     let evidence = match family[0] {
-        _ if are_results(&family) => Evidence::Structure,
+        file if are_output(&family) && !file.has_cases() => Evidence::None,
+        _ if are_output(&family) => Evidence::Structure,
         file if file.input_field().is_some() => Evidence::Questions,
         file if file.has_answers() => Evidence::Answers,
         _ => Evidence::Structure,
@@ -53,9 +54,13 @@ pub fn candidate(mut family: Vec<&RowFile>) -> Candidate<'_> {
     Candidate { evidence, cases, layout: super::Layout::Rows(family) }
 }
 
-/// Whether the files lie where a model's answers are kept.
-pub fn are_results(family: &[&RowFile]) -> bool {
-    family.iter().all(|file| words::has(folder(&file.path), words::RESULT_FOLDERS))
+/// Whether a program wrote the files: they are results, or a package manager's lock.
+pub fn are_output(family: &[&RowFile]) -> bool {
+    let is_output = |path: &str| {
+        words::has(folder(path), words::RESULT_FOLDERS)
+            || stem_and_ending(path).0.ends_with("-lock")
+    };
+    family.iter().all(|file| is_output(&file.path))
 }
 
 /// `family` is sorted by path. `taken` are the files of rows of all sources.

@@ -165,10 +165,21 @@ fn answers_results_and_copies_leave_no_doubt() {
         &[("q.jsonl", TWO_ROWS), ("models.csv", scores)][..],
         &[("q.csv", questions), ("answers.csv", "id,answer\n1,x\n2,y\n"), ("models.csv", scores)],
         &[("q.csv", questions), ("results/models.csv", scores)],
+        &[("a/b/q.csv", questions), ("docs/models.csv", scores)],
         &[("q.csv", questions), ("q.tsv", &questions.replace(',', "\t"))],
     ] {
         let suite = folder(files);
         _ = adopt(&suite, ".", 2);
-        assert!(settings(&suite)["sources"][0]["path"].as_str().unwrap().starts_with("q."));
+        assert!(settings(&suite)["sources"][0]["path"].as_str().unwrap().contains("q."));
+    }
+}
+
+#[test]
+fn what_a_program_wrote_does_not_outweigh_the_cases() {
+    let rows = r#"[{"name":"a","ms":1},{"name":"b","ms":2}]"#;
+    for output in ["results/timing.json", "package-lock.json"] {
+        let suite = folder(&[("k/1_add.py", "a"), ("k/2_mul.py", "b"), (output, rows)]);
+        _ = adopt(&suite, ".", 2);
+        assert_eq!(settings(&suite)["sources"], json!([{"files": "k/{id}_*.py"}]));
     }
 }
