@@ -1,6 +1,6 @@
 //! Files of rows that belong together, as one source.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::survey::{RowFile, fields_of, with_parts};
 use super::{Candidate, Draft, Evidence, Tree, attach, counts, join, patterns, words};
@@ -15,10 +15,23 @@ pub type Members<'a> = [(&'a RowFile, Parts)];
 /// Groups the files that one pattern and one set of settings can read, and whose rows are alike.
 pub fn families<'a>(files: impl IntoIterator<Item = &'a RowFile>) -> Vec<Vec<&'a RowFile>> {
     let mut families: Vec<Vec<&RowFile>> = Vec::new();
+    // For each field, the positions of the families whose first file has it.
+    let mut with_field = HashMap::<&str, Vec<usize>>::new();
     for file in files.into_iter().filter(|file| !file.rows.is_empty()) {
-        match families.iter_mut().find(|family| are_alike(family[0], file)) {
-            Some(family) => family.push(file),
-            None => families.push(vec![file]),
+        // A like file has its input field, or else one of any half of its fields: take the rarest.
+        let having = |name: &str| with_field.get(name).map_or(&[][..], Vec::as_slice);
+        let mut names = Vec::from_iter(file.fields.iter().map(String::as_str));
+        names.sort_by_key(|name| having(name).len());
+        names.truncate(names.len().div_ceil(2));
+        let names = file.input_field().map_or(names, |name| vec![name]);
+        let near = BTreeSet::from_iter(names.into_iter().flat_map(having).copied());
+        if let Some(at) = near.into_iter().find(|&at| are_alike(families[at][0], file)) {
+            families[at].push(file);
+        } else {
+            for name in &file.fields {
+                with_field.entry(name).or_default().push(families.len());
+            }
+            families.push(vec![file]);
         }
     }
     families

@@ -183,3 +183,17 @@ fn what_a_program_wrote_does_not_outweigh_the_cases() {
         assert_eq!(settings(&suite)["sources"], json!([{"files": "k/{id}_*.py"}]));
     }
 }
+
+#[test]
+fn like_files_are_found_among_thousands_that_are_unlike() {
+    let suite = Sandbox::new();
+    for n in 0..3000 {
+        let row = json!({"name": 1, format!("a{n}"): 1, format!("b{n}"): 1});
+        suite.write(&format!("d/{n}.jsonl"), row.to_string());
+    }
+    for (name, own) in [("0", "x"), ("1500", "y"), ("999", "z")] {
+        let row = json!({"id": name, "left": 1, "right": 2, own: 3});
+        suite.write(&format!("d/{name}.jsonl"), row.to_string());
+    }
+    _ = adopt(&suite, "d", 3);
+}
