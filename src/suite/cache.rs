@@ -1,11 +1,12 @@
 //! What was made of one revision's files, so that the next costs only what changed in it.
 
 use std::collections::{HashMap, VecDeque};
-use std::sync::{Mutex, MutexGuard};
+use std::sync::Mutex;
 
 use super::{CaseRow, KeptIds};
 use crate::Result;
 use crate::case::{CaseId, Digest, Node};
+use crate::parallel::lock;
 use crate::source::{FileFormat, Files, ReadOptions, Reader, RowText, Rows, StoredFile, row_texts};
 
 /// A larger file is not held in memory to compare its rows.
@@ -132,10 +133,6 @@ impl ReadCache {
         }
         paths.iter().map(|path| files.fingerprint(path)).collect()
     }
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().expect("no holder panics")
 }
 
 impl RowFile<'_> {

@@ -10,7 +10,7 @@
 //!   kept-id: {identity: 5f1c0a7e9b3d2468, reason: What was wrong.}
 //! ```
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::sync::Arc;
 
 use super::lineage_edit::with_entries;
@@ -121,7 +121,7 @@ impl Lineage {
     /// The file's `text` with more `(new, old)` links. Comments stay.
     pub fn with_links(text: &str, links: &[(CaseId, CaseId)]) -> Result<String> {
         let known = Self::parse(text)?.links;
-        let known: BTreeSet<_> = known.iter().map(|link| (&link.new, &link.old)).collect();
+        let known: HashSet<_> = known.iter().map(|link| (&link.new, &link.old)).collect();
         let mut olds: BTreeMap<&CaseId, BTreeSet<&CaseId>> = BTreeMap::new();
         for (new, old) in links.iter().filter(|(new, old)| !known.contains(&(new, old))) {
             olds.entry(new).or_default().insert(old);

@@ -1,6 +1,6 @@
 //! Answers that lie in files of their own, under the IDs of the questions.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use super::patterns::with_names;
 use super::rows::Members;
@@ -38,11 +38,11 @@ pub fn propose<'t>(
     let read = |path| Some(RowFile::read(tree.files, path, FileFormat::of(path)?));
     let near = Vec::from_iter(tree.paths().filter(is_near).filter_map(read));
     let partners = tree.row_files.values().chain(&near).filter(|file| is_partner(file));
-    let partners = BTreeMap::from_iter(partners.map(|file| (file.path.as_str(), file)));
+    let partners = HashMap::<_, _>::from_iter(partners.map(|file| (file.path.as_str(), file)));
 
     let mut votes = BTreeMap::<String, usize>::new();
     for (file, parts) in members.iter().take(MAX_TRIED) {
-        let ids = BTreeSet::from_iter(file.rows.iter().filter_map(|row| key(row, id)));
+        let ids = HashSet::<_>::from_iter(file.rows.iter().filter_map(|row| key(row, id)));
         let is_known = |row: &&Row| key(row, id).is_some_and(|key| ids.contains(&key));
         for partner in partners.values() {
             if 2 * partner.rows.iter().filter(is_known).count() > partner.rows.len() {

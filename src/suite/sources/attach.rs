@@ -1,6 +1,6 @@
 //! Puts the digests of its files' lists into each case's line.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use rayon::prelude::*;
@@ -52,7 +52,7 @@ impl SourceReader<'_> {
             return Ok(CaseFiles::default());
         }
 
-        let (mut kept, mut matched) = (usage.binary.clone(), BTreeMap::new());
+        let (mut kept, mut matched) = (usage.binary.clone(), HashMap::new());
         for (layer, picked) in layers.into_iter().zip(&picked) {
             let note = if layer == Layer::Own { Usage::use_alone } else { Usage::use_shared };
             for (batch, selection) in &picked.selections {

@@ -1,6 +1,6 @@
 //! Which files the cases were read from, and which of them can be read apart from the rest.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeSet, HashMap};
 
 use super::listing::FileNo;
 use crate::source::{Found, is_clutter};
@@ -51,7 +51,7 @@ pub(super) struct Usage {
     /// Files of rows with binary values, which a release keeps.
     pub binary: BTreeSet<FileNo>,
     /// How each source, by its position, read each of its files of rows.
-    pub read_as: BTreeMap<(usize, FileNo), super::ReadAs>,
+    pub read_as: HashMap<(usize, FileNo), super::ReadAs>,
     /// Positions among the ignored files.
     pub ignored: BTreeSet<FileNo>,
 }

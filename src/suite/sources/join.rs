@@ -1,6 +1,6 @@
 //! `join`: rows of other files, merged in by ID.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap};
 use std::sync::{Arc, Mutex};
 
 use super::rows::{Matched, keep, open_rows};
@@ -24,7 +24,7 @@ pub(super) struct Partner {
 #[derive(Default)]
 pub(super) struct Partners {
     /// For each file of rows, what each pattern joins to it. Many may share one set.
-    joined: BTreeMap<FileNo, Vec<Arc<BTreeSet<FileNo>>>>,
+    joined: HashMap<FileNo, Vec<Arc<BTreeSet<FileNo>>>>,
     /// In the order of their files.
     rows: HashMap<CaseId, Vec<Partner>>,
     /// Whether a joined file could not be read in full, so that a row may lack fields.
@@ -48,7 +48,7 @@ impl Partners {
         let is_taken = |path: &str| !source.excludes(path) && !is_clutter(path);
         for written in &source.joins {
             let (pattern, mut first) = (&written.pattern, None);
-            let (names, mut by_parts) = (pattern.names(), BTreeMap::new());
+            let (names, mut by_parts) = (pattern.names(), HashMap::new());
             faults.extend(listing.require_no_link(pattern, source).err());
             for (&row_file, parts) in row_files.iter() {
                 let mut parts = parts.clone();
@@ -144,7 +144,7 @@ impl Partners {
         let partners = self.rows.get(id).into_iter().flatten();
         partners
             .filter(|partner| joined.iter().any(|files| files.contains(&partner.file)))
-            .inspect(|partner| partner.merged_into.lock().expect("no holder panics").push(row_file))
+            .inspect(|partner| parallel::lock(&partner.merged_into).push(row_file))
             .collect()
     }
 
@@ -166,8 +166,8 @@ impl Partners {
 
     /// For each file of rows, the files that gave it partners. And the findings for partners that
     /// no row has taken.
-    pub fn finish(self) -> (BTreeMap<FileNo, BTreeSet<FileNo>>, Vec<Finding>) {
-        let (mut merged, mut left) = (BTreeMap::<_, BTreeSet<_>>::new(), Vec::new());
+    pub fn finish(self) -> (HashMap<FileNo, BTreeSet<FileNo>>, Vec<Finding>) {
+        let (mut merged, mut left) = (HashMap::<_, BTreeSet<_>>::new(), Vec::new());
         for (id, partners) in self.rows {
             for Partner { file, place, merged_into, .. } in partners {
                 let row_files = merged_into.into_inner().expect("no holder panics");

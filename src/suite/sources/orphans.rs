@@ -1,6 +1,6 @@
 //! Folders that look like a case's and have no row, as when a `task.yaml` is misspelt.
 
-use std::collections::BTreeSet;
+use std::collections::HashSet;
 
 use super::reach::case_folder;
 use super::rows::Matched;
@@ -40,7 +40,7 @@ impl SourceReader<'_> {
 
     /// One finding for each such folder.
     pub(super) fn orphans(&self, usage: &mut Usage) -> Vec<Finding> {
-        let (mut findings, mut seen) = (Vec::new(), BTreeSet::new());
+        let (mut findings, mut seen) = (Vec::new(), HashSet::new());
         for source in self.sources.iter().filter(|source| !source.paths.is_empty()) {
             let patterns = self.folder_patterns(source);
             for (no, file) in usage.files.iter().enumerate() {

@@ -1,6 +1,6 @@
 //! What stands more than once: rows, IDs, and the cause of a finding.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{HashMap, HashSet};
 
 use rayon::prelude::*;
 
@@ -91,7 +91,7 @@ pub(super) fn merge_alike(faults: Vec<Finding>) -> Vec<Finding> {
     }
     for group in groups.iter_mut().filter(|group| group.len() > MAX_LISTED) {
         let (count, files) =
-            (group.len(), BTreeSet::from_iter(group.iter().map(|it| &it.file)).len());
+            (group.len(), HashSet::<_>::from_iter(group.iter().map(|it| &it.file)).len());
         group.truncate(1);
         group[0].cause += &match files {
             1 => format!(" (the first of {count} like it in this file)"),

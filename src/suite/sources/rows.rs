@@ -1,6 +1,6 @@
 //! Finds each source's files of rows, and makes cases of them.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::io::{Cursor, Read};
 use std::sync::Arc;
 
@@ -40,7 +40,7 @@ impl SourceReader<'_> {
         usage: &mut Usage,
         faults: &mut Vec<Finding>,
     ) -> Result<Vec<Batch>> {
-        let (mut batches, mut read_by) = (Vec::new(), BTreeMap::<_, Vec<&Source>>::new());
+        let (mut batches, mut read_by) = (Vec::new(), HashMap::<_, Vec<&Source>>::new());
         for (n, source) in self.sources.iter().enumerate() {
             if source.paths.is_empty() {
                 let matched = self.matched(source.case_patterns(), source, usage, faults);
@@ -137,7 +137,7 @@ impl SourceReader<'_> {
         let is_input =
             |no: FileNo| inputs.iter().any(|it| it.pattern.matches(self.listing.path(no)));
         let with_input = matched.iter().filter(|(no, _)| is_input(**no));
-        let mut seen = BTreeSet::from_iter(with_input.map(|(_, parts)| parts));
+        let mut seen = HashSet::<_>::from_iter(with_input.map(|(_, parts)| parts));
         let strays = matched.iter().filter(|(_, parts)| !inputs.is_empty() && seen.insert(*parts));
         let finding = |(&no, _): (&FileNo, _)| {
             let cause = "this file is named for a case that nothing in `files` belongs to";
@@ -155,7 +155,7 @@ impl SourceReader<'_> {
         batches: &mut Vec<Batch>,
         faults: &mut Vec<Finding>,
     ) -> Result<()> {
-        let mut seen = BTreeSet::new();
+        let mut seen = HashSet::new();
         for (&no, parts) in matched.iter().filter(|(_, parts)| seen.insert(*parts)) {
             let file: Arc<str> = self.listing.path(no).into();
             let members = parts.iter().map(|(name, text)| Member::new(name, Node::text(1, text)));
