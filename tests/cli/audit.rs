@@ -175,6 +175,17 @@ fn an_amendment_is_no_reuse_and_counts_in_its_own_step_alone() {
 }
 
 #[test]
+fn an_amendment_hides_no_edited_renumbering() {
+    let suite = Sandbox::released();
+    suite.case("c", "Which river flows through the old city of Vienna?", "Danube");
+    suite.release("");
+    suite.case("a", "Now which river flows through the old city of Vienna?", "Danube");
+    suite.ok("caselock amend a --reason Anew; rm cases/c.yaml; git add -A; git commit -qnm moved");
+    let audit = suite.sh("caselock audit HEAD~ HEAD").exits(1);
+    audit.says("id-renumbered: `a` holds nearly the case that was `c`");
+}
+
+#[test]
 fn no_result_holds_under_another_judge() {
     let suite = Sandbox::new();
     suite.ok("caselock init --starter; echo 'judge: {model: m, prompt: Judge.}' >> caselock.yaml");

@@ -30,8 +30,12 @@ pub(super) fn reuse<'a>(
         }
         (_, None) => format!("`{id}` now names another case"),
     };
-    let help = "do not match results by this ID across this step".to_owned();
-    Finding { cause, help, ..finding }
+    not_to_match(Finding { cause, ..finding })
+}
+
+/// A finding about an ID, with the only next step that is left.
+pub(super) fn not_to_match(finding: Finding) -> Finding {
+    Finding { help: "do not match results by this ID across this step".to_owned(), ..finding }
 }
 
 pub(super) fn too_small(claimed: Step, diff: &Diff) -> Option<Finding> {

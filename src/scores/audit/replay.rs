@@ -7,12 +7,12 @@ use std::sync::Arc;
 use super::revisions::Revision;
 use super::{Audit, AuditStep, ChangeCounts, OverallChange, findings};
 use crate::case::Digest;
-use crate::change::{Ancestry, Diff, Index, Side, Version, laid_over};
+use crate::change::{Ancestry, Diff, Index, Side, Version, check_renumbering, laid_over};
 use crate::git::Repo;
 use crate::scores::version_tags::claimed_step;
 use crate::suite::rules::ROW_COPY;
 use crate::suite::{Digests, PastReader, Suite};
-use crate::{Finding, Result, parallel};
+use crate::{Error, Finding, Result, parallel};
 
 /// A revision that could be read.
 struct Snapshot {
@@ -164,6 +164,7 @@ impl Replay {
 
         let claimed = last.as_ref().and_then(|last| claimed_step(&last.name, &now.name));
         let mut found = Vec::from_iter(claimed.and_then(|step| findings::too_small(step, &diff)));
+        found.extend(self.hidden_renumberings(&old, &now.suite, &touched)?);
         found.extend(self.judge_and_rebind_ids(&touched));
         found.extend(new_faults(&now.faults, last.as_ref().map_or(&[], |last| &last.faults)));
         let version = Version::parse(&format!("{}.0.0", self.steps.len()))?;
@@ -174,6 +175,25 @@ impl Replay {
         self.last = Some(now.clone());
         self.obstacles.clear();
         Ok(())
+    }
+
+    /// The cases that moved to another ID, lightly edited, under cover of an amendment.
+    fn hidden_renumberings(
+        &self,
+        old: &Side,
+        now: &Suite,
+        touched: &Suite,
+    ) -> Result<Vec<Finding>> {
+        let amended = Vec::from_iter(self.index.pending(touched).map(|(id, _)| id));
+        if amended.is_empty() {
+            return Ok(Vec::new());
+        }
+        match check_renumbering(old, now, &amended) {
+            Err(Error::Broken(found)) => {
+                Ok(found.into_iter().map(findings::not_to_match).collect())
+            }
+            other => other.map(|_| Vec::new()),
+        }
     }
 
     /// The findings against the ID rules. Each of their IDs then stands for its new case.
