@@ -1,8 +1,10 @@
 //! One side's cases as results see them. A case is its position in [`Side::held`].
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::hash::BuildHasher;
 use std::sync::OnceLock;
 
+use hashbrown::{DefaultHashBuilder, HashTable};
 use serde::Serialize;
 use unicode_normalization::UnicodeNormalization;
 
@@ -16,6 +18,9 @@ pub struct Cases<'a> {
     pub side: &'a Side<'a>,
     /// Whether each is of the chosen splits and subsets. Empty if none were chosen.
     chosen: Vec<bool>,
+    /// Positions alone, so that the table stays in the processor's cache.
+    by_id: OnceLock<HashTable<u32>>,
+    hasher: DefaultHashBuilder,
 
     /// Read only for a log, or a choice of splits.
     parsed: OnceLock<Vec<Node>>,
@@ -40,8 +45,14 @@ impl Order {
 
 impl<'a> Cases<'a> {
     pub fn new(side: &'a Side<'a>, options: &CarryOptions) -> Result<Self> {
-        let mut cases =
-            Self { side, chosen: Vec::new(), parsed: OnceLock::new(), orders: Default::default() };
+        let mut cases = Self {
+            side,
+            chosen: Vec::new(),
+            by_id: OnceLock::new(),
+            hasher: DefaultHashBuilder::default(),
+            parsed: OnceLock::new(),
+            orders: Default::default(),
+        };
         let choices = choices(options);
         if choices.iter().any(|(_, names)| !names.is_empty()) {
             let is_chosen = |case: &Node| {
@@ -74,10 +85,23 @@ impl<'a> Cases<'a> {
     /// The case with this ID, or else with it as some programs save it: in the other Unicode form,
     /// or a whole number as a float.
     pub fn find(&self, id: &str) -> Option<usize> {
-        let exact = |id: &str| self.side.held.binary_search_by(|it| it.id.as_str().cmp(id)).ok();
+        let exact = |id: &str| self.find_exactly(id);
         let composed = || exact(&String::from_iter(id.nfc()));
         let whole = || exact(id.strip_suffix(".0").filter(|it| it.parse::<i64>().is_ok())?);
         exact(id).or_else(composed).or_else(|| exact(&String::from_iter(id.nfd()))).or_else(whole)
+    }
+
+    fn find_exactly(&self, id: &str) -> Option<usize> {
+        let id_at = |case: &u32| self.id(*case as usize).as_str();
+        let by_id = self.by_id.get_or_init(|| {
+            let hash = |case: &u32| self.hasher.hash_one(id_at(case));
+            let mut table = HashTable::with_capacity(self.side.held.len());
+            for case in 0..self.side.held.len() as u32 {
+                table.insert_unique(hash(&case), case, hash);
+            }
+            table
+        });
+        by_id.find(self.hasher.hash_one(id), |case| id_at(case) == id).map(|case| *case as usize)
     }
 
     pub fn is_chosen(&self, case: usize) -> bool {
