@@ -322,6 +322,19 @@ def million(fixtures: Fixtures) -> Iterator[Row]:
     expect("the list of released files above 50 MB", oversized, "")
 
 
+def install(fixtures: Fixtures) -> Iterator[Row]:
+    """One clean build of this checkout. The target is for two cores."""
+    project, scratch = Path(__file__).resolve().parent.parent, fixtures.empty("install")
+    cargo = ["cargo", "install", "--locked", "--offline", "--path", str(project), "--root", "."]
+    build = Command([*cargo, "--target-dir", "target"], scratch)
+    start = time.perf_counter()
+    megabytes = build.peak_megabytes()
+    ours = Result(time.perf_counter() - start, megabytes)
+    sh("bin/caselock --version && rm -r target", scratch)
+    job, target = "A clean `cargo install`", "at most 200 s"
+    yield Row(job, ours, "", span(ours.seconds), target, ours.seconds <= 200)
+
+
 ALL = {
     job.__name__.replace("_", "-"): job
     for job in [
@@ -343,5 +356,6 @@ ALL = {
         tag,
         run,
         million,
+        install,
     ]
 }
