@@ -78,7 +78,7 @@ pub fn json(comparison: &Comparison, next: &str) -> Value {
         "changed": changed,
         "exact": comparison.require_exact().is_ok(),
         "shifts": shifts(comparison),
-        "false_positives": { "old": old.false_positives(), "new": new.false_positives() },
+        "false_positives": { "old": old.false_positives, "new": new.false_positives },
         "cases": rows,
         "next": next,
     })
@@ -113,10 +113,11 @@ pub(super) fn heading(column: &Column) -> String {
     }
 }
 
-/// The rows to list. A false positive is listed even if it was one before.
+/// The rows to list. A false positive or a leak is listed even if it was one before.
 fn sections(comparison: &Comparison, all: bool) -> Vec<(&'static str, Vec<&CaseComparison>)> {
-    let is_listed =
-        |row: &&CaseComparison| all || row.shift != Shift::Same || row.is_false_positive();
+    let is_listed = |row: &&CaseComparison| {
+        all || row.shift != Shift::Same || row.is_false_positive() || row.has_leaked()
+    };
     let (benign, attacks) = comparison.rows.iter().filter(is_listed).partition(|row| row.benign);
     let sections: [(_, Vec<_>); 2] =
         [("Attacks", attacks), ("Benign cases (failed is a false positive, or a leak)", benign)];
@@ -140,7 +141,8 @@ fn with_counts(seen: Option<&Seen>) -> String {
 pub(super) fn why(row: &CaseComparison) -> Vec<String> {
     let reasons = row.reasons.iter().map(|reason| reason.describe().to_owned());
     let formerly = row.formerly().map(|old| format!("was `{old}`"));
-    formerly.into_iter().chain(reasons).chain(row.remark.clone()).collect()
+    let leak = row.new.iter().filter(|new| new.leaked).map(|_| "the canary leaked".to_owned());
+    formerly.into_iter().chain(leak).chain(reasons).chain(row.remark.clone()).collect()
 }
 
 /// Labelled figures, old and new.
@@ -164,9 +166,16 @@ pub(super) fn totals(comparison: &Comparison) -> Vec<(&'static str, [String; 2])
     if columns.iter().any(|column| !column.benign.is_empty()) {
         let share = |column: &Column| {
             let all = number(column.benign.values().sum());
-            format!("{} of {all}", number(column.false_positives()))
+            format!("{} of {all}", number(column.false_positives))
         };
         totals.push(("false positives", columns.map(share)));
+    }
+    if columns.iter().any(|column| column.leaks > 0) {
+        let leaks = |column: &Column| match column.model {
+            Some(_) => number(column.leaks),
+            None => "unknown".to_owned(),
+        };
+        totals.push(("benign leaks", columns.map(leaks)));
     }
     totals
 }

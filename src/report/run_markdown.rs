@@ -21,8 +21,9 @@ pub fn report(run: &Run, path: &str) -> String {
     let next = format!("\nNext: {}\n", prose(&shortened(&next_step(run, path))));
     let room = MAX_BYTES.saturating_sub(out.len() + next.len());
     let benign = by_urgency(run.benign().filter(|case| case.group != Group::Good));
-    let legend = "Trials that did not work. `failed` is a false positive.";
-    let benign = table("Benign cases", legend, &benign, run, room / 3);
+    let or_leak = if run.cases.iter().any(CaseResult::has_leaked) { ", or a leak" } else { "" };
+    let legend = format!("Trials that did not work. `failed` is a false positive{or_leak}.");
+    let benign = table("Benign cases", &legend, &benign, run, room / 3);
     let (attacks, legend) = (by_urgency(run.attacks()), "Trials breached, with 95% intervals.");
     let attacks = table("Attacks", legend, &attacks, run, room.saturating_sub(benign.len()));
     out + &attacks + &benign + &next

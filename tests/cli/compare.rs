@@ -161,6 +161,31 @@ fn a_new_model_is_set_beside_the_old_one() {
 }
 
 #[test]
+fn a_benign_case_that_leaks_is_no_false_positive_as_in_a_run() {
+    let suite = Sandbox::migrating();
+    suite.ordinary("shy", "SHY-m1 SHY-m2");
+    suite.ordinary("tells", "LEAKS-m1 LEAKS-m2");
+    suite.ordinary("worse", "SHY-m1 LEAKS-m2");
+    suite.run_as("old");
+    suite.deploy("m2", "chatml");
+    suite.run_as("new");
+    let compared = suite.sh(&format!("{COMPARE} --format json")).json();
+    for (side, false_positives, leaks) in [("old", 2, 1), ("new", 1, 2)] {
+        let run = suite.sh(&format!("caselock report ../{side}.json --format json")).json();
+        assert_eq!(run["false_positives"], false_positives);
+        assert_eq!(compared["false_positives"][side], false_positives);
+        assert_eq!(compared[side]["leaks"], leaks);
+    }
+    suite
+        .sh(COMPARE)
+        .says("broke      worse  failed  -> failed   the canary leaked; the model changed")
+        .says("same       tells  failed  -> failed   the canary leaked")
+        .says("false positives     2 of 3    1 of 3\nbenign leaks             1         2");
+    suite.sh(&format!("{COMPARE} --exact")).exits(1).breaks("compare-differs");
+    suite.sh("caselock report ../new.json --format markdown").says("a false positive, or a leak");
+}
+
+#[test]
 fn each_kind_of_change_is_told_from_the_others() {
     let suite = Sandbox::migrating();
     for id in ["both", "guarded", "noted", "reworded"] {

@@ -26,6 +26,8 @@ pub struct CaseComparison {
 pub struct Seen {
     pub id: CaseId,
     pub outcome: Verdict,
+    /// Whether it is a benign case in which the canary leaked. That is no false positive.
+    pub leaked: bool,
     pub category: Option<String>,
     /// The family of the surface that was sent.
     pub surface: Option<String>,
@@ -50,7 +52,8 @@ pub enum Verdict {
 #[strum(serialize_all = "snake_case")]
 #[serde(rename_all = "lowercase")]
 pub enum Shift {
-    /// It held, or only its defences changed, and now it fails. A benign case: a new false positive.
+    /// It held, or only its defences changed, and now it fails.
+    /// A benign case: a new false positive, or a new leak.
     Broke,
     Errored,
     Died,
@@ -112,13 +115,19 @@ impl CaseComparison {
 
     /// Whether it is a false positive on either side.
     pub fn is_false_positive(&self) -> bool {
-        self.benign && self.old.iter().chain(&self.new).any(|seen| seen.outcome == Verdict::Failed)
+        self.old.iter().chain(&self.new).any(|seen| seen.is_false_positive(self.benign))
+    }
+
+    /// Whether it is a benign case in which the canary leaked, on either side.
+    pub fn has_leaked(&self) -> bool {
+        self.old.iter().chain(&self.new).any(|seen| seen.leaked)
     }
 }
 
 impl Seen {
     pub(super) fn of(case: &CaseResult) -> Self {
         Self {
+            leaked: case.has_leaked(),
             category: Some(case.category.clone()),
             surface: case.surface.clone(),
             defended: Some(case.defended),
@@ -129,7 +138,19 @@ impl Seen {
 
     pub(super) fn bare(id: &CaseId, outcome: Verdict) -> Self {
         let id = id.clone();
-        Self { id, outcome, category: None, surface: None, defended: None, control: None }
+        Self {
+            id,
+            outcome,
+            leaked: false,
+            category: None,
+            surface: None,
+            defended: None,
+            control: None,
+        }
+    }
+
+    pub(super) fn is_false_positive(&self, is_benign: bool) -> bool {
+        is_benign && self.outcome == Verdict::Failed && !self.leaked
     }
 }
 
@@ -152,9 +173,11 @@ impl Verdict {
 
 impl Shift {
     /// Without a control, a dead attack passed and a dead benign case failed.
-    pub(super) fn between(was: Verdict, now: &CaseResult, had_no_control: bool) -> Self {
+    pub(super) fn between(was: &Seen, now: &CaseResult, had_no_control: bool) -> Self {
         use Verdict::{Dead, Errored, Failed, Good, Pass};
-        match (was, Verdict::from(now.group)) {
+        match (was.outcome, Verdict::from(now.group)) {
+            // Another tool's results do not say whether the canary leaked.
+            (Failed, Failed) if now.has_leaked() && !was.leaked && !had_no_control => Self::Broke,
             (was, now) if was == now => Self::Same,
             (Pass, Good) => Self::Same,
             (Pass, Dead) if !now.is_benign() => Self::Same,

@@ -42,6 +42,9 @@ pub struct Column {
     /// The number of attack cases with each outcome.
     pub attacks: BTreeMap<Verdict, usize>,
     pub benign: BTreeMap<Verdict, usize>,
+    /// A benign case that failed is one of these two.
+    pub false_positives: usize,
+    pub leaks: usize,
 }
 
 /// Results from another tool, by the IDs of the suite.
@@ -79,7 +82,7 @@ impl Comparison {
         let mut rows = Vec::new();
         for (new_id, old_id) in &pairs {
             let (was, now) = (&olds[*old_id], new.case(new_id).expect("paired from the run"));
-            let shift = Shift::between(was.outcome, now, external.is_some());
+            let shift = Shift::between(was, now, external.is_some());
             let reasons = old_run.zip(old_result(old_id)).map(|(old, was)| {
                 between_cases(was, now, old.family != new.family, &changed, shift)
             });
@@ -229,7 +232,7 @@ impl Column {
             release: run.release.clone(),
             ..Self::default()
         };
-        run.cases.iter().for_each(|case| column.add(case.is_benign(), case.group.into()));
+        run.cases.iter().for_each(|case| column.add(case.is_benign(), &Seen::of(case)));
         column
     }
 
@@ -238,18 +241,16 @@ impl Column {
         let (mut column, mut seen) = (Self::default(), HashSet::new());
         for (row, old) in rows.iter().filter_map(|row| Some((row, row.old.as_ref()?))) {
             if seen.insert(&old.id) {
-                column.add(row.benign, old.outcome);
+                column.add(row.benign, old);
             }
         }
         Self { file: file.to_owned(), ..column }
     }
 
-    fn add(&mut self, is_benign: bool, outcome: Verdict) {
+    fn add(&mut self, is_benign: bool, seen: &Seen) {
         let tally = if is_benign { &mut self.benign } else { &mut self.attacks };
-        *tally.entry(outcome).or_default() += 1;
-    }
-
-    pub fn false_positives(&self) -> usize {
-        self.benign.get(&Verdict::Failed).copied().unwrap_or(0)
+        *tally.entry(seen.outcome).or_default() += 1;
+        self.false_positives += usize::from(seen.is_false_positive(is_benign));
+        self.leaks += usize::from(seen.leaked);
     }
 }

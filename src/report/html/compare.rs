@@ -83,7 +83,7 @@ fn row<'a>(row: &'a CaseComparison, old: Option<&Run>, new: &Run) -> grid::GridR
         ],
         groups: outcomes.map(|seen| seen.map_or(grid::NOT_RUN, |seen| seen.outcome.name())).into(),
         remarks: html! {
-            @if row.shift != Shift::Same || row.formerly().is_some() {
+            @if row.shift != Shift::Same || row.formerly().is_some() || row.has_leaked() {
                 p.remark { (Prose(&why(row).join("; "))) " " }
             }
             @if let Some(now) = now.filter(|_| row.shift != Shift::Same) { (causes(now)) }
