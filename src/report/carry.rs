@@ -1,5 +1,6 @@
 //! What `carry` says.
 
+use super::aligned::aligned;
 use super::style::BOLD;
 use crate::case::CaseId;
 use crate::scores::carry::{Carried, CarriedResult, Order, Rank};
@@ -24,7 +25,7 @@ impl Carried {
         rows.extend(
             lists.map(|(name, list)| vec![format!("  {name}"), number(list.len()), ids(list)]),
         );
-        out += &table(&rows);
+        out += &aligned(&rows, &|_| false).concat();
 
         let mut results = Vec::from_iter(&self.results);
         results.sort_by_key(|result| result.rank.map(|rank| rank.kept));
@@ -36,7 +37,7 @@ impl Carried {
         header.push(on(&to, self.redacted.new));
         header.extend(self.ranked_on.iter().flat_map(|_| ["Rank", "Could be"].map(String::from)));
         let rows = [header].into_iter().chain(results.iter().map(|result| row(result)));
-        out += &format!("\n{}", table(&Vec::from_iter(rows)));
+        out += &format!("\n{}", aligned(&Vec::from_iter(rows), &|_| false).concat());
 
         let mut remarks = String::new();
         if let Some(common) = self.ranked_on.filter(|common| *common > 0) {
@@ -96,14 +97,4 @@ fn row(result: &CarriedResult) -> Vec<String> {
         ]);
     }
     cells
-}
-
-fn table(rows: &[Vec<String>]) -> String {
-    let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max();
-    let (widths, mut out) = (Vec::from_iter((0..rows[0].len()).filter_map(width)), String::new());
-    for row in rows {
-        let cells = row.iter().zip(&widths).map(|(cell, width)| format!("{cell:width$}  "));
-        put!(out, "{}", String::from_iter(cells).trim_end());
-    }
-    out
 }

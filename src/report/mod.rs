@@ -1,5 +1,6 @@
 //! Everything that caselock shows to people and to other programs.
 
+mod aligned;
 mod amend;
 pub mod audit;
 mod carry;

@@ -1,9 +1,8 @@
 //! An audit for a terminal.
 
-use anstyle::Style;
-
 use super::table::{Column, Holds, Table, finding_lines};
 use super::{settings, settings_title, skipped, verdict};
+use crate::report::aligned::aligned;
 use crate::report::style::{BAD, BOLD, DIM};
 use crate::scores::audit::Audit;
 use crate::text::escape::visible;
@@ -17,27 +16,16 @@ pub fn text(audit: &Audit, all: bool) -> String {
         audit.doubts.iter().for_each(|it| put!(out, "Doubt: {}", visible(it)));
         put!(out, "{DIM:#}");
     }
-    let widths = Vec::from_iter(columns.iter().map(|column| {
-        let widths = column.cells.iter().map(|cell| visible(cell).chars().count());
-        widths.fold(column.head.len(), usize::max)
-    }));
-    let line = |cell: &dyn Fn(&Column) -> (String, Style)| {
-        let mut line = String::new();
-        for (column, width) in columns.iter().zip(&widths) {
-            let (text, style) = cell(column);
-            let room = " ".repeat(width - text.chars().count());
-            let text = if text.is_empty() { text } else { format!("{style}{text}{style:#}") };
-            line += &if column.holds == Holds::Figure {
-                format!("{room}{text}  ")
-            } else {
-                format!("{text}{room}  ")
-            };
-        }
-        line.trim_end().to_owned()
+    let cell = |Column { style, cells, .. }: &Column, row: usize| match visible(&cells[row]) {
+        text if text.is_empty() => String::new(),
+        text => format!("{style}{text}{style:#}"),
     };
-    put!(out, "{}", line(&|column| (column.head.to_owned(), BOLD)));
-    for (row, step) in steps.iter().enumerate() {
-        put!(out, "{}", line(&|column| (visible(&column.cells[row]).into_owned(), column.style)));
+    let mut rows = vec![columns.iter().map(|it| format!("{BOLD}{}{BOLD:#}", it.head)).collect()];
+    rows.extend((0..steps.len()).map(|row| columns.iter().map(|it| cell(it, row)).collect()));
+    let lines = aligned(&rows, &|at| columns[at].holds == Holds::Figure);
+    out += &lines[0];
+    for (step, line) in steps.iter().zip(&lines[1..]) {
+        out += line;
         for (rule, cause, place) in finding_lines(step, all) {
             let place = place.map(|place| format!("{place}: ")).unwrap_or_default();
             put!(out, "  {BAD}✗ {rule}{BAD:#}: {}", visible(&(place + &cause)));
