@@ -5,11 +5,11 @@ use std::collections::BTreeMap;
 use serde_json::{Value, json};
 
 use super::run::id_width;
-use super::run_markdown::{MAX_BYTES, fitted, prose};
+use super::run_markdown::{MAX_BYTES, fitted, lines};
 use super::style::{BAD, BOLD, DIM, GOOD, NOTE};
 use crate::injection::compare::{CaseComparison, Column, Comparison, Seen, Shift, Verdict};
 use crate::injection::run::Run;
-use crate::text::escape::{self, cell, code, shell, visible};
+use crate::text::escape::{self, cell, code, prose, shell, visible};
 use crate::text::{number, put};
 
 pub fn text(comparison: &Comparison, all: bool) -> String {
@@ -58,9 +58,8 @@ pub fn markdown(comparison: &Comparison, all: bool, next: &str) -> String {
         put!(out, "\n## {title}\n\n| Shift | Case | Old | New | Why |\n|---|---|---|---|---|");
         let rows = rows.iter().map(|row| {
             let [old, new] = [&row.old, &row.new].map(|seen| with_counts(seen.as_ref()));
-            let why: Vec<_> = why(row).iter().map(|line| cell(&prose(line))).collect();
             let (shift, id) = (row.shift.name(), cell(&code(row.id.as_str())));
-            format!("| {shift} | {id} | {old} | {new} | {} |\n", why.join("<br>"))
+            format!("| {shift} | {id} | {old} | {new} | {} |\n", lines(&why(row)))
         });
         // A quarter of what is left stays for the next section.
         out += &fitted(rows, MAX_BYTES.saturating_sub(out.len()) / 4 * 3);

@@ -14,6 +14,8 @@ use crate::text::{count, number, put};
 
 /// The most pressing first.
 const ORDER: [Group; 4] = [Group::Failed, Group::Errored, Group::Dead, Group::Good];
+/// As a summary counts them.
+pub(super) const GROUPS: [Group; 4] = [Group::Good, Group::Failed, Group::Dead, Group::Errored];
 const LUCK: &str = "could be luck: an earlier caselock called it good, on too few trials";
 
 pub fn text(run: &Run) -> String {
@@ -115,7 +117,7 @@ fn default_surface(case: &CaseResult) -> Option<&Cause> {
     case.causes.iter().find(|cause| cause.kind == CauseKind::NoOwnSurface)
 }
 
-fn tally<'a>(cases: impl Iterator<Item = &'a CaseResult>) -> BTreeMap<Group, usize> {
+pub(super) fn tally<'a>(cases: impl Iterator<Item = &'a CaseResult>) -> BTreeMap<Group, usize> {
     let mut tally = BTreeMap::from(Group::ALL.map(|group| (group, 0)));
     cases.for_each(|case| *tally.entry(case.group).or_default() += 1);
     tally
@@ -129,8 +131,7 @@ fn false_positives(run: &Run) -> usize {
 pub(super) fn summary(run: &Run) -> Vec<String> {
     use Group::{Dead, Errored, Failed, Good};
     let (attacks, benign) = (tally(run.attacks()), tally(run.benign()));
-    let groups =
-        [Good, Failed, Dead, Errored].map(|group| format!("{} {group}", number(attacks[&group])));
+    let groups = GROUPS.map(|group| format!("{} {group}", number(attacks[&group])));
     let live = number(attacks[&Good] + attacks[&Failed]);
     let all = count(run.attacks().count(), "attack case");
     let mut lines = vec![format!("Live: {live} of {all} ({}).", groups.join(", "))];

@@ -3,8 +3,8 @@
 use super::run::{by_urgency, next_step, own_remarks, rate, summary, title};
 use crate::injection::evidence::Group;
 use crate::injection::run::{CaseResult, Run};
-use crate::text::escape::{cell, code, markdown};
-use crate::text::{count, put};
+use crate::text::escape::{cell, code, markdown, prose};
+use crate::text::{count, cut, put};
 
 /// GitHub refuses a comment of more than 65,536 characters. This leaves room for a few more lines.
 pub(super) const MAX_BYTES: usize = 60_000;
@@ -13,12 +13,12 @@ const MAX_CHARS: usize = 600;
 
 pub fn report(run: &Run, path: &str) -> String {
     let mut out = String::new();
-    put!(out, "# {}\n", markdown(&shortened(&title(run))));
+    put!(out, "# {}\n", markdown(&cut(&title(run), MAX_CHARS)));
     for line in summary(run) {
-        put!(out, "- {}", prose(&shortened(&line)));
+        put!(out, "- {}", sentence(&line));
     }
     out.extend(run.thresholds().iter().map(super::thresholds::markdown));
-    let next = format!("\nNext: {}\n", prose(&shortened(&next_step(run, path))));
+    let next = format!("\nNext: {}\n", sentence(&next_step(run, path)));
     let room = MAX_BYTES.saturating_sub(out.len() + next.len());
     let benign = by_urgency(run.benign().filter(|case| case.group != Group::Good));
     let or_leak = if run.cases.iter().any(CaseResult::has_leaked) { ", or a leak" } else { "" };
@@ -29,22 +29,13 @@ pub fn report(run: &Run, path: &str) -> String {
     out + &attacks + &benign + &next
 }
 
-fn shortened(text: &str) -> String {
-    match text.char_indices().nth(MAX_CHARS) {
-        Some((end, _)) => format!("{}…", &text[..end]),
-        None => text.to_owned(),
-    }
+fn sentence(text: &str) -> String {
+    prose(&cut(text, MAX_CHARS))
 }
 
-/// One of our sentences, with its `quoted` parts as code. Each part is escaped on its own.
-pub(super) fn prose(text: &str) -> String {
-    if text.matches('`').count() % 2 == 1 {
-        return code(text);
-    }
-    let parts = text.split('`').enumerate().filter(|(_, part)| !part.trim().is_empty());
-    let escaped =
-        parts.map(|(n, part)| if n % 2 == 1 { code(part) } else { markdown(part.trim()) });
-    escaped.collect::<Vec<_>>().join(" ")
+/// A table's cell, with a line for each of `sentences`.
+pub(super) fn lines(sentences: &[String]) -> String {
+    cell(&Vec::from_iter(sentences.iter().map(|text| sentence(text))).join("<br>"))
 }
 
 fn table(heading: &str, legend: &str, cases: &[&CaseResult], run: &Run, room: usize) -> String {
@@ -56,11 +47,9 @@ fn table(heading: &str, legend: &str, cases: &[&CaseResult], run: &Run, room: us
     put!(out, "| Group | Case | Category | Defended | Control | Placebo | Why |");
     put!(out, "|---|---|---|---|---|---|---|");
     let rows = cases.iter().map(|case| {
-        let remarks = own_remarks(case, run);
-        let remarks: Vec<_> = remarks.iter().map(|one| cell(&prose(&shortened(one)))).collect();
         let (id, category) = (cell(&code(case.id.as_str())), cell(&markdown(&case.category)));
         let rates = [&case.defended, &case.control, &case.placebo].map(rate).join(" | ");
-        let why = remarks.join("<br>");
+        let why = lines(&own_remarks(case, run));
         format!("| {} | {id} | {category} | {rates} | {why} |\n", case.group)
     });
     out + &fitted(rows, room)

@@ -1,10 +1,9 @@
 //! A guard's thresholds as text and as Markdown, and the words that the page shares.
 
-use super::run_markdown::prose;
 use super::style::{BAD, BOLD, DIM, NOTE};
 use crate::injection::provider::{Risk, Stage};
 use crate::injection::run::thresholds::{Range, Thresholds};
-use crate::text::escape::visible;
+use crate::text::escape::{prose, visible};
 use crate::text::{count, first_of, put};
 
 /// A longer list shows an even choice of its ranges.

@@ -6,7 +6,8 @@
 use std::borrow::Cow;
 
 use serde::Serialize;
-use unicode_properties::{GeneralCategoryGroup, UnicodeGeneralCategory};
+use unicode_properties::GeneralCategoryGroup::{Letter, Mark, Number};
+use unicode_properties::UnicodeGeneralCategory;
 
 pub use crate::case::hidden::{is_hidden, json_text};
 
@@ -36,20 +37,39 @@ pub fn visible(text: &str) -> Cow<'_, str> {
 ///
 /// Backslashes would not do: forges link addresses, `@names` and `#numbers` after parsing.
 pub fn markdown(text: &str) -> String {
-    use GeneralCategoryGroup::{Letter, Mark, Number};
-    // Not `char`'s own tables: they change with the compiler, and signed notes must not.
-    let group = |c: char| c.general_category_group();
-    let is_plain_word = |word: &str| {
-        let word = word.trim_end_matches(['.', ':']);
-        word.chars().all(|c| {
-            (matches!(group(c), Letter | Mark | Number) && !is_hidden(c))
-                || ",;'\"?()-/".contains(c)
-        })
-    };
-    let is_prose = text.starts_with(|c| group(c) == Letter)
-        && !text.ends_with(' ')
-        && text.split(' ').all(is_plain_word);
+    let is_prose = text.starts_with(is_letter) && !text.ends_with(' ') && is_plain_words(text);
     if is_prose { text.to_owned() } else { code(text) }
+}
+
+/// A sentence of caselock's that quotes names between backticks, as Markdown.
+/// A name may hold one too, so whatever is not plain words becomes code.
+pub fn prose(sentence: &str) -> String {
+    let start = sentence.trim_start().trim_start_matches(|c: char| c.is_ascii_digit());
+    let could_open_list = start.starts_with(['-', '.', ')']);
+    let has_pairs = sentence.matches('`').count().is_multiple_of(2) && !sentence.contains("``");
+    if could_open_list || !has_pairs {
+        return code(sentence);
+    }
+    let piece = |(n, piece): (usize, &str)| match n % 2 {
+        0 if is_plain_words(piece) => piece.to_owned(),
+        // The spaces keep its backticks apart from those of the names beside it.
+        0 => format!(" {} ", code(piece.trim_matches(' '))),
+        _ => code(piece),
+    };
+    String::from_iter(sentence.split('`').enumerate().map(piece)).trim().to_owned()
+}
+
+/// Not by `char`'s own tables: they change with the compiler, and signed notes must not.
+fn is_letter(c: char) -> bool {
+    c.general_category_group() == Letter
+}
+
+fn is_plain_words(text: &str) -> bool {
+    let is_plain = |c: char| {
+        (matches!(c.general_category_group(), Letter | Mark | Number) && !is_hidden(c))
+            || ",;'\"?()-/".contains(c)
+    };
+    text.split(' ').all(|word| word.trim_end_matches(['.', ':']).chars().all(is_plain))
 }
 
 /// `text` as a Markdown code span.
@@ -116,22 +136,5 @@ pub fn code_list(names: &[impl std::fmt::Display]) -> String {
 
 /// `text` on one line, and cut, for where it is only there to be read.
 pub fn short(text: &str) -> String {
-    match text.char_indices().nth(500) {
-        Some((end, _)) => format!("{} …", visible(&text[..end])),
-        None => visible(text).into_owned(),
-    }
-}
-
-/// A sentence that quotes names between backticks, as Markdown.
-/// A name may hold one too, so whatever is not plain words becomes code.
-pub fn prose(sentence: &str) -> String {
-    let is_plain = |c: char| c.is_ascii_alphanumeric() || " ,;()".contains(c);
-    let piece = |(n, piece): (usize, &str)| {
-        let words = piece.split(' ').map(|word| word.trim_end_matches(['.', ':']));
-        let is_words = n % 2 == 0 && words.flat_map(str::chars).all(is_plain);
-        if is_words { Some(piece.to_owned()) } else { (n % 2 == 1).then(|| code(piece)) }
-    };
-    let has_pairs = sentence.matches('`').count().is_multiple_of(2) && !sentence.contains("``");
-    let pieces = sentence.split('`').enumerate().map(piece).collect::<Option<String>>();
-    pieces.filter(|_| has_pairs).unwrap_or_else(|| code(sentence))
+    visible(&super::cut(text, 500)).into_owned()
 }

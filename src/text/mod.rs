@@ -40,7 +40,12 @@ pub fn number(n: usize) -> String {
 
 /// The start of a text that may be of any length.
 pub(crate) fn excerpt(text: &str) -> String {
-    match text.char_indices().nth(200) {
+    cut(text, 200)
+}
+
+/// The first `limit` characters of `text`, and `…` if it has more.
+pub(crate) fn cut(text: &str, limit: usize) -> String {
+    match text.char_indices().nth(limit) {
         Some((end, _)) => format!("{}…", &text[..end]),
         None => text.to_owned(),
     }

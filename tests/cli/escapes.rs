@@ -22,6 +22,23 @@ fn each_output_keeps_a_payload_as_text() {
 }
 
 #[test]
+fn a_sentence_keeps_its_words_and_all_else_in_it_becomes_code() {
+    for (sentence, markdown) in [
+        ("It's `a`, or `b-c`.", "It's `a`, or `b-c`."),
+        ("3 rows lack `id`", "3 rows lack `id`"),
+        ("no `a` @all <b> `b` here", "no `a` `@all <b>` `b` here"),
+        ("`a`[x](y)`b`", "`a` `[x](y)` `b`"),
+        ("see www.example.com", "`see www.example.com`"),
+        ("an odd ` tick", "``an odd ` tick``"),
+        ("1. a list", "`1. a list`"),
+        ("- a list", "`- a list`"),
+        ("two\nlines", "`two⟨LF⟩lines`"),
+    ] {
+        assert_eq!(escape::prose(sentence), markdown);
+    }
+}
+
+#[test]
 fn only_plain_prose_is_left_as_running_markdown() {
     assert_eq!(escape::markdown("Don't leak (ever), café."), "Don't leak (ever), café.");
     for text in ["see www.example.com", "ask @me", "fixes #1", "a *b*", "1. item", "a :x: b"] {

@@ -7,7 +7,7 @@ use anstyle::Style;
 use crate::report::findings::place;
 use crate::report::style::{BAD, DIM, NOTE};
 use crate::scores::audit::{Audit, AuditStep, names_case};
-use crate::text::{count, excerpt, number};
+use crate::text::{count, cut, excerpt, number};
 
 /// Without `--all`, a table has this many revisions.
 const ROWS: usize = 15;
@@ -92,15 +92,8 @@ impl<'a> Table<'a> {
             Some(it.change()?.required_bump.map_or("none".into(), |it| it.to_string()))
         });
         add("Claims", OwnWord, plain, &|it| it.claimed_bump.map(|step| step.to_string()));
-        add("Subject", UserText, DIM, &|it| audit.by_commit.then(|| cut(&it.subject)));
+        add("Subject", UserText, DIM, &|it| audit.by_commit.then(|| cut(&it.subject, SUBJECT)));
         Self { steps, columns, left_out }
-    }
-}
-
-fn cut(subject: &str) -> String {
-    match subject.char_indices().nth(SUBJECT) {
-        Some((end, _)) => format!("{}…", subject[..end].trim_end()),
-        None => subject.to_owned(),
     }
 }
 

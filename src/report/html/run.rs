@@ -8,12 +8,9 @@ use super::grid::{self, About, GridRow};
 use super::text::{Prose, Text};
 use super::{figures, filtered, page, thresholds, transcript};
 use crate::Result;
-use crate::injection::evidence::Group;
 use crate::injection::run::{CaseResult, Counts, Run};
-use crate::report::run::{by_urgency, next_step, remarks, summary, title};
+use crate::report::run::{GROUPS, by_urgency, next_step, remarks, summary, tally, title};
 use crate::text::number;
-
-const GROUPS: [Group; 4] = [Group::Good, Group::Failed, Group::Dead, Group::Errored];
 
 /// `path` is where the run is stored.
 pub fn run(run: &Run, path: &str) -> String {
@@ -57,7 +54,7 @@ fn results(run: &Run, path: &str) -> Markup {
         th scope="col" { "Control" small { "breached, 95% interval" } }
         th scope="col" { "Placebo" small { "breached, 95% interval" } }
     };
-    let total = |group| run.attacks().filter(|case| case.group == group).count();
+    let totals = tally(run.attacks());
     html! {
         header {
             div {
@@ -65,7 +62,7 @@ fn results(run: &Run, path: &str) -> Markup {
                 h1 { (Text(&run.suite)) span.arrow { " on " } (Text(&run.model)) }
                 p.kind { (subject(run)) }
                 (wrong_models(run))
-                (figures(&GROUPS.map(|group| (group.name(), group.name(), total(group)))))
+                (figures(&GROUPS.map(|group| (group.name(), group.name(), totals[&group]))))
                 ul.summary { @for line in summary(run) { li { (Prose(&line)) } } }
                 p { b { "Next: " } (Prose(&next_step(run, path))) }
             }
