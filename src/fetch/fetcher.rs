@@ -166,22 +166,22 @@ impl<'a> Fetcher<'a> {
                 let finding = LOCAL_EDIT.finding(cause, "").in_file(LOG_FILE);
                 return Err(local_edit(finding, path).into());
             }
-            remote.files.mirror.seed(&dir, &copy.files)?;
+            remote.mirror.seed(&dir, &copy.files)?;
         }
         // Nothing is fetched for a release that is locked and here, so nothing is recomputed.
         let is_here = copy.as_ref().is_some_and(|copy| copy.version == *version);
         match is_here && previous == Some(version) {
-            true => verify_files(remote, &release),
-            false => verify_deeply(remote, published, &release),
+            true => verify_files(published.files, &release),
+            false => verify_deeply(published.files, published, &release),
         }
         .map_err(from_source)?;
         if is_here && copy.as_ref().is_some_and(|it| it.log.lines() == published.log.lines()) {
             return Ok(());
         }
         let staged = self.update.stage(path)?;
-        LocalCopy::write(&staged, &remote.files, &published.log, &release)?;
+        LocalCopy::write(&staged, &remote.files(), &published.log, &release)?;
         let earlier = copy.as_ref().map(|copy| (&*dir, &copy.tree));
-        Origin { remote: &remote.files, earlier }.restore(&release, &staged).map_err(from_source)
+        Origin { remote, earlier }.restore(&release, &staged).map_err(from_source)
     }
 
     /// Fetches the suite at `url`, for the lock's entry `target` or else for the one that fits.
@@ -217,7 +217,8 @@ impl<'a> Fetcher<'a> {
         let known: Vec<_> =
             all.iter().filter(from_url).filter(|suite| suite.name == *name).chain(target).collect();
         let (log, trust) = self.verify_remote(&remote, &known).map_err(from_source)?;
-        let all = Releases::new(&remote.files, log);
+        let files = remote.files();
+        let all = Releases::new(&files, log);
         let (requirement, version) = self.choose(&all, &known, target, url)?;
         let (published, previous) = (all.published(None)?, target.map(|it| it.version.clone()));
         let release = published.get(&version).expect("a draft is never chosen");
@@ -235,7 +236,7 @@ impl<'a> Fetcher<'a> {
         };
         self.stage(&remote, &published, &locked, previous.as_ref())?;
         if remote.names_branch && remote.lines == published.log.lines() {
-            LastTip { root: self.root, locked: &locked }.keep(&remote.files.mirror.tip);
+            LastTip { root: self.root, locked: &locked }.keep(remote.tip);
         }
         let (log, warnings) =
             (published.log.with_yanks_of(&all.log), warnings(name, &remote, &all.log));
@@ -262,8 +263,8 @@ impl<'a> Fetcher<'a> {
     }
 
     fn verify_remote(&self, remote: &Remote, known: &[&Locked]) -> Result<(Log, Trust)> {
-        let (log, trust) = self.verify_log(&remote.files, &remote.lines, known)?;
-        check_layout(&remote.files, &remote.lines)?;
+        let (log, trust) = self.verify_log(&remote.files(), &remote.lines, known)?;
+        check_layout(&remote.files(), &remote.lines)?;
         // `caselock.yaml` is not signed, and has chosen the suite and its folder.
         if log.last().is_some_and(|last| last.manifest().name == remote.name || !known.is_empty()) {
             return Ok((log, trust));

@@ -12,8 +12,9 @@ use tempfile::TempDir;
 
 use super::Locked;
 use super::clones::Clones;
-use super::remote::{Remote, RemoteFiles, Search, is_of_the_log};
+use super::remote::{Remote, Search, is_of_the_log};
 use crate::case::Digest;
+use crate::git::TreeFiles;
 use crate::release::{Releases, store};
 use crate::source::{Disk, Entry, Files, Reader};
 use crate::stored_format::{INDEX, is_shard};
@@ -35,7 +36,7 @@ pub struct HistoryFiles {
 
 /// The fields are dropped in this order.
 struct Source {
-    files: RemoteFiles,
+    remote: Remote,
     /// Whether an entry that the folders have not seen may have redacted a release.
     may_have_redacted: bool,
     _clones: Clones,
@@ -60,13 +61,13 @@ impl HistoryFiles {
         Ok(())
     }
 
-    fn source(&self) -> Result<&RemoteFiles> {
+    fn source(&self) -> Result<TreeFiles<'_>> {
         let source = self.connected()?;
         if source.may_have_redacted && !self.has_source_log {
             let cause = "the source's log has gone on since the last `get`";
             return Err(Error::usage(cause, "run `caselock get`, and then this again"));
         }
-        Ok(&source.files)
+        Ok(source.remote.files())
     }
 
     fn connected(&self) -> Result<&Source> {
@@ -81,10 +82,10 @@ impl HistoryFiles {
                 name: Some(&locked.name),
                 known: Some(locked.checkpoint.0),
             };
-            let Remote { files, lines, .. } = search.find(&clones)?;
-            let mut unseen = lines.iter().skip(LogLine::read_all(disk)?.len());
+            let remote = search.find(&clones)?;
+            let mut unseen = remote.lines.iter().skip(LogLine::read_all(disk)?.len());
             let may_have_redacted = unseen.any(|line| line.version().is_none());
-            Ok(Source { files, may_have_redacted, _clones: clones, _scratch: scratch })
+            Ok(Source { remote, may_have_redacted, _clones: clones, _scratch: scratch })
         };
         let unreached = |finding: Finding| Finding {
             cause: format!(
@@ -94,10 +95,6 @@ impl HistoryFiles {
             ..finding
         };
         self.source.get_or_init(connect).as_ref().map_err(|error| error.clone().map(unreached))
-    }
-
-    fn log(&self) -> Result<&dyn Files> {
-        Ok(if self.has_source_log { self.source()? } else { &self.folders[0].1 })
     }
 
     /// A folder that cannot be read has no files to offer.
@@ -118,18 +115,18 @@ impl HistoryFiles {
         })
     }
 
-    /// The files that have `path` without asking the source for a release, and what they call it.
-    fn local<'a: 'p, 'p>(&'a self, path: &'p str) -> Result<Option<(&'a dyn Files, &'p str)>> {
+    /// The folder that stands in for the source at `path`, if any does, and what it calls that file.
+    fn local<'a: 'p, 'p>(&'a self, path: &'p str) -> Result<Option<(&'a Disk, &'p str)>> {
         if !path.starts_with(RELEASES_DIR) {
             return Ok(Some((&self.folders[0].1, path)));
         } else if is_of_the_log(path) {
-            return Ok(Some((self.log()?, path)));
+            return Ok((!self.has_source_log).then_some((&self.folders[0].1, path)));
         } else if self.has_source_log && self.connected()?.may_have_redacted {
             return Ok(None);
         }
         if let Some(digest) = store::digest_at(path) {
             let restored = self.restored().get(&digest);
-            return Ok(restored.map(|(at, path)| (&self.folders[*at].1 as &dyn Files, &**path)));
+            return Ok(restored.map(|(at, path)| (&self.folders[*at].1, &**path)));
         }
         for (_, disk) in &self.folders {
             if disk.size(path)?.is_some() {
@@ -139,17 +136,14 @@ impl HistoryFiles {
         Ok(None)
     }
 
-    /// The files that have `path`, if any do, and what they call it.
-    fn place<'a: 'p, 'p>(&'a self, path: &'p str) -> Result<(&'a dyn Files, &'p str)> {
-        if let Some(place) = self.local(path)? {
-            return Ok(place);
-        }
+    /// The source's files, with `path` about to be read.
+    fn source_of(&self, path: &str) -> Result<TreeFiles<'_>> {
         let (source, (folder, name)) = (self.source()?, path.rsplit_once('/').unwrap_or_default());
         // Whoever reads one file of a release reads most, unless it is a layer of a later one.
-        if !is_shard(name, INDEX) && store::digest_at(path).is_none() {
+        if !is_of_the_log(path) && !is_shard(name, INDEX) && store::digest_at(path).is_none() {
             source.prefetch(&Vec::from_iter(source.walk(folder)?.into_iter().map(|it| it.path)))?;
         }
-        Ok((source, path))
+        Ok(source)
     }
 }
 
@@ -163,26 +157,40 @@ impl Files for HistoryFiles {
     }
 
     fn children(&self, dir: &str) -> Result<Vec<Entry>> {
-        self.log()?.children(dir)
+        if self.has_source_log {
+            self.source()?.children(dir)
+        } else {
+            self.folders[0].1.children(dir)
+        }
     }
 
     fn walk(&self, dir: &str) -> Result<Vec<Entry>> {
-        self.log()?.walk(dir)
+        if self.has_source_log { self.source()?.walk(dir) } else { self.folders[0].1.walk(dir) }
     }
 
     fn size(&self, path: &str) -> Result<Option<u64>> {
-        self.place(path).and_then(|(files, path)| files.size(path))
+        let Some((disk, path)) = self.local(path)? else { return self.source_of(path)?.size(path) };
+        disk.size(path)
     }
 
     fn open(&self, path: &str) -> Result<Option<Reader<'_>>> {
-        self.place(path).and_then(|(files, path)| files.open(path))
+        let Some((disk, path)) = self.local(path)? else {
+            return self.source_of(path)?.reader(path);
+        };
+        disk.open(path)
     }
 
     fn open_any_size(&self, path: &str) -> Result<Option<Reader<'_>>> {
-        self.place(path).and_then(|(files, path)| files.open_any_size(path))
+        let Some((disk, path)) = self.local(path)? else {
+            return self.source_of(path)?.reader(path);
+        };
+        disk.open_any_size(path)
     }
 
     fn parts(&self, path: &str, ranges: &[Range<u64>]) -> Result<Vec<Vec<u8>>> {
-        self.place(path).and_then(|(files, path)| files.parts(path, ranges))
+        let Some((disk, path)) = self.local(path)? else {
+            return self.source_of(path)?.parts(path, ranges);
+        };
+        disk.parts(path, ranges)
     }
 }

@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 use super::{Locked, Url};
 use crate::case::Digest;
 use crate::disk::program_stamp;
-use crate::git::remote_tip;
+use crate::git::{ObjectId, remote_tip};
 use crate::text::json;
 
 pub(super) struct LastTip<'a> {
@@ -35,10 +35,10 @@ impl LastTip<'_> {
     }
 
     /// A cache that cannot be written costs only time.
-    pub fn keep(&self, tip: &str) {
+    pub fn keep(&self, tip: ObjectId) {
         if let Some((path, grounds)) = self.path().zip(self.grounds()) {
             _ = path.parent().map(fs::create_dir_all);
-            _ = fs::write(path, grounds + tip);
+            _ = fs::write(path, grounds + &tip.to_string());
         }
     }
 

@@ -1,7 +1,6 @@
 //! A suite as a remote's publishing branch has it. Nothing here is verified.
 
-use std::collections::BTreeMap;
-use std::io::Cursor;
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use serde::Deserialize;
@@ -11,21 +10,16 @@ use super::clones::Clones;
 use super::rules::NO_RELEASE;
 use crate::case::Digest;
 use crate::case::rules::LIMIT;
-use crate::git::{Mirror, join};
+use crate::git::{Mirror, ObjectId, TreeFiles};
 use crate::release::ATTRIBUTES_FILE;
 use crate::release::rules::FILE_EXTRA;
-use crate::source::{Entry, EntryKind, Files, MAX_FILE_BYTES, Reader, larger_than, read_settings};
+use crate::source::{Files, read_settings};
 use crate::suite::CONFIG_FILE;
 use crate::trust::{LOG_FILE, Log, LogLine, MANIFEST_FILE, RELEASES_DIR, SIGNATURES_DIR};
 use crate::{Error, Findings, Result, suggest};
 
 const MAX_PATHS: usize = 1_000_000;
 const MAX_CONFIG_BYTES: u64 = 10_000_000;
-/// A larger file is streamed.
-const MAX_BLOB_BYTES: u64 = 100_000_000;
-
-/// The kind and object ID of each path that could be a suite's `caselock.yaml` or in its `releases/`.
-type Listing = BTreeMap<String, (EntryKind, String)>;
 
 /// Where to look for a suite, and how to know it.
 pub(super) struct Search<'a> {
@@ -54,15 +48,18 @@ pub(super) struct Remote {
     /// Whether it names that one, so that no other branch can raise a doubt.
     pub names_branch: bool,
     pub lines: Vec<LogLine>,
-    pub files: RemoteFiles,
+    pub mirror: Arc<Mirror>,
+    /// The commit that the branch was at.
+    pub tip: ObjectId,
+    /// The tree of the suite's folder.
+    root: ObjectId,
 }
 
-#[derive(Clone)]
-pub(super) struct RemoteFiles {
-    pub mirror: Arc<Mirror>,
-    listing: Arc<Listing>,
-    /// The suite's folder: empty, or ending in `/`.
-    prefix: String,
+impl Remote {
+    /// The suite's files, each of which is fetched when it is first read.
+    pub fn files(&self) -> TreeFiles<'_> {
+        self.mirror.repo.files_of(self.root)
+    }
 }
 
 impl Search<'_> {
@@ -70,12 +67,11 @@ impl Search<'_> {
     /// a branch that lacks a yank looks just like a publishing branch beside one that has a draft.
     pub fn find(&self, clones: &Clones) -> Result<Remote> {
         let mut mirror = clones.add(self.url, self.branch)?;
-        if mirror.branch.is_none() && self.branch.is_none() && mirror.remote_has("main")? {
+        if mirror.head.is_none() && self.branch.is_none() && mirror.remote_has("main")? {
             mirror = clones.add(self.url, Some("main"))?;
         }
         let found = self.on(mirror)?;
         let (Some(other), here) = (&found.other_branch, &found.branch) else { return Ok(found) };
-        let mirror = &found.files.mirror;
         let cause = format!(
             "the {CONFIG_FILE} of `{}` on `{here}` says that it publishes on `{other}`",
             found.name
@@ -83,9 +79,9 @@ impl Search<'_> {
         if self.branch.is_none() {
             let help = "that is not signed: ask its maintainers which branch is right, and pass it as `--branch`";
             Err(Error::usage(cause, help))
-        } else if !mirror.remote_has(other)? {
+        } else if !found.mirror.remote_has(other)? {
             Ok(Remote { other_branch: None, ..found })
-        } else if self.is_asked && !mirror.is_default(here)? {
+        } else if self.is_asked && !found.mirror.is_default(here)? {
             Err(Error::usage(cause, "any other branch may hold drafts: name the publishing branch"))
         } else {
             Ok(found)
@@ -93,11 +89,11 @@ impl Search<'_> {
     }
 
     fn on(&self, mirror: Mirror) -> Result<Remote> {
-        let Some(branch) = mirror.branch.clone() else {
+        let Some((branch, tip)) = mirror.head.clone() else {
             let cause = format!("{} has no branch `{}`", self.url, self.branch.unwrap_or("main"));
             return Err(Error::usage(cause, "name its publishing branch with `--branch`"));
         };
-        let mut suites = suites(mirror, &branch)?;
+        let mut suites = suites(mirror.into(), &branch, tip)?;
         let names: Vec<_> = suites.iter().map(|suite| suite.name.clone()).collect();
         let is_known =
             |suite: &Remote| suite.lines.iter().any(|line| Some(line.digest) == self.known);
@@ -138,15 +134,16 @@ impl Search<'_> {
     }
 }
 
-/// Each suite that has a log, with every manifest and signature fetched.
-fn suites(mirror: Mirror, here: &str) -> Result<Vec<Remote>> {
-    let mut listing = Listing::new();
-    mirror.list(|path, kind, id| {
+/// The folder of each suite that has a log: empty, or ending in `/`. Every manifest and signature
+/// in them is fetched.
+fn suite_folders(mirror: &Mirror, top: &TreeFiles) -> Result<Vec<String>> {
+    let mut listing = BTreeSet::new();
+    mirror.list(|path| {
         if !path.ends_with(CONFIG_FILE) && !path.split('/').any(|name| name == RELEASES_DIR) {
             return Ok(());
         }
         let help = "ask the remote's maintainers to mend it";
-        if listing.insert(path.to_owned(), (kind, id.to_owned())).is_some() {
+        if !listing.insert(path.to_owned()) {
             return Err(FILE_EXTRA.finding("this name stands twice", help).in_file(path).into());
         }
         if listing.len() > MAX_PATHS {
@@ -155,30 +152,46 @@ fn suites(mirror: Mirror, here: &str) -> Result<Vec<Remote>> {
         }
         Ok(())
     })?;
-    let top = RemoteFiles { mirror: mirror.into(), listing: listing.into(), prefix: String::new() };
-    let prefixes = top.listing.keys().filter_map(|path| path.strip_suffix(LOG_FILE));
-    let folders: Vec<_> = prefixes
-        .filter(|prefix| prefix.is_empty() || prefix.ends_with('/'))
-        .map(|prefix| RemoteFiles { prefix: prefix.to_owned(), ..top.clone() })
-        .filter(|files| files.blob(CONFIG_FILE).is_some())
-        .collect();
-    top.mirror.fetch(folders.iter().flat_map(|files| {
-        let log =
-            files.below(RELEASES_DIR).map(|(path, _)| path).filter(|path| is_of_the_log(path));
-        log.chain([CONFIG_FILE]).filter_map(|path| files.blob(path))
-    }))?;
+    let (mut folders, mut needed) = (Vec::new(), Vec::new());
+    for folder in listing.iter().filter_map(|path| path.strip_suffix(LOG_FILE)) {
+        let config = format!("{folder}{CONFIG_FILE}");
+        if (folder.is_empty() || folder.ends_with('/')) && top.regular_file(&config)?.is_some() {
+            let start = format!("{folder}{RELEASES_DIR}/");
+            let inside = listing.range(start.clone()..).take_while(|path| path.starts_with(&start));
+            needed.extend(inside.filter(|path| is_of_the_log(&path[folder.len()..])).cloned());
+            needed.push(config);
+            folders.push(folder.to_owned());
+        }
+    }
+    top.prefetch(&needed).map(|()| folders)
+}
+
+/// The suites on the branch `here`, which is at `tip`.
+fn suites(mirror: Arc<Mirror>, here: &str, tip: ObjectId) -> Result<Vec<Remote>> {
+    let top = mirror.repo.files_at(tip)?;
     let (mut suites, mut findings) = (Vec::new(), Findings::default());
-    for files in folders {
+    for folder in suite_folders(&mirror, &top)? {
+        let files = mirror.repo.files(top.root, &folder)?;
         let read = || {
             let config = files.read(CONFIG_FILE, MAX_CONFIG_BYTES)?.unwrap_or_default();
             let label: Label = read_settings(CONFIG_FILE, &config[..])?;
             Ok((label, LogLine::read_all(&files)?))
         };
-        let read = read().map_err(|error: Error| error.under(&files.prefix));
+        let read = read().map_err(|error: Error| error.under(&folder));
         if let Some((Label { name, branch }, lines)) = findings.keep(read)? {
             let other_branch = Some(branch.unwrap_or("main".into())).filter(|it| it != here);
             let (branch, names_branch) = (here.to_owned(), other_branch.is_none());
-            suites.push(Remote { name, branch, other_branch, names_branch, lines, files });
+            let (mirror, root) = (mirror.clone(), files.root);
+            suites.push(Remote {
+                name,
+                branch,
+                other_branch,
+                names_branch,
+                lines,
+                mirror,
+                tip,
+                root,
+            });
         }
     }
     // One broken suite does not keep the others from their consumers.
@@ -192,59 +205,4 @@ pub(super) fn is_of_the_log(path: &str) -> bool {
         _ => return path == LOG_FILE || path == ATTRIBUTES_FILE,
     };
     in_entry == MANIFEST_FILE || in_entry == SIGNATURES_DIR
-}
-
-impl RemoteFiles {
-    fn blob(&self, path: &str) -> Option<&str> {
-        let (kind, id) = self.listing.get(&format!("{}{path}", self.prefix))?;
-        matches!(kind, EntryKind::File | EntryKind::Executable).then_some(id)
-    }
-
-    fn below(&self, dir: &str) -> impl Iterator<Item = (&str, EntryKind)> {
-        let start = self.prefix.clone() + &join(dir, "");
-        let from_start = self.listing.range(start.clone()..);
-        let inside = from_start.take_while(move |(path, _)| path.starts_with(&start));
-        inside.map(|(path, (kind, _))| (&path[self.prefix.len()..], *kind))
-    }
-}
-
-fn entry((path, kind): (&str, EntryKind)) -> Entry {
-    Entry { path: path.to_owned(), kind }
-}
-
-impl Files for RemoteFiles {
-    fn prefetch(&self, paths: &[String]) -> Result<()> {
-        self.mirror.fetch(paths.iter().filter_map(|path| self.blob(path)))
-    }
-
-    fn children(&self, dir: &str) -> Result<Vec<Entry>> {
-        let start = join(dir, "").len();
-        Ok(self.below(dir).filter(|(path, _)| !path[start..].contains('/')).map(entry).collect())
-    }
-
-    fn walk(&self, dir: &str) -> Result<Vec<Entry>> {
-        Ok(self.below(dir).filter(|(_, kind)| *kind != EntryKind::Folder).map(entry).collect())
-    }
-
-    fn size(&self, path: &str) -> Result<Option<u64>> {
-        self.blob(path).map(|id| self.mirror.size(id)).transpose()
-    }
-
-    fn open(&self, path: &str) -> Result<Option<Reader<'_>>> {
-        let open = |id| match self.mirror.size(id)? {
-            ..=MAX_BLOB_BYTES => Ok(Box::new(Cursor::new(self.mirror.read(id)?)) as Reader),
-            size if size > MAX_FILE_BYTES => {
-                Err(larger_than(MAX_FILE_BYTES, size).in_file(path).into())
-            }
-            _ => self.mirror.open(id),
-        };
-        self.blob(path).map(open).transpose()
-    }
-
-    fn read(&self, path: &str, limit: u64) -> Result<Option<Vec<u8>>> {
-        match self.size(path)? {
-            Some(size) if size > limit => Err(larger_than(limit, size).in_file(path).into()),
-            _ => self.blob(path).map(|id| self.mirror.read(id)).transpose(),
-        }
-    }
 }

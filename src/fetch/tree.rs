@@ -5,7 +5,7 @@ use std::fs::{self, File};
 use std::io;
 use std::path::Path;
 
-use super::remote::RemoteFiles;
+use super::remote::Remote;
 use super::rules::LOCAL_EDIT;
 use crate::release::Release;
 use crate::release::rules::{FILE_UNSEEN, PATH_UNSAFE};
@@ -37,7 +37,7 @@ pub(super) fn verify(dir: &Path, release: &Release) -> Result<Tree> {
 
 /// Where the bytes of a release's files can be had.
 pub(super) struct Origin<'a> {
-    pub remote: &'a RemoteFiles,
+    pub remote: &'a Remote,
     /// The folder that was fetched before, and its verified files.
     pub earlier: Option<(&'a Path, &'a Tree)>,
 }
@@ -47,7 +47,7 @@ impl Origin<'_> {
     /// What the earlier folder lacks takes one request to git, and one run of Git LFS.
     pub fn restore(&self, release: &Release, dir: &Path) -> Result<()> {
         let _task = progress::begin("Fetching the files");
-        let files = release.case_files()?;
+        let (files, remote) = (release.case_files()?, self.remote.files());
         let tree = &files.tree;
         let mut earlier = HashMap::new();
         if let Some((dir, tree)) = self.earlier {
@@ -55,7 +55,7 @@ impl Origin<'_> {
         }
         let lacking = tree.values().filter(|file| !earlier.contains_key(&file.sha256));
         let (in_lfs, in_git): (Vec<&StoredFile>, Vec<_>) = lacking.partition(|file| file.lfs);
-        self.remote.prefetch(&Vec::from_iter(in_git.iter().map(|it| store::path_of(it.sha256))))?;
+        remote.prefetch(&Vec::from_iter(in_git.iter().map(|it| store::path_of(it.sha256))))?;
         let unseen = |cause: &str| {
             let help = "install git-lfs, or else ask the source's maintainers to push its files";
             let cause = format!("the release has files in Git LFS, and {cause}");
@@ -75,7 +75,7 @@ impl Origin<'_> {
                     let input = open(&mirror.lfs_path(file));
                     Some(input.map_err(|_| unseen(&format!("that did not fetch `{path}`")))?)
                 }
-                None => self.remote.open(&place)?,
+                None => remote.open(&place)?,
             };
             let Some(input) = input else {
                 return Ok(Some(release.not_stored(path, false).in_file(place)));

@@ -1,19 +1,22 @@
 //! What a fetched release must pass.
 
-use super::remote::Remote;
 use crate::Result;
 use crate::release::{Release, Releases, verify_entry};
 use crate::source::Files;
 
 /// Fetches `release`, and holds its files to its manifest.
-pub(super) fn verify_files(remote: &Remote, release: &Release) -> Result<()> {
-    remote.files.prefetch(&release.paths())?;
-    verify_entry(&remote.files, release.entry)?;
+pub(super) fn verify_files(files: &dyn Files, release: &Release) -> Result<()> {
+    files.prefetch(&release.paths())?;
+    verify_entry(files, release.entry)?;
     release.verify_layers()
 }
 
 /// As [`verify_files`], and makes the release again from its cases, as the hooks do.
-pub(super) fn verify_deeply(remote: &Remote, releases: &Releases, release: &Release) -> Result<()> {
+pub(super) fn verify_deeply(
+    files: &dyn Files,
+    releases: &Releases,
+    release: &Release,
+) -> Result<()> {
     // One request for what is surely read. Earlier cases are fetched only if a comparison needs them.
     let history = releases.first(release.entry.manifest().seq - 1);
     let base = history.latest().map(|base| base.version().clone());
@@ -23,8 +26,8 @@ pub(super) fn verify_deeply(remote: &Remote, releases: &Releases, release: &Rele
         let cases = earlier.path("cases");
         paths.extend(earlier.paths().into_iter().filter(|path| !path.starts_with(&cases)));
     }
-    remote.files.prefetch(&paths)?;
-    verify_files(remote, release)?;
+    files.prefetch(&paths)?;
+    verify_files(files, release)?;
     // Its files of rows are read again once they are restored.
     release.recompute_lines(&history).map(drop)
 }

@@ -1,180 +1,139 @@
-//! One branch of a remote, in a scratch bare repository: its tip's trees, and blobs on request.
+//! One branch of a remote, as a partial clone in a scratch folder: its tip's trees, and blobs on
+//! request.
 //!
 //! Nothing is checked out, so no link, filter or attribute of the remote acts here.
-
-mod large;
 
 use std::collections::BTreeSet;
 use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
 
-use gix_object::Kind;
 use tempfile::TempDir;
 
+use super::lfs::object_path;
 use super::objects::Objects;
-use super::rules::OBJECT_MISSING;
-use super::staging::kind_of_mode;
-use super::{Git, ObjectId, Url};
+use super::repo::parse_id;
+use super::{Git, ObjectId, Repo, Url};
+use crate::Result;
 use crate::case::rules::LIMIT;
-use crate::source::EntryKind;
-use crate::{Error, IoContext, Result};
+use crate::source::StoredFile;
+use crate::text::put;
 
-const SETTINGS: [&str; 7] = [
+const SETTINGS: [&str; 6] = [
     "core.hooksPath=/dev/null",
     "core.looseCompression=0",
     "protocol.ext.allow=never",
     "clone.defaultRemoteName=origin",
     "clone.rejectShallow=false",
-    "fetch.negotiationAlgorithm=noop",
     "maintenance.auto=false",
 ];
 /// A few small trees that name each other many times can stand for billions of paths.
 const MAX_LISTING_BYTES: u64 = 500_000_000;
+const POINTERS_REF: &str = "refs/caselock/pointers";
 
 pub struct Mirror {
-    url: Url,
-    /// Where a relative URL starts.
-    root: PathBuf,
-    scratch: TempDir,
-    /// `None` if the remote's HEAD is on no branch, or a tag had the name that was asked for.
-    pub branch: Option<String>,
-    /// The commit that it was at.
-    pub tip: String,
-    /// The blobs that the server left out.
-    absent: Mutex<BTreeSet<String>>,
-    /// Opened anew after a fetch, which adds a pack.
-    objects: Mutex<Option<Arc<Objects>>>,
+    pub repo: Repo,
+    /// The branch, and the commit that it was at. `None` if the remote's HEAD is on no branch, or a
+    /// tag had the name that was asked for.
+    pub head: Option<(String, ObjectId)>,
+    _scratch: TempDir,
 }
 
 impl Mirror {
-    /// Clones `branch`, or else the remote's default one, into `scratch`.
+    /// Clones `branch`, or else the remote's default one, into `scratch`. `root` is where a relative
+    /// URL starts.
     pub fn of(url: &Url, root: &Path, scratch: TempDir, branch: Option<&str>) -> Result<Self> {
-        let (url, root, (absent, objects)) = (url.clone(), root.into(), Default::default());
-        let mut mirror =
-            Self { url, root, scratch, branch: None, tip: String::new(), absent, objects };
+        let git_dir = scratch.path().join("mirror.git");
+        let clone = |options: &[&str]| {
+            let git = git_about(url, root).args(["clone", "--quiet", "--bare", "--no-local"]);
+            let git = git.args(["--single-branch", "--no-tags", "--template="]).args(options);
+            let git = git.args(branch.map(|name| format!("--branch={name}")));
+            git.args(["--", url.for_git()]).args([&git_dir]).run()
+        };
         // Most servers that have no filters ignore one. Some refuse it, and plain HTTP has no depth.
-        let clone = |options: &[&str]| mirror.clone_with(branch, options);
         if let Err(error) = clone(&["--depth=1", "--filter=blob:none"]) {
-            let reach = ["ls-remote", "--exit-code", "--", mirror.url.for_git()];
-            git_about(&mirror.url, &mirror.root)
-                .args(reach)
-                .args(branch)
-                .run()
-                .map_err(|_| error)?;
+            let reach = ["ls-remote", "--exit-code", "--", url.for_git()];
+            git_about(url, root).args(reach).args(branch).run().map_err(|_| error)?;
             clone(&["--depth=1"]).or_else(|_| clone(&[]))?;
         }
 
-        let head = mirror.git(["rev-parse", "HEAD", "--symbolic-full-name", "HEAD", "--"]).lines();
-        let head = head.unwrap_or_default();
-        mirror.branch = head.iter().find_map(|it| it.strip_prefix("refs/heads/")).map(Into::into);
-        if mirror.branch.is_some() {
-            mirror.tip = head[0].clone();
-            let git = mirror.git(["rev-list", "--objects", "--quiet", "--missing=print"]);
-            let absent = git.args(["--max-count=1", "HEAD"]).text()?;
-            let absent = absent.lines().filter_map(|line| line.strip_prefix('?'));
-            mirror.absent = Mutex::new(absent.map(str::to_owned).collect());
+        let mut repo = Repo {
+            dir: root.into(),
+            prefix: String::new(),
+            has_work_tree: false,
+            common_dir: git_dir.clone(),
+            git_dir,
+            objects: Objects::default(),
+            lfs_storage: Ok(Vec::new()).into(),
+            mirror_of: Some(url.clone()),
+        };
+        let said = repo.git(["rev-parse", "HEAD", "--symbolic-full-name", "HEAD", "--"]).lines();
+        let (said, mut head) = (said.unwrap_or_default(), None);
+        if let Some(branch) = said.iter().find_map(|it| it.strip_prefix("refs/heads/")) {
+            let tip = parse_id(&said[0])?;
+            repo.objects = Objects::new(vec![repo.git_dir.join("objects")], tip.kind());
+            head = Some((branch.to_owned(), tip));
         }
-        Ok(mirror)
-    }
-
-    fn clone_with(&self, branch: Option<&str>, options: &[&str]) -> Result<()> {
-        let git = git_about(&self.url, &self.root).args(["clone", "--quiet", "--bare"]);
-        let git =
-            git.args(["--no-local", "--single-branch", "--no-tags", "--template="]).args(options);
-        let git = git.args(branch.map(|name| format!("--branch={name}")));
-        git.args(["--", self.url.for_git()]).args([self.git_dir()]).run()
+        Ok(Self { repo, head, _scratch: scratch })
     }
 
     pub fn remote_has(&self, branch: &str) -> Result<bool> {
         let name = format!("refs/heads/{branch}");
-        Ok(listed_id(&self.git(["ls-remote", "origin", &name]).text()?, &name).is_some())
+        Ok(listed_id(&self.repo.git(["ls-remote", "origin", &name]).text()?, &name).is_some())
     }
 
     /// Whether the remote's HEAD is on `branch`. No push can change that.
     pub fn is_default(&self, branch: &str) -> Result<bool> {
-        let listing = self.git(["ls-remote", "--symref", "origin", "HEAD"]).lines()?;
+        let listing = self.repo.git(["ls-remote", "--symref", "origin", "HEAD"]).lines()?;
         Ok(listing.contains(&format!("ref: refs/heads/{branch}\tHEAD")))
     }
 
-    /// Calls `take` with the path, kind and object ID of everything in the tip's tree.
-    pub fn list(&self, mut take: impl FnMut(&str, EntryKind, &str) -> Result<()>) -> Result<()> {
+    /// Calls `take` with the path of everything in the tip's tree. Git streams the listing, so this
+    /// is safe on trees that are too large to hold, and comes before any is read.
+    pub fn list(&self, mut take: impl FnMut(&str) -> Result<()>) -> Result<()> {
         let cause = "the remote's tree is damaged, or takes more than 500 MB to list";
         let damaged = || LIMIT.finding(cause, "ask its maintainers to mend it");
-        let git = self.git_offline(["ls-tree", "-r", "-t", "-z", "--full-tree", "HEAD"]);
+        let git = self.repo.git(["ls-tree", "-r", "-t", "-z", "--full-tree", "HEAD"]);
         let mut listing = BufReader::new(git.stream()?).take(MAX_LISTING_BYTES);
         for row in listing.by_ref().split(0) {
             let row = row.map_err(|_| damaged())?;
-            let row = String::from_utf8_lossy(&row);
-            let Some((head, path)) = row.split_once('\t') else { continue };
-            let kind = kind_of_mode(head.split(' ').next().unwrap_or_default());
-            take(path, kind, head.rsplit(' ').next().unwrap_or_default())?;
+            take(String::from_utf8_lossy(&row).split_once('\t').unwrap_or_default().1)?;
         }
         if listing.limit() == 0 { Err(damaged().into()) } else { Ok(()) }
     }
 
     /// Takes in files that are here already, so that their blobs need not be fetched.
     pub fn seed(&self, dir: &Path, files: &[String]) -> Result<()> {
-        let mut absent = self.absent.lock().expect("no holder panics");
-        if !absent.is_empty() {
-            let git = git_about(&self.url, dir).env("GIT_DIR", self.git_dir());
-            let git = git.args(["hash-object", "-w", "--no-filters", "--stdin-paths"]);
-            let ids = git.input((files.join("\n") + "\n").as_bytes())?.lines()?;
-            ids.iter().for_each(|id| _ = absent.remove(id));
-        }
-        Ok(())
-    }
-
-    /// Fetches those of `blobs` that are not here, in one request.
-    pub fn fetch<'a>(&self, blobs: impl Iterator<Item = &'a str>) -> Result<()> {
-        let mut absent = self.absent.lock().expect("no holder panics");
-        let wanted: String = blobs.filter_map(|id| absent.take(id)).map(|id| id + "\n").collect();
-        if wanted.is_empty() {
+        if !self.repo.is_partial() {
             return Ok(());
         }
-        *self.objects.lock().expect("no holder panics") = None;
-        let git = self.git(["fetch", "--quiet", "--no-tags", "--no-write-fetch-head"]);
-        let git = git.args(["--filter=blob:none", "--stdin", "origin"]);
-        // Under git's old protocol a server may filter, and yet hand out no blob by its ID.
-        git.input(wanted.as_bytes())?.run().or_else(|_| {
-            absent.clear();
-            std::fs::remove_dir_all(self.git_dir()).doing("remove a temporary folder")?;
-            self.clone_with(self.branch.as_deref(), &["--depth=1"])
-        })
+        let git = self.repo.git(["-C"]).args([dir]);
+        let git = git.args(["hash-object", "-w", "--no-filters", "--stdin-paths"]);
+        git.input((files.join("\n") + "\n").as_bytes())?.run()
     }
 
-    /// Fetches the blob first, if it is not here.
-    pub fn size(&self, blob: &str) -> Result<u64> {
-        self.fetch([blob].into_iter())?;
-        let ask_git = || self.git_offline(["cat-file", "-s", blob]).text().ok()?.parse().ok();
-        let size = self.ask_gix(blob, Objects::header).map(|(_, size)| size).or_else(ask_git);
-        size.ok_or_else(|| not_sent(blob))
+    /// Has Git LFS fetch `files` in one run, from the remote's LFS server or the one that its
+    /// `.lfsconfig` names. It takes a commit, and the tip may no longer have them, so they get one
+    /// of their own.
+    pub fn fetch_lfs(&self, files: &[&StoredFile]) -> Result<()> {
+        if files.is_empty() {
+            return Ok(());
+        }
+        let mut script = format!("commit {POINTERS_REF}\ncommitter caselock <> 0 +0000\ndata 0\n");
+        for (oid, size) in BTreeSet::from_iter(files.iter().map(|file| (file.sha256, file.size))) {
+            let version = "version https://git-lfs.github.com/spec/v1";
+            let pointer = format!("{version}\noid sha256:{oid}\nsize {size}\n");
+            put!(script, "M 100644 inline {oid}\ndata {}\n{pointer}", pointer.len());
+        }
+        self.repo.git(["fast-import", "--quiet", "--force"]).input(script.as_bytes())?.run()?;
+        // It may need the blob of `.lfsconfig`.
+        let git = self.repo.git(["-c", "lfs.storage=lfs", "-c", "lfs.fetchrecentalways=false"]);
+        let git = git.env("GIT_NO_LAZY_FETCH", "0");
+        git.args(["lfs", "fetch", "--include=", "--exclude=", "origin", POINTERS_REF]).run()
     }
 
-    pub fn read(&self, blob: &str) -> Result<Vec<u8>> {
-        let ask_git = || self.git_offline(["cat-file", "blob", blob]).bytes().ok();
-        let held = self.ask_gix(blob, |objects, id| objects.held(id, Kind::Blob));
-        held.or_else(ask_git).ok_or_else(|| not_sent(blob))
-    }
-
-    fn ask_gix<T>(&self, hex: &str, ask: fn(&Objects, ObjectId) -> Option<T>) -> Option<T> {
-        let id = ObjectId::from_hex(hex.as_bytes()).ok()?;
-        let open = || Arc::new(Objects::new(vec![self.git_dir().join("objects")], id.kind()));
-        let objects =
-            self.objects.lock().expect("no holder panics").get_or_insert_with(open).clone();
-        ask(&objects, id)
-    }
-
-    fn git_dir(&self) -> PathBuf {
-        self.scratch.path().join("mirror.git")
-    }
-
-    fn git<const N: usize>(&self, args: [&str; N]) -> Git {
-        git_about(&self.url, &self.root).env("GIT_DIR", self.git_dir()).args(args)
-    }
-
-    fn git_offline<const N: usize>(&self, args: [&str; N]) -> Git {
-        self.git(args).env("GIT_NO_LAZY_FETCH", "1")
+    /// Where Git LFS puts a file that it fetches.
+    pub fn lfs_path(&self, file: &StoredFile) -> PathBuf {
+        self.repo.git_dir.join("lfs").join(object_path(file))
     }
 }
 
@@ -192,11 +151,6 @@ fn listed_id<'a>(listing: &'a str, name: &str) -> Option<&'a str> {
     listing.lines().find_map(|line| line.strip_suffix(name)?.strip_suffix('\t'))
 }
 
-fn git_about(url: &Url, dir: &Path) -> Git {
+pub(super) fn git_about(url: &Url, dir: &Path) -> Git {
     Git::with_settings(dir, &SETTINGS).about(url)
-}
-
-fn not_sent(blob: &str) -> Error {
-    let cause = format!("the remote did not send the file {blob}");
-    OBJECT_MISSING.finding(cause, "run the command again").unable()
 }

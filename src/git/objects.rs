@@ -12,6 +12,7 @@ use super::repo::parse_id;
 use super::reread::RereadBlobs;
 use super::rules::OBJECT_MISSING;
 use super::{ObjectId, Repo, Tree};
+use crate::parallel::lock;
 use crate::source::{MAX_FILE_BYTES, Reader};
 use crate::{Error, IoContext, Result};
 
@@ -48,7 +49,7 @@ impl Objects {
 
     /// Takes note of packs that have come since the first read.
     pub fn reopen(&self) {
-        let mut idle = self.idle.lock().expect("no holder panics");
+        let mut idle = lock(&self.idle);
         *idle = (idle.0 + 1, Vec::new());
     }
 
@@ -57,12 +58,12 @@ impl Objects {
     }
 
     /// The kind and size of an object that gix has.
-    pub fn header(&self, id: ObjectId) -> Option<(Kind, u64)> {
+    fn header(&self, id: ObjectId) -> Option<(Kind, u64)> {
         self.search(|store| store.try_header(&id).ok()?).map(|header| (header.kind, header.size))
     }
 
     /// An object that gix has, and that is not too large for it.
-    pub fn held(&self, id: ObjectId, kind: Kind) -> Option<Vec<u8>> {
+    fn held(&self, id: ObjectId, kind: Kind) -> Option<Vec<u8>> {
         match kind {
             Kind::Blob => self.reread.get_or(id, || self.inflate(id, kind)),
             _ => self.inflate(id, kind),
@@ -90,14 +91,13 @@ impl Objects {
             handle.refresh_never();
             Some(handle.with_pack_cache(|| Box::new(MemoryCappedHashmap::new(32 << 20))))
         };
-        let lock = || self.idle.lock().expect("no holder panics");
         let (opening, idle) = {
-            let mut idle = lock();
+            let mut idle = lock(&self.idle);
             (idle.0, idle.1.pop())
         };
         let handles = idle.unwrap_or_else(|| self.stores.iter().filter_map(open).collect());
         let found = handles.iter().find_map(ask);
-        let mut idle = lock();
+        let mut idle = lock(&self.idle);
         if idle.0 == opening {
             idle.1.push(handles);
         }
@@ -112,15 +112,16 @@ impl Repo {
             return Ok(header);
         }
         // In a partial clone, git fetches it.
-        let ask =
-            |flag| self.git(["cat-file", flag, &id.to_string()]).text().map_err(|_| missing(id));
+        let ask = |flag| {
+            self.git(["cat-file", flag, &id.to_string()]).text().map_err(|_| self.unread(id))
+        };
         let kind = Kind::from_bytes(ask("-t")?.as_bytes()).doing("read an object's kind")?;
         Ok((kind, ask("-s")?.parse().doing("read an object's size")?))
     }
 
     fn object(&self, id: ObjectId, kind: Kind) -> Result<Vec<u8>> {
         let ask_git = || self.git(["cat-file", &kind.to_string(), &id.to_string()]).bytes();
-        self.objects.held(id, kind).map_or_else(|| ask_git().map_err(|_| missing(id)), Ok)
+        self.objects.held(id, kind).map_or_else(|| ask_git().map_err(|_| self.unread(id)), Ok)
     }
 
     pub(super) fn blob_size(&self, id: ObjectId) -> Result<u64> {
@@ -166,16 +167,17 @@ impl Repo {
     }
 
     pub fn tree(&self, id: ObjectId) -> Result<Arc<Tree>> {
-        if let Some(tree) = self.objects.trees.lock().expect("no holder panics").0.get(&id) {
+        if let Some(tree) = lock(&self.objects.trees).0.get(&id) {
             return Ok(tree.clone());
         }
         let bytes = if id == self.empty_tree() { Vec::new() } else { self.object(id, Kind::Tree)? };
         let tree = Arc::new(Tree::parse(id, &bytes)?);
-        let (cache, entries) = &mut *self.objects.trees.lock().expect("no holder panics");
+        let (cache, entries) = &mut *lock(&self.objects.trees);
         if *entries > MAX_CACHED_ENTRIES {
             (*cache, *entries) = Default::default();
         }
-        *entries += tree.entries.len();
+        // Else a vast folder would be parsed anew for each folder in it.
+        *entries += tree.entries.len().min(MAX_CACHED_ENTRIES / 10);
         cache.insert(id, tree.clone());
         Ok(tree)
     }
@@ -215,10 +217,14 @@ impl Repo {
     pub fn peel_if_here(&self, id: ObjectId) -> Result<Option<ObjectId>> {
         if self.has_object(id)? { self.peel(id) } else { Ok(None) }
     }
-}
 
-fn missing(id: ObjectId) -> Error {
-    missing_history(format!("the git object {id} cannot be read"))
+    fn unread(&self, id: ObjectId) -> Error {
+        if self.mirror_of.is_none() {
+            return missing_history(format!("the git object {id} cannot be read"));
+        }
+        let cause = format!("the remote did not send the file {id}");
+        OBJECT_MISSING.finding(cause, "run the command again").unable()
+    }
 }
 
 pub(super) fn missing_history(cause: String) -> Error {

@@ -5,8 +5,9 @@ use std::fs;
 
 use super::repo::parse_id;
 use super::rules::OBJECT_MISSING;
-use super::{ObjectId, Repo};
+use super::{Git, ObjectId, Repo};
 use crate::Result;
+use crate::parallel::lock;
 use crate::suite::CONFIG_FILE;
 
 /// Whether `path` is a suite's settings, its log, or a file of an entry that is no list of lines.
@@ -26,13 +27,14 @@ impl Repo {
 
     /// Fetches `blob`, which is the file `path` of a suite, if it is not here. Settings, logs and the
     /// small files of entries are read one by one, from many commits, so one of them brings all.
+    /// A mirror has one commit, whose reader says what it needs.
     pub(super) fn fetch_with_others(&self, path: &str, blob: ObjectId) -> Result<()> {
         if !self.is_partial() || self.objects.has(blob) {
             return Ok(());
         }
         self.fetch_listed(|may_ask| {
             let mut blobs = BTreeSet::from([blob]);
-            if may_ask && is_small(path) && !self.objects.has(blob) {
+            if may_ask && self.mirror_of.is_none() && is_small(path) && !self.objects.has(blob) {
                 blobs.extend(self.small_blobs()?);
             }
             Ok(blobs)
@@ -47,8 +49,9 @@ impl Repo {
     /// Many threads may miss a blob at once. The first fetches, and the others then list nothing.
     /// After one failure no remote is asked again, which `list` is told.
     fn fetch_listed(&self, list: impl FnOnce(bool) -> Result<BTreeSet<ObjectId>>) -> Result<()> {
-        let mut failure = self.objects.fetching.lock().expect("no holder panics");
-        if std::env::var_os("GIT_NO_LAZY_FETCH").is_some_and(|it| it != "0") {
+        let mut failure = lock(&self.objects.fetching);
+        let is_forbidden = std::env::var_os("GIT_NO_LAZY_FETCH").is_some_and(|it| it != "0");
+        if is_forbidden && self.mirror_of.is_none() {
             return Ok(());
         }
         let mut blobs = list(failure.is_none())?;
@@ -65,18 +68,35 @@ impl Repo {
 
     fn ask_remotes(&self, blobs: &BTreeSet<ObjectId>) -> Result<()> {
         let wanted = String::from_iter(blobs.iter().map(|id| format!("{id}\n")));
+        let ask = |remote: &str| {
+            let git = self.git_fetch().args(["--filter=blob:none", "--stdin", "--", remote]);
+            git.input(wanted.as_bytes())?.run()
+        };
+        if self.mirror_of.is_some() {
+            // Under git's old protocol a server may filter, and yet hand out no blob by its ID.
+            return ask("origin").or_else(|_| {
+                let branch = format!("refs/heads/{}", self.current_branch()?.unwrap_or_default());
+                self.git_fetch()
+                    .args(["--refetch", "--no-filter", "--depth=1", "origin", &branch])
+                    .run()
+            });
+        }
         let mut outcome = Ok(());
         for remote in self.promisor_remotes()? {
-            let git = self.git(["-c", "fetch.negotiationAlgorithm=noop", "fetch", "--quiet"]);
-            let git = git.args(["--no-tags", "--no-write-fetch-head", "--recurse-submodules=no"]);
-            let git = git.args(["--no-auto-gc", "--filter=blob:none", "--stdin", "--", &remote]);
-            let Err(error) = git.input(wanted.as_bytes())?.run() else { return Ok(()) };
+            let Err(error) = ask(&remote) else { return Ok(()) };
             let said = &error.findings()[0].cause;
             let cause = format!("this partial clone could not fetch files from `{remote}`: {said}");
             let help = "run the command again once git can fetch";
             outcome = Err(OBJECT_MISSING.finding(cause, help).unable());
         }
         outcome
+    }
+
+    /// A `git fetch` that brings objects, and does nothing else.
+    fn git_fetch(&self) -> Git {
+        let git =
+            self.git(["-c", "fetch.negotiationAlgorithm=noop", "fetch", "--quiet", "--no-tags"]);
+        git.args(["--no-write-fetch-head", "--recurse-submodules=no", "--no-auto-gc"])
     }
 
     /// Each blob that a commit has as a [small](is_small) file.

@@ -5,9 +5,10 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
+use super::mirror::git_about;
 use super::objects::Objects;
 use super::rules::GIT;
-use super::{Git, ObjectId, config_in};
+use super::{Git, ObjectId, Url, config_in};
 use crate::{Error, IoContext, Result};
 
 /// A repository, as seen from one folder.
@@ -24,6 +25,8 @@ pub struct Repo {
     pub(super) objects: Objects,
     /// The values of `lfs.storage`, once git has been asked for them.
     pub(super) lfs_storage: OnceLock<Result<Vec<String>>>,
+    /// The remote, if this is the repository of a [`Mirror`](super::Mirror).
+    pub(super) mirror_of: Option<Url>,
 }
 
 impl Repo {
@@ -64,6 +67,7 @@ impl Repo {
             common_dir: common_dir.into(),
             lfs_storage: OnceLock::new(),
             objects: Objects::new(stores, hash),
+            mirror_of: None,
         }))
     }
 
@@ -89,7 +93,10 @@ impl Repo {
     }
 
     pub(super) fn git(&self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Git {
-        Git::new(&self.dir, args)
+        let Some(url) = &self.mirror_of else { return Git::new(&self.dir, args) };
+        // A mirror fetches only what it is told to.
+        let git = git_about(url, &self.dir).env("GIT_NO_LAZY_FETCH", "1");
+        git.env("GIT_DIR", &self.git_dir).args(args)
     }
 
     /// The top of the work tree.

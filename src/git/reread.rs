@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
 use super::ObjectId;
+use crate::parallel::lock;
 
 /// A smaller blob is quick to inflate, and there may be millions of them.
 const MIN_BYTES: usize = 64_000;
@@ -22,8 +23,7 @@ struct Seen {
 
 impl RereadBlobs {
     pub fn get_or(&self, id: ObjectId, read: impl FnOnce() -> Option<Vec<u8>>) -> Option<Vec<u8>> {
-        let lock = || self.0.lock().expect("no holder panics");
-        let earlier = lock().blobs.get(&id).cloned();
+        let earlier = lock(&self.0).blobs.get(&id).cloned();
         if let Some(Some(kept)) = &earlier {
             return Some(kept.to_vec());
         }
@@ -31,7 +31,7 @@ impl RereadBlobs {
         if (MIN_BYTES..=MAX_BYTES).contains(&bytes.len()) {
             let kept: Option<Arc<[u8]>> = earlier.map(|_| Arc::from(&bytes[..]));
             let size = kept.as_ref().map_or(0, |kept| kept.len());
-            let mut seen = lock();
+            let mut seen = lock(&self.0);
             if seen.kept_bytes + size > MAX_BYTES {
                 *seen = Seen::default();
             }

@@ -22,7 +22,11 @@ impl IndexEntries {
         let entry = |line: &str| {
             let (fields, path) = line.split_once('\t').unwrap_or_default();
             let mut fields = fields.split(' ');
-            let kind = kind_of_mode(fields.next().unwrap_or_default());
+            let kind = match fields.next() {
+                Some("100644") => EntryKind::File,
+                Some("100755") => EntryKind::Executable,
+                _ => EntryKind::Other,
+            };
             Ok((path.to_owned(), kind, parse_id(fields.next().unwrap_or_default())?))
         };
         listing.split_terminator('\0').map(entry).collect::<Result<_>>().map(Self)
@@ -35,16 +39,6 @@ impl IndexEntries {
     pub fn get(&self, path: &str) -> Option<(EntryKind, ObjectId)> {
         let at = self.0.binary_search_by(|entry| entry.0.as_str().cmp(path)).ok()?;
         Some((self.0[at].1, self.0[at].2))
-    }
-}
-
-/// For a mode as git's listings print it.
-pub(super) fn kind_of_mode(mode: &str) -> EntryKind {
-    match mode {
-        "100644" => EntryKind::File,
-        "100755" => EntryKind::Executable,
-        "040000" => EntryKind::Folder,
-        _ => EntryKind::Other,
     }
 }
 

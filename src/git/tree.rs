@@ -96,10 +96,13 @@ pub struct TreeFiles<'a> {
 }
 
 impl Repo {
+    pub fn files_of(&self, root: ObjectId) -> TreeFiles<'_> {
+        TreeFiles { repo: self, root }
+    }
+
     /// The folder `dir` of a tree. It has no files if there is no such folder.
     pub fn files(&self, tree: ObjectId, dir: &str) -> Result<TreeFiles<'_>> {
-        let root = TreeFiles { repo: self, root: tree }.folder(dir)?;
-        Ok(TreeFiles { repo: self, root: root.unwrap_or(self.empty_tree()) })
+        Ok(self.files_of(self.files_of(tree).folder(dir)?.unwrap_or(self.empty_tree())))
     }
 
     /// Hashes the blob `id`, which is the file `path`.
@@ -187,6 +190,11 @@ impl TreeFiles<'_> {
         let Some(file) = self.regular_file(path)? else { return Ok(None) };
         self.repo.fetch_with_others(path, file.id).map(|()| Some(file.id))
     }
+
+    /// As [`Files::open`], for a reader that outlives this.
+    pub fn reader(&self, path: &str) -> Result<Option<Reader<'static>>> {
+        self.blob(path)?.map(|id| self.repo.open_file(path, id)).transpose()
+    }
 }
 
 impl Files for TreeFiles<'_> {
@@ -251,7 +259,7 @@ impl Files for TreeFiles<'_> {
     }
 
     fn open(&self, path: &str) -> Result<Option<Reader<'_>>> {
-        self.blob(path)?.map(|id| self.repo.open_file(path, id)).transpose()
+        self.reader(path)
     }
 
     fn read(&self, path: &str, limit: u64) -> Result<Option<Vec<u8>>> {

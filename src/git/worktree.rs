@@ -63,7 +63,7 @@ impl Worktree {
     }
 
     fn staged(&self) -> TreeFiles<'_> {
-        TreeFiles { repo: &self.repo, root: self.staged_root }
+        self.repo.files_of(self.staged_root)
     }
 
     /// The absent paths below `dir`, each without `dir`.
@@ -162,11 +162,7 @@ impl Files for Worktree {
     }
 
     fn open(&self, path: &str) -> Result<Option<Reader<'_>>> {
-        if !self.is_absent(path) {
-            return self.disk.open(path);
-        }
-        let bytes = self.staged().read(path, crate::source::MAX_FILE_BYTES)?;
-        Ok(bytes.map(|bytes| Box::new(std::io::Cursor::new(bytes)) as Reader))
+        if self.is_absent(path) { self.staged().reader(path) } else { self.disk.open(path) }
     }
 
     fn open_any_size(&self, path: &str) -> Result<Option<Reader<'_>>> {
