@@ -4,6 +4,7 @@
 //! files, and for anything that is read, changed and written back. Both write aside, in a folder
 //! that git ignores, and then rename.
 
+mod cache;
 mod file;
 mod plan;
 mod update;
@@ -12,6 +13,7 @@ use std::fs;
 use std::io;
 use std::path::Path;
 
+pub use cache::CacheFile;
 pub use file::{Access, Existing, write};
 pub use update::{FileUpdate, unless_absent};
 

@@ -5,24 +5,20 @@
 //! change could conflict with; the one checker then runs on those. It can only ever say "passes".
 //! If it is missing, stale or damaged, or the checker finds anything, everything is read.
 //!
-//! The file's lines are a checksum of the rest, the suite's tree that passed, `always <path>` for
-//! each file that is always read, `<key of its ID> <path>` for each case and key, and with `sources`
-//! `in<group> <path>` for each file that is read with its [group](crate::suite::sources::Covered).
-//! The checksum also covers all else that the verdict rested on, which is how a stale cache is told.
-//! The server keeps none.
+//! Its lines are the suite's tree that passed, `always <path>` for each file that is always read,
+//! `<key of its ID> <path>` for each case and key, and with `sources` `in<group> <path>` for each
+//! file that is read with its [group](crate::suite::sources::Covered). The server keeps none.
 
 use std::borrow::Cow;
 use std::collections::BTreeSet;
-use std::fs;
-use std::path::PathBuf;
 
-use super::blob_digests::BlobDigests;
 use super::tip::against_index;
-use crate::case::{CaseId, Digest, Hasher, twin_keys};
+use crate::case::{CaseId, Digest, twin_keys};
 use crate::change::Index;
+use crate::disk::CacheFile;
 use crate::git::{ObjectId, TreeFiles};
 use crate::release::{ENTRIES_DIR, Release, SUITE_PARTS, SuiteTree};
-use crate::source::{Disk, Entry, Files, Found, Reader, StoredFile, Wanted};
+use crate::source::{Disk, Files};
 use crate::suite::rules::ROW_COPY;
 use crate::suite::sources::Reach;
 use crate::suite::{CASES_DIR, Config, LINEAGE_FILE, Suite};
@@ -43,50 +39,38 @@ pub struct CaseCache<'a> {
     pub release: Option<&'a VerifiedEntry>,
 }
 
-impl<'a> CaseCache<'a> {
+impl CaseCache<'_> {
     /// Whether the working cases are known to pass. False decides nothing.
     pub fn passes(&self) -> bool {
         self.check_change().unwrap_or(false)
     }
 
-    /// Remembers `suite`, which has passed. A cache that cannot be written costs only time.
-    pub fn keep(&self, suite: &Suite) {
-        _ = self.write(suite);
+    /// Reads the cases, perhaps of `only` some files. Only new blobs need hashing.
+    pub fn load(&self, only: Option<&BTreeSet<String>>) -> Result<Suite> {
+        Suite::load(&TreeFiles { only, digests: Some(&self.digests()), ..self.suite_tree.files })
     }
 
-    /// All of the suite's files, of which only new blobs need hashing.
-    pub fn files(&self) -> impl Files {
-        self.view(None)
+    fn digests(&self) -> CacheFile {
+        self.suite_tree.files.repo.cache_file(&self.suite_tree.dir, "-blobs", String::new())
     }
 
-    fn view(&self, paths: Option<BTreeSet<String>>) -> View<'a> {
-        View { files: self.suite_tree.files, digests: BlobDigests(self.path("-blobs")), paths }
-    }
-
-    fn path(&self, part: &str) -> PathBuf {
-        let suite = Digest::of(&self.suite_tree.dir).short();
-        self.suite_tree.files.repo.git_dir.join(format!("caselock-{suite}{part}.cache"))
-    }
-
-    /// The checksum of `body`, with this build of caselock, the suite's settings and the release.
-    fn checksum(&self, body: &str) -> Result<String> {
-        let mut grounds = crate::disk::program_stamp().doing("find caselock")?;
+    /// It rests on the suite's settings and the release.
+    fn file(&self) -> Result<CacheFile> {
+        let (SuiteTree { dir, files, .. }, mut grounds) = (self.suite_tree, String::new());
         let settings =
             SUITE_PARTS.into_iter().filter(|part| ![CASES_DIR, RELEASES_DIR].contains(part));
         let release = self.release.map(|entry| entry.line().path());
         for path in settings.chain(release.as_deref()).chain([ENTRIES_DIR]) {
-            grounds += &format!(" {:?}", self.suite_tree.files.entry(path)?);
+            grounds += &format!(" {:?}", files.entry(path)?);
         }
-        let mut hasher = Hasher::default();
-        hasher.update(Digest::of(grounds).bytes());
-        hasher.update(body.as_bytes());
-        Ok(hasher.finish().to_string())
+        Ok(files.repo.cache_file(dir, "", grounds))
     }
 
-    fn write(&self, suite: &Suite) -> Result<()> {
+    /// Remembers `suite`, which has passed.
+    pub fn keep(&self, suite: &Suite) -> Result<()> {
         let files = &self.suite_tree.files;
         if !suite.files.tree.is_empty() {
-            self.view(None).digests.write(files, &suite.files.tree)?;
+            files.remember(&suite.files.tree, &self.digests())?;
         }
         let links = suite.lineage.links.iter().map(|link| &*link.place.file);
         let uses =
@@ -108,19 +92,13 @@ impl<'a> CaseCache<'a> {
             }
             put!(body, "{key} {file}");
         }
-        // A write that is cut short fails the checksum.
-        fs::write(self.path(""), format!("{}\n{body}", self.checksum(&body)?))
-            .doing("write the cache")
+        self.file().map(|file| file.write(body.as_bytes()))
     }
 
     fn check_change(&self) -> Result<bool> {
         let files = self.suite_tree.files;
-        let text = fs::read_to_string(self.path("")).doing("read the cache")?;
-        let Some((checksum, body)) = text.split_once('\n') else { return Ok(false) };
-        let Some((tree, records)) = body.split_once('\n') else { return Ok(false) };
-        if checksum != self.checksum(body)? {
-            return Ok(false);
-        }
+        let text = self.file()?.read_text().unwrap_or_default();
+        let Some((tree, records)) = text.split_once('\n') else { return Ok(false) };
         let passed = ObjectId::from_hex(tree.as_bytes()).doing("read the cache")?;
         let reach = Reach::of(&Config::read(&files)?);
         let wanted = |path: &str, kind| match &reach {
@@ -144,17 +122,16 @@ impl<'a> CaseCache<'a> {
             paths.extend(with_key(&|key| groups.contains(key)));
             paths
         };
-        let load = |paths: &BTreeSet<String>| Suite::load(&self.view(Some(paths.clone())));
 
         // The changed files and those that are always read; then whichever hold an ID that those name.
         let always = BTreeSet::from_iter(with_key(&|key| key == ALWAYS));
         let first = with_groups(&always | &changed);
-        let mut suite = load(&first)?;
+        let mut suite = self.load(Some(&first))?;
         let keys: BTreeSet<String> = named_ids(&suite).flat_map(keys).collect();
         let all =
             with_groups(first.iter().cloned().chain(with_key(&|key| keys.contains(key))).collect());
         if all.len() > first.len() {
-            suite = load(&all)?;
+            suite = self.load(Some(&all))?;
         }
         // A case that was not read may need a file that is gone, or be the one that a new file is for.
         let before = TreeFiles { root: passed, ..files };
@@ -218,49 +195,4 @@ fn keys(id: &CaseId) -> impl Iterator<Item = String> + use<> {
     let mut forms = Vec::from_iter(twin_forms(id.as_str()));
     forms.dedup();
     Vec::from_iter(forms.iter().map(|form| Digest::of(&**form).short())).into_iter()
-}
-
-/// A suite's tree, with only some of the files that its cases are read from, or with all.
-struct View<'a> {
-    files: TreeFiles<'a>,
-    digests: BlobDigests,
-    paths: Option<BTreeSet<String>>,
-}
-
-impl Files for View<'_> {
-    fn prefetch(&self, paths: &[String]) -> Result<()> {
-        self.files.prefetch(paths)
-    }
-
-    fn children(&self, dir: &str) -> Result<Vec<Entry>> {
-        self.files.children(dir)
-    }
-
-    fn walk(&self, dir: &str) -> Result<Vec<Entry>> {
-        let Some(paths) = &self.paths else { return self.files.walk(dir) };
-        self.files.files_among(paths.iter().filter(|path| path.starts_with(dir)))
-    }
-
-    fn find(&self, wanted: Wanted) -> Result<Found> {
-        let Some(paths) = &self.paths else { return self.files.find(wanted) };
-        let mut entries = self.files.files_among(paths.iter())?;
-        entries.retain(|entry| wanted(&entry.path, entry.kind));
-        Ok(Found { entries, ignored: Vec::new() })
-    }
-
-    fn stored(&self, paths: &[&str]) -> Result<Vec<StoredFile>> {
-        self.digests.stored(&self.files, paths)
-    }
-
-    fn lfs_content(&self, file: &StoredFile) -> Result<Option<Reader<'_>>> {
-        self.files.lfs_content(file)
-    }
-
-    fn size(&self, path: &str) -> Result<Option<u64>> {
-        self.files.size(path)
-    }
-
-    fn open(&self, path: &str) -> Result<Option<Reader<'_>>> {
-        self.files.open(path)
-    }
 }

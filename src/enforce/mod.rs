@@ -5,7 +5,6 @@
 //! - [`history`]: does each new commit keep the published entries of its parents?
 //! - [`tip`]: where a ref ends up, are the new entries and the working cases sound?
 
-mod blob_digests;
 mod branch;
 mod cache;
 mod claims;

@@ -45,7 +45,7 @@ impl Loaded {
     /// The working cases, if all can be read.
     fn working(&self, suite_tree: &SuiteTree, remembers: bool) -> Option<&Suite> {
         let load = || match remembers {
-            true => Suite::load(&CaseCache { suite_tree, release: None }.files()),
+            true => CaseCache { suite_tree, release: None }.load(None),
             false => Suite::load(&suite_tree.files),
         };
         self.suite.get_or_init(|| load().ok()).as_ref()
@@ -127,7 +127,7 @@ impl TipChecker<'_, '_> {
         findings.finish()?;
         // Beside a rewritten case, a change to any other may turn out to be its move.
         let has_rewrite = release.map_or(Ok(false), |it| it.check_amendments(&index, suite))?;
-        cache.filter(|_| !has_rewrite).inspect(|cache| cache.keep(suite));
+        cache.filter(|_| !has_rewrite).map_or(Ok(()), |cache| cache.keep(suite))?;
         claim().map(|claim| self.judged.add(claim))
     }
 

@@ -4,13 +4,12 @@ use std::path::Path;
 
 use super::clones::Clones;
 use super::copy::{LocalCopy, local_edit};
-use super::last_tip::LastTip;
 use super::lock::Lock;
 use super::remote::{Remote, Search};
 use super::rules::{LOCAL_EDIT, NO_RELEASE};
 use super::tree::Origin;
 use super::verify::{verify_deeply, verify_files};
-use super::{Fetched, Folder, GetOptions, LOCK_FILE, Locked, Requirement, Trust, Url};
+use super::{Fetched, Folder, GetOptions, LOCK_FILE, Locked, Requirement, Trust, Url, last_tip};
 use crate::case::Digest;
 use crate::change::Version;
 use crate::disk::FileUpdate;
@@ -97,7 +96,7 @@ impl<'a> Fetcher<'a> {
             && self.requirement.as_ref().is_none_or(|it| *it == suite.requirement)
             && self.options.branch.is_none()
             && is_its_folder;
-        if !(is_as_locked && (LastTip { root: self.root, locked: suite }).still_stands(url)) {
+        if !(is_as_locked && last_tip::still_stands(self.root, suite, url)) {
             return None;
         }
         // The folder has the source's whole log, and stands in for it.
@@ -236,7 +235,7 @@ impl<'a> Fetcher<'a> {
         };
         self.stage(&remote, &published, &locked, previous.as_ref())?;
         if remote.names_branch && remote.lines == published.log.lines() {
-            LastTip { root: self.root, locked: &locked }.keep(remote.tip);
+            last_tip::keep(self.root, &locked, remote.tip);
         }
         let (log, warnings) =
             (published.log.with_yanks_of(&all.log), warnings(name, &remote, &all.log));

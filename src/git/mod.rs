@@ -1,6 +1,7 @@
 //! Git. gix reads objects and writes blobs, which is fast. The `git` program does the rest, since
 //! only it knows every ref store and honours the user's hooks and signing settings.
 
+mod blob_digests;
 mod changes;
 mod command;
 mod config;

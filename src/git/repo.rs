@@ -9,6 +9,8 @@ use super::mirror::git_about;
 use super::objects::Objects;
 use super::rules::GIT;
 use super::{Git, ObjectId, Url, config_in};
+use crate::case::Digest;
+use crate::disk::CacheFile;
 use crate::{Error, IoContext, Result};
 
 /// A repository, as seen from one folder.
@@ -97,6 +99,12 @@ impl Repo {
         // A mirror fetches only what it is told to.
         let git = git_about(url, &self.dir).env("GIT_NO_LAZY_FETCH", "1");
         git.env("GIT_DIR", &self.git_dir).args(args)
+    }
+
+    /// The cache of the suite in `dir` whose name has the `ending`.
+    pub fn cache_file(&self, dir: &str, ending: &str, grounds: String) -> CacheFile {
+        let name = format!("caselock-{}{ending}.cache", Digest::of(dir).short());
+        CacheFile { path: self.git_dir.join(name), grounds }
     }
 
     /// The top of the work tree.

@@ -8,8 +8,10 @@ use gix_object::TreeRefIter;
 use super::{ObjectId, Repo};
 use crate::case::Digest;
 use crate::case::rules::LIMIT;
+use crate::disk::CacheFile;
 use crate::source::{
-    Entry, EntryKind, Files, MAX_PATHS, Reader, StoredFile, Wanted, file_too_large, larger_than,
+    Entry, EntryKind, Files, Found, MAX_PATHS, Reader, StoredFile, Wanted, file_too_large,
+    larger_than, search,
 };
 use crate::{IoContext, Result, parallel};
 
@@ -93,11 +95,15 @@ pub fn join(dir: &str, name: &str) -> String {
 pub struct TreeFiles<'a> {
     pub repo: &'a Repo,
     pub root: ObjectId,
+    /// If given, no other files are walked or found, though any may be read by its path.
+    pub only: Option<&'a BTreeSet<String>>,
+    /// A cache of blobs that need no hashing, as [`Self::remember`] writes it.
+    pub digests: Option<&'a CacheFile>,
 }
 
 impl Repo {
     pub fn files_of(&self, root: ObjectId) -> TreeFiles<'_> {
-        TreeFiles { repo: self, root }
+        TreeFiles { repo: self, root, only: None, digests: None }
     }
 
     /// The folder `dir` of a tree. It has no files if there is no such folder.
@@ -138,7 +144,7 @@ impl TreeFiles<'_> {
     }
 
     /// Those of `paths` that it has, and that are no folders.
-    pub fn files_among<'p>(&self, paths: impl Iterator<Item = &'p String>) -> Result<Vec<Entry>> {
+    fn files_among<'p>(&self, paths: impl Iterator<Item = &'p String>) -> Result<Vec<Entry>> {
         let mut entries = Vec::new();
         for path in paths {
             let found = self.entry(path)?.filter(|entry| entry.kind != EntryKind::Folder);
@@ -213,6 +219,9 @@ impl Files for TreeFiles<'_> {
     }
 
     fn walk(&self, dir: &str) -> Result<Vec<Entry>> {
+        if let Some(only) = self.only {
+            return self.files_among(only.iter().filter(|path| path.starts_with(dir)));
+        }
         let (mut found, mut seen) = (Vec::new(), 0);
         let mut waiting = Vec::from_iter(self.folder(dir)?.map(|id| (dir.to_owned(), id)));
         while let Some((folder, id)) = waiting.pop() {
@@ -235,14 +244,23 @@ impl Files for TreeFiles<'_> {
         Ok(found)
     }
 
+    fn find(&self, wanted: Wanted) -> Result<Found> {
+        let Some(only) = self.only else { return search(wanted, &|dir| self.children(dir)) };
+        let mut entries = self.files_among(only.iter())?;
+        entries.retain(|entry| wanted(&entry.path, entry.kind));
+        Ok(Found { entries, ignored: Vec::new() })
+    }
+
     fn stored(&self, paths: &[&str]) -> Result<Vec<StoredFile>> {
-        self.prefetch(&Vec::from_iter(paths.iter().map(|path| (*path).to_owned())))?;
-        let stored = |path: &&str| {
+        let files = Vec::from_iter(paths.iter().copied().zip(self.remembered(paths)));
+        let unknown = files.iter().filter(|(_, file)| file.is_none());
+        self.prefetch(&Vec::from_iter(unknown.map(|(path, _)| (*path).to_owned())))?;
+        let hash = |path: &str| {
             let entry =
                 self.entry(path)?.ok_or("git lacks it").doing(format_args!("read {path}"))?;
             self.repo.stored_blob(path, entry.kind, entry.id)
         };
-        parallel::try_map(paths, stored)
+        parallel::try_map(&files, |(path, file)| file.map_or_else(|| hash(path), Ok))
     }
 
     fn fingerprint(&self, path: &str) -> Result<Option<Digest>> {

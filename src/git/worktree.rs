@@ -106,7 +106,7 @@ impl Files for Worktree {
     fn find(&self, wanted: Wanted) -> Result<Found> {
         let (on_disk, index) =
             parallel::join(|| self.disk.find_with_clutter(wanted), || self.index());
-        let (mut entries, index) = (on_disk?, index?);
+        let (mut entries, index) = (on_disk?.entries, index?);
         // Only the index knows a submodule from a folder, and on some disks a link from a file.
         let mut more = Vec::new();
         for (path, kind) in index.iter() {

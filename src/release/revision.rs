@@ -4,24 +4,22 @@
 //! files that differ from it. If that is missing, stale or damaged, or anything is amiss in those
 //! files, the caller reads everything. Nothing that is signed or enforced rests on it.
 //!
-//! The file's lines are a checksum of this build and the rest, a [`Head`] as JSON, and then
-//! `<digest> <ID>\t<path>` for each case, sorted by ID.
+//! Its lines are a [`Head`] as JSON, and then `<digest> <ID>\t<path>` for each case, sorted by ID.
 
 use std::collections::{BTreeSet, HashSet};
-use std::fs;
-use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
 use super::{Releases, SUITE_PARTS};
-use crate::case::{self, CaseId, Digest};
+use crate::case::{self, CaseId};
 use crate::change::{Ancestry, Side, Stamp, laid_over};
+use crate::disk::CacheFile;
 use crate::git::{ObjectId, TreeFiles};
-use crate::source::{Entry, Files, Reader};
+use crate::source::Files;
 use crate::suite::{CASES_DIR, LINEAGE_FILE, Suite};
 use crate::text::{json, put};
 use crate::trust::{LogLine, RELEASES_DIR};
-use crate::{IoContext, Result, disk};
+use crate::{IoContext, Result};
 
 /// A suite with fewer files is read as fast.
 const MIN_FILES: usize = 200;
@@ -58,12 +56,10 @@ impl<'a> Releases<'a> {
 impl<'a> RecalledRevision<'a> {
     /// `None` says nothing of the revision.
     pub fn of(files: TreeFiles<'a>) -> Option<Self> {
-        let text = fs::read_to_string(cache_path(&files)).ok()?;
-        let (checksum, body) = text.split_once('\n')?;
-        let (head, rows) =
-            body.split_once('\n').filter(|_| Some(checksum) == self::checksum(body).as_deref())?;
+        let text = cache_file(&files).read_text()?;
+        let (head, rows) = text.split_once('\n')?;
         let Head { tree, ancestry, linking } = serde_json::from_str(head).ok()?;
-        let known = files.repo.files(ObjectId::from_hex(tree.as_bytes()).ok()?, "").ok()?;
+        let known = files.repo.files_of(ObjectId::from_hex(tree.as_bytes()).ok()?);
         let is_same = |part: &str| files.entry(part).ok() == known.entry(part).ok();
         let settings = SUITE_PARTS
             .into_iter()
@@ -114,7 +110,7 @@ impl<'a> RecalledRevision<'a> {
         Some(Self { files, suite, ancestry, cases })
     }
 
-    /// Remembers `suite`, which is all of `files`. A cache that cannot be written costs only time.
+    /// Remembers `suite`, which is all of `files`.
     pub fn remember(files: TreeFiles, suite: &Suite) {
         let paths = HashSet::<&str>::from_iter(suite.cases.iter().map(|case| &*case.place.file));
         if suite.config.sources.is_empty()
@@ -128,9 +124,7 @@ impl<'a> RecalledRevision<'a> {
             for case in &suite.cases {
                 put!(body, "{} {}\t{}", case.digest(), case.id, case.place.file);
             }
-            // A write that is cut short fails the checksum.
-            checksum(&body)
-                .inspect(|sum| _ = fs::write(cache_path(&files), format!("{sum}\n{body}")));
+            cache_file(&files).write(body.as_bytes());
         }
     }
 
@@ -155,13 +149,8 @@ impl<'a> RecalledRevision<'a> {
     }
 }
 
-fn cache_path(files: &TreeFiles) -> PathBuf {
-    let suite = Digest::of(&files.repo.prefix).short();
-    files.repo.git_dir.join(format!("caselock-{suite}-revision.cache"))
-}
-
-fn checksum(body: &str) -> Option<String> {
-    Some(Digest::of(format!("{} {}", disk::program_stamp().ok()?, Digest::of(body))).to_string())
+fn cache_file(files: &TreeFiles) -> CacheFile {
+    files.repo.cache_file(&files.repo.prefix, "-revision", String::new())
 }
 
 /// What the working cases of a revision inherit from its releases. `None` if that includes results,
@@ -179,29 +168,5 @@ fn inherited(files: &TreeFiles) -> Result<Option<Ancestry>> {
 }
 
 fn load_only(files: TreeFiles, paths: &BTreeSet<String>) -> Result<Suite> {
-    Suite::load(&Only { files, paths })
-}
-
-/// A suite's tree, with only some of the files under `cases/`.
-struct Only<'a> {
-    files: TreeFiles<'a>,
-    paths: &'a BTreeSet<String>,
-}
-
-impl Files for Only<'_> {
-    fn children(&self, dir: &str) -> Result<Vec<Entry>> {
-        self.files.children(dir)
-    }
-
-    fn walk(&self, dir: &str) -> Result<Vec<Entry>> {
-        self.files.files_among(self.paths.iter().filter(|path| path.starts_with(dir)))
-    }
-
-    fn size(&self, path: &str) -> Result<Option<u64>> {
-        self.files.size(path)
-    }
-
-    fn open(&self, path: &str) -> Result<Option<Reader<'_>>> {
-        self.files.open(path)
-    }
+    Suite::load(&TreeFiles { only: Some(paths), ..files })
 }

@@ -233,7 +233,7 @@ impl Walk<'_, '_> {
         }
         let (repo, suites_before) = (self.repo, self.suites);
         let (old, new) = (repo.tree(old_id)?, repo.tree(new_id)?);
-        let files = repo.files(new_id, "")?;
+        let files = repo.files_of(new_id);
         // Settings that cannot be read are refused by the change that brings them.
         let config = new.get(CONFIG_FILE).map(|_| unless_broken(Config::read(&files)));
         let reach = config.transpose()?.flatten().and_then(|config| Reach::of(&config));
@@ -248,7 +248,7 @@ impl Walk<'_, '_> {
         let is_suite = old.get(CONFIG_FILE).or(new.get(CONFIG_FILE)).is_some();
         self.suites += usize::from(is_suite);
         if is_suite && (parts_differ(&old, &new) || reach.map_or(Ok(false), sources_differ)?) {
-            let suite_tree = |id| SuiteTree::of(repo.files(id, "")?, dir);
+            let suite_tree = |id| SuiteTree::of(repo.files_of(id), dir);
             self.pairs.push(Pair { old: suite_tree(old_id)?, new: suite_tree(new_id)? });
         }
         let folders =

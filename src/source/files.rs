@@ -64,7 +64,7 @@ pub trait Files: Sync {
 
     /// The files and links that are `wanted`, in the folders that are.
     fn find(&self, wanted: Wanted) -> Result<Found> {
-        Ok(Found { entries: search(wanted, &|dir| self.children(dir))?, ignored: Vec::new() })
+        search(wanted, &|dir| self.children(dir))
     }
 
     /// Each of these regular files as git stores it, or would.
@@ -135,7 +135,7 @@ impl Disk {
     }
 
     /// As [`Files::find`], with the clutter, which counts where git tracks it.
-    pub(crate) fn find_with_clutter(&self, wanted: Wanted) -> Result<Vec<Entry>> {
+    pub(crate) fn find_with_clutter(&self, wanted: Wanted) -> Result<Found> {
         search(wanted, &|dir| {
             let (folder, slash) = (self.0.join(dir), if dir.is_empty() { "" } else { "/" });
             let entry = |entry: std::io::Result<std::fs::DirEntry>| {
@@ -198,8 +198,7 @@ fn kind_of(kind: FileType) -> EntryKind {
 
 impl Files for Disk {
     fn find(&self, wanted: Wanted) -> Result<Found> {
-        let entries = self.find_with_clutter(&|path, kind| wanted(path, kind) && !is_clutter(path));
-        Ok(Found { entries: entries?, ignored: Vec::new() })
+        self.find_with_clutter(&|path, kind| wanted(path, kind) && !is_clutter(path))
     }
 
     fn stored(&self, paths: &[&str]) -> Result<Vec<StoredFile>> {

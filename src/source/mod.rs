@@ -42,6 +42,7 @@ pub use options::{FileFormat, ReadOptions, TextEncoding};
 pub use parquet::binary_values;
 pub use pattern::{Parts, Pattern, from_each_word};
 pub use row_texts::{RowText, row_texts};
+pub(crate) use search::search;
 pub use search::{Found, MAX_PATHS, Wanted};
 pub use stored::{MAX_POINTER_BYTES, StoredFile, stored_bytes};
 pub(crate) use text::file_too_large;

@@ -24,7 +24,7 @@ pub struct Found {
 pub fn search(
     wanted: Wanted,
     children: &(dyn Fn(&str) -> Result<Vec<Entry>> + Sync),
-) -> Result<Vec<Entry>> {
+) -> Result<Found> {
     let seen = std::sync::atomic::AtomicUsize::new(0);
     let list = |folder: &Entry| -> Result<_> {
         let mut entries = children(&folder.path)?;
@@ -47,5 +47,5 @@ pub fn search(
         }
     }
     found.par_sort_unstable();
-    Ok(found)
+    Ok(Found { entries: found, ignored: Vec::new() })
 }

@@ -86,7 +86,7 @@ impl Takedown<'_, '_> {
         let wanted = |path: &str, _: EntryKind| {
             path != RELEASES_DIR && path.rsplit('/').next() != Some(".git")
         };
-        let mut paths = copies_among(&disk, &disk.find_with_clutter(&wanted)?, &leaving)?;
+        let mut paths = copies_among(&disk, &disk.find_with_clutter(&wanted)?.entries, &leaving)?;
         for tree in [committed, staged] {
             paths.extend(copies_among(&tree, &tree.find(&wanted)?.entries, &leaving)?);
         }
