@@ -111,6 +111,31 @@ fn a_tampered_release_is_refused_even_when_a_good_copy_is_here() {
 }
 
 #[test]
+fn a_vast_or_ambiguous_tree_is_refused() {
+    let (publisher, consumer) = pair();
+    // `vast N` is a tree of 1000 folders with 1100 files each, whose names have N digits.
+    let functions = r#"
+        many() { seq -f "$1 $2%0$3g" $4 | sed 's/_/\t/' | git mktree; }
+        vast() { many '040000 tree' $(many '100644 blob' $(git rev-parse HEAD:caselock.yaml)_ $1 1100)_ $1 1000; }
+        with() {
+            tree=$({ git ls-tree qa-v1.0.0; printf '040000 tree %s\t%s\n' $2 $1; } | git mktree)
+            git update-ref HEAD $(git commit-tree -m odd $tree)
+        }"#;
+    for (change, rule, cause) in [
+        ("with other $(vast 250)", "limit", "more than 500 MB to list"),
+        (
+            "with other $(printf '040000 tree %s\\treleases' $(vast 4) | git mktree)",
+            "limit",
+            "more than 1000000 files",
+        ),
+        ("with releases $(git rev-parse qa-v1.0.0:cases)", "file-extra", "stands twice"),
+    ] {
+        publisher.ok(&format!("git config core.hooksPath none; {functions}; {change}"));
+        consumer.get_refused("$URL 1.0.0", rule).says(cause);
+    }
+}
+
+#[test]
 fn no_filter_hook_or_inherited_variable_acts() {
     let (publisher, consumer) = pair();
     publisher.ok("echo '* filter=mark' > .gitattributes; git add -A; git commit -qm filter");
@@ -123,7 +148,7 @@ fn no_filter_hook_or_inherited_variable_acts() {
         git config --global safe.bareRepository explicit
         other=$(cd ../other; pwd)
         export GIT_DIR=$other/.git GIT_WORK_TREE=$other GIT_INDEX_FILE=$other/index GIT_NAMESPACE=x
-        export GIT_OBJECT_DIRECTORY=$other/.git/objects GIT_COMMON_DIR=$other/.git
+        export GIT_OBJECT_DIRECTORY=$other/.git/objects GIT_COMMON_DIR=$other/.git GIT_NO_LAZY_FETCH=1
         caselock get $URL 1.0.0; caselock get");
     assert!(!consumer.exists("../home/acted"));
     assert_eq!(state(), before);
