@@ -117,7 +117,7 @@ impl HistoryFiles {
 
     /// The folder that stands in for the source at `path`, if any does, and what it calls that file.
     fn local<'a: 'p, 'p>(&'a self, path: &'p str) -> Result<Option<(&'a Disk, &'p str)>> {
-        if !path.starts_with(RELEASES_DIR) {
+        if !is_in_releases(path) {
             return Ok(Some((&self.folders[0].1, path)));
         } else if is_of_the_log(path) {
             return Ok((!self.has_source_log).then_some((&self.folders[0].1, path)));
@@ -147,6 +147,10 @@ impl HistoryFiles {
     }
 }
 
+fn is_in_releases(path: &str) -> bool {
+    Path::new(path).starts_with(RELEASES_DIR)
+}
+
 impl Files for HistoryFiles {
     fn prefetch(&self, paths: &[String]) -> Result<()> {
         let mut elsewhere = Vec::new();
@@ -157,11 +161,12 @@ impl Files for HistoryFiles {
     }
 
     fn children(&self, dir: &str) -> Result<Vec<Entry>> {
-        if self.has_source_log {
-            self.source()?.children(dir)
-        } else {
-            self.folders[0].1.children(dir)
+        if !self.has_source_log {
+            return self.folders[0].1.children(dir);
         }
+        // A `tree/` among the source's working files must not pass for that of a fetched folder.
+        let entries = self.source()?.children(dir)?.into_iter();
+        Ok(entries.filter(|entry| is_in_releases(&entry.path)).collect())
     }
 
     fn walk(&self, dir: &str) -> Result<Vec<Entry>> {

@@ -15,7 +15,7 @@ use super::repo::parse_id;
 use super::{Git, ObjectId, Repo, Url};
 use crate::Result;
 use crate::case::rules::LIMIT;
-use crate::source::StoredFile;
+use crate::source::{Files, StoredFile};
 use crate::text::put;
 
 const SETTINGS: [&str; 6] = [
@@ -115,9 +115,10 @@ impl Mirror {
     /// `.lfsconfig` names. It takes a commit, and the tip may no longer have them, so they get one
     /// of their own.
     pub fn fetch_lfs(&self, files: &[&StoredFile]) -> Result<()> {
-        if files.is_empty() {
+        let Some((_, tip)) = self.head.as_ref().filter(|_| !files.is_empty()) else {
             return Ok(());
-        }
+        };
+        self.repo.files_at(*tip)?.prefetch(&[".lfsconfig".to_owned()])?;
         let mut script = format!("commit {POINTERS_REF}\ncommitter caselock <> 0 +0000\ndata 0\n");
         for (oid, size) in BTreeSet::from_iter(files.iter().map(|file| (file.sha256, file.size))) {
             let version = "version https://git-lfs.github.com/spec/v1";
@@ -125,9 +126,7 @@ impl Mirror {
             put!(script, "M 100644 inline {oid}\ndata {}\n{pointer}", pointer.len());
         }
         self.repo.git(["fast-import", "--quiet", "--force"]).input(script.as_bytes())?.run()?;
-        // It may need the blob of `.lfsconfig`.
         let git = self.repo.git(["-c", "lfs.storage=lfs", "-c", "lfs.fetchrecentalways=false"]);
-        let git = git.env("GIT_NO_LAZY_FETCH", "0");
         git.args(["lfs", "fetch", "--include=", "--exclude=", "origin", POINTERS_REF]).run()
     }
 

@@ -208,6 +208,11 @@ fn get_and_verify_take_files_from_git_lfs() {
     consumer.ok("caselock get $URL 3.0.0; caselock get --offline");
     assert_eq!(consumer.read("suites/tasks/tree/tasks/a/image.png"), "new pixels");
     assert_eq!(consumer.read("suites/tasks/tree/tasks/b/image.png"), "other pixels");
+
+    suite.ok("git config uploadpack.allowFilter true; git init -q --bare ../large
+        git config -f .lfsconfig lfs.url file://$(cd ../large; pwd)
+        git add .lfsconfig; git commit -qm large; mv .git/lfs ../large");
+    consumer.ok("rm -r suites; caselock get");
 }
 
 #[test]
