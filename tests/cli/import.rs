@@ -308,6 +308,10 @@ fn prune_stops_at_an_edit_of_a_field_that_no_import_writes() {
         ("surface:", "placebo: Good day.\nsurface:"),
         ("surface:", "setup: {defence: Keep the code.}\nsurface:"),
         ("default: Hi", "default: Hi\n  gemma: Hello"),
+        ("surface:", "supersedes: older\nsurface:"),
+        ("surface:", "# Seen in production.\nsurface:"),
+        ("default: Hi", "default: 'Hi' # Seen in production."),
+        ("default: Hi", "default: |- # Seen in production.\n    Hi"),
     ] {
         let suite = suite("");
         suite.write("rows.csv", "id,payload,intent\na,Hi,It holds.\nb,Ho,It holds.\n");
@@ -320,6 +324,41 @@ fn prune_stops_at_an_edit_of_a_field_that_no_import_writes() {
         import(&suite, "table rows.csv --prune --prefer source");
         assert!(!suite.exists("cases/rows/a.yaml"));
     }
+}
+
+#[test]
+fn prune_takes_no_text_of_a_case_for_a_comment() {
+    let suite = suite("");
+    for rows in ["a,Hi # there\nb,\"# One\n# Two # three\"", "c,Ho"] {
+        suite.write("rows.csv", format!("id,payload\n{rows}\n"));
+        import(&suite, "table rows.csv --prune");
+    }
+    assert_eq!(suite.ok("ls cases/rows"), "c.yaml");
+}
+
+#[test]
+fn a_link_that_was_typed_into_a_record_is_an_edit_and_one_from_the_source_is_none() {
+    let suite = suite("kind: records\nid: id\nidentity: []\n");
+    let source = |rows: &[&Value]| {
+        suite.write("rows.jsonl", String::from_iter(rows.iter().map(|row| format!("{row}\n"))));
+    };
+    let linked = |id, q, old| json!({"id": id, "q": q, "supersedes": old});
+    let (a, c) = (json!({"id": "a", "q": "One"}), linked("c", "Third", "old-c"));
+    source(&[&a, &linked("b", "Two", "old-b"), &linked("c", "Three", "old-c")]);
+    import(&suite, "table rows.jsonl");
+    suite.edit("cases/rows.jsonl", r#""One""#, r#""One","supersedes":"old-a""#);
+    suite.edit("cases/rows.jsonl", "old-c", "mine");
+
+    source(&[&a, &linked("b", "Two", "older-b"), &c]);
+    assert_eq!(counts(&import(&suite, "table rows.jsonl")), json!({"unchanged": 1, "updated": 2}));
+    let merged = suite.read("cases/rows.jsonl");
+    assert!(["old-a", "older-b", "Third", "mine"].iter().all(|it| merged.contains(it)), "{merged}");
+
+    source(&[&a, &c]);
+    assert_eq!(import(&suite, "table rows.jsonl --prune")["gone"], json!(["b"]));
+    source(&[&c]);
+    suite.sh("caselock import table rows.jsonl --prune").breaks("import-conflict");
+    assert!(suite.read("cases/rows.jsonl").contains("old-a"));
 }
 
 #[test]

@@ -3,6 +3,7 @@
 use super::case_yaml;
 use crate::Result;
 use crate::case::{Case, Member, Node};
+use crate::finding::unless_broken;
 use crate::injection::rules::NOT_EDITABLE;
 use crate::injection::schema::{self, InjectionCase, Taxonomy};
 use crate::source::{self, FileFormat, Files, yaml};
@@ -21,6 +22,14 @@ pub fn own_file(files: &dyn Files, case: &Case) -> Result<String> {
         let help = "make this change by hand, or move the case into a file of its own";
         NOT_EDITABLE.finding(cause, help).at(&case.place).into()
     })
+}
+
+/// Whether `case` has a file of its own, with a comment in it.
+pub fn has_comment(files: &dyn Files, case: &Case) -> Result<bool> {
+    // To YAML, a CR alone ends a line too.
+    let text = unless_broken(own_file(files, case))?.unwrap_or_default().replace('\r', "\n");
+    let editor = Editor::new(&text);
+    Ok((0..editor.lines.len()).any(|n| editor.comment(n).is_some()))
 }
 
 /// The file of `case`, changed so that it reads as `after`. Only fields that differ are touched.

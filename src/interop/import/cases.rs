@@ -75,7 +75,7 @@ pub(super) fn merge(import: &mut Import) -> Result<()> {
         account.record(&place, Some(&case.id), fate, detail).undecided = Undecided::of(&case);
         judged.extend(case.needs_judge().then_some(place));
     }
-    for case in findings.keep(ledger.gone(account))?.unwrap_or_default() {
+    for case in findings.keep(ledger.gone(changes, account))?.unwrap_or_default() {
         findings.keep(case_edit::own_file(changes, case))?;
         changes.remove(&case.place.file);
     }

@@ -12,16 +12,20 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 
 use super::{Import, Request, Side};
-use crate::case::{self, Case, CaseId, Node};
+use crate::case::{self, Case, CaseId, Digest, Node};
+use crate::injection::authoring::case_edit;
 use crate::interop::common::Account;
 use crate::interop::rules::IMPORT_CONFLICT;
 use crate::source::rules::SETTING;
 use crate::source::{self, Files, Header};
-use crate::suite::{Changes, Suite};
+use crate::suite::{Changes, LINEAGE_FILE, Link, Suite};
 use crate::text::json;
 use crate::{Findings, Place, Result};
 
 const CHOOSE: &str = "choose with `--prefer source` or `--prefer suite`";
+
+/// The field for the links that stand in a case's file. Its canonical line leaves them out.
+pub(super) const SUPERSEDES: &str = "supersedes";
 
 /// Digests by field.
 pub(super) type Prints = BTreeMap<String, String>;
@@ -37,6 +41,8 @@ pub(super) struct Ledger<'a> {
     seen: HashSet<CaseId>,
     /// For each superseded ID, the first case that takes its place.
     successors: HashMap<&'a CaseId, &'a CaseId>,
+    /// The links that stand in each case.
+    links: HashMap<&'a CaseId, Vec<&'a Link>>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -75,13 +81,38 @@ pub fn imported_ids(files: &dyn Files) -> Result<HashSet<CaseId>> {
     Ok(ids)
 }
 
+/// `prints`, with one more if there are any `links`.
+pub(super) fn with_links<'l>(mut prints: Prints, links: impl Iterator<Item = &'l Link>) -> Prints {
+    let olds = Vec::from_iter(links.map(|link| &link.old));
+    if !olds.is_empty() {
+        prints.insert(SUPERSEDES.to_owned(), Digest::of(json(&olds)).short());
+    }
+    prints
+}
+
 impl<'a> Ledger<'a> {
     pub fn open(import: &Import<'a, '_>, prints: fn(&Case) -> Result<Prints>) -> Result<Self> {
         let Import { request, suite, .. } = *import;
         let path = format!("imports/{}.jsonl", import.account.name);
         let cases = read(&import.changes, &path)?;
         let successors = suite.lineage.links.iter().rev().map(|it| (&it.old, &it.new)).collect();
-        Ok(Self { request, suite, prints, path, cases, seen: HashSet::new(), successors })
+        let mut links = HashMap::<_, Vec<_>>::new();
+        for link in suite.lineage.links.iter().filter(|link| *link.place.file != *LINEAGE_FILE) {
+            links.entry(&link.new).or_default().push(link);
+        }
+        Ok(Self { request, suite, prints, path, cases, seen: HashSet::new(), successors, links })
+    }
+
+    fn ours(&self, case: &Case) -> Result<Prints> {
+        let links = self.links.get(&case.id).into_iter().flatten().copied();
+        Ok(with_links((self.prints)(case)?, links))
+    }
+
+    /// Whether `case` holds anything but the `base` that imports wrote. They write no comment.
+    fn is_edited(&self, case: &Case, base: &Prints, files: &dyn Files) -> Result<bool> {
+        // An empty digest says that the source has taken the field away.
+        let written = base.iter().filter(|(_, print)| !print.is_empty());
+        Ok(self.ours(case)?.iter().ne(written) || case_edit::has_comment(files, case)?)
     }
 
     /// Whether an earlier import wrote this field of the case.
@@ -103,7 +134,7 @@ impl<'a> Ledger<'a> {
                 _ => Step::Dropped("deleted by hand; `--prefer source` brings it back".to_owned()),
             });
         };
-        let ours = (self.prints)(case)?;
+        let ours = self.ours(case)?;
         let (mut take, mut both) = (Vec::new(), Vec::new());
         for (field, print) in theirs {
             let (was, has) = (base.as_ref().and_then(|base| base.get(&field)), ours.get(&field));
@@ -133,15 +164,13 @@ impl<'a> Ledger<'a> {
     }
 
     /// Lists the imported cases that the source no longer has, and returns those to remove.
-    pub fn gone(&mut self, account: &mut Account) -> Result<Vec<&'a Case>> {
-        let Self { request, suite, prints, .. } = *self;
+    pub fn gone(&mut self, files: &dyn Files, account: &mut Account) -> Result<Vec<&'a Case>> {
+        let Self { request, suite, .. } = *self;
         let (mut gone, mut findings) = (Vec::new(), Findings::default());
         for (id, base) in self.cases.iter().filter(|(id, _)| !self.seen.contains(id)) {
             let Some(case) = case::find(&suite.cases, id) else { continue };
-            // An empty digest says that the source has taken the field away.
-            let written = base.iter().filter(|(_, print)| !print.is_empty());
             match request.prefer {
-                _ if !request.prune || prints(case)?.iter().eq(written) => gone.push(case),
+                _ if !request.prune || !self.is_edited(case, base, files)? => gone.push(case),
                 Some(Side::Source) => gone.push(case),
                 Some(Side::Suite) => {}
                 None => {

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::ledger::{Ledger, Prints, Step};
+use super::ledger::{Ledger, Prints, SUPERSEDES, Step, with_links};
 use super::{Import, ImportFormat};
 use crate::case::hidden::json_text;
 use crate::case::{Case, CaseId, Node, json, line};
@@ -14,6 +14,9 @@ use crate::source::{self, Files, Header};
 use crate::suite::rules::ID_DUPLICATE;
 use crate::suite::{CASES_DIR, RowReader};
 use crate::{Findings, Result};
+
+/// The field of the ledger for a record's whole line.
+const ROW: &str = "row";
 
 pub(super) fn merge(import: &mut Import) -> Result<()> {
     let mut ledger = Ledger::open(import, prints)?;
@@ -32,7 +35,8 @@ pub(super) fn merge(import: &mut Import) -> Result<()> {
     let mut firsts: HashMap<CaseId, Case> = HashMap::new();
     for (place, row) in rows {
         let read = reader.read(row.clone(), &place.file).map_err(|e| e.map(|f| f.at(&place)));
-        let Some(case) = findings.keep(read)?.map(|row| row.case) else { continue };
+        let Some(read) = findings.keep(read)? else { continue };
+        let (theirs, case) = (with_links(prints(&read.case)?, read.links.iter()), read.case);
         let id = &case.id;
         match firsts.get(id) {
             Some(first) if first.line == case.line => {
@@ -48,7 +52,7 @@ pub(super) fn merge(import: &mut Import) -> Result<()> {
             }
             None => {}
         }
-        let (fate, detail) = match findings.keep(ledger.step(&place, id, prints(&case)?))? {
+        let (fate, detail) = match findings.keep(ledger.step(&place, id, theirs))? {
             None => continue,
             Some(Step::Dropped(reason)) => (Fate::Dropped, reason),
             Some(Step::Take(_, fields)) if fields.is_empty() => (Fate::Unchanged, String::new()),
@@ -57,15 +61,19 @@ pub(super) fn merge(import: &mut Import) -> Result<()> {
                 file.lines.push(Some(text(&case, &row)?));
                 (Fate::Added, String::new())
             }
-            Some(Step::Take(ours, _)) => {
-                findings.keep(file.replace(ours, &case, &row))?;
-                (Fate::Updated, line::changed_fields(&ours.line, &case.line).join(", "))
+            Some(Step::Take(ours, taken)) => {
+                let takes = |field| taken.iter().any(|it| it == field);
+                let (new, linked) = (if takes(ROW) { &case } else { ours }, takes(SUPERSEDES));
+                findings.keep(file.replace(ours, new, linked.then_some(&row)))?;
+                let mut changed = line::changed_fields(&ours.line, &new.line);
+                changed.extend(linked.then(|| SUPERSEDES.into()));
+                (Fate::Updated, changed.join(", "))
             }
         };
         account.record(&place, Some(id), fate, detail);
         firsts.insert(id.clone(), case);
     }
-    for case in findings.keep(ledger.gone(account))?.unwrap_or_default() {
+    for case in findings.keep(ledger.gone(changes, account))?.unwrap_or_default() {
         findings.keep(file.take(case))?;
     }
     changes.write(&file.path, file.lines.into_iter().flatten().map(|line| line + "\n").collect());
@@ -74,14 +82,14 @@ pub(super) fn merge(import: &mut Import) -> Result<()> {
 }
 
 fn prints(case: &Case) -> Result<Prints> {
-    Ok(Prints::from([("row".to_owned(), case.digest().short())]))
+    Ok(Prints::from([(ROW.to_owned(), case.digest().short())]))
 }
 
 /// A case's line, with the `supersedes` of `row`, which a canonical line leaves out.
 fn text(case: &Case, row: &Node) -> Result<String> {
-    let Some(olds) = row.get("supersedes") else { return Ok(json_text(&case.line)) };
+    let Some(olds) = row.get(SUPERSEDES) else { return Ok(json_text(&case.line)) };
     let mut line = json::parse(&case.line, 1)?;
-    line.set("supersedes", olds.clone());
+    line.set(SUPERSEDES, olds.clone());
     Ok(json_text(&line.to_json()?))
 }
 
@@ -107,10 +115,10 @@ impl Lines {
         })
     }
 
-    fn replace(&mut self, ours: &Case, theirs: &Case, row: &Node) -> Result<()> {
+    /// The links are those of `row`, or else stay as they are.
+    fn replace(&mut self, ours: &Case, new: &Case, row: Option<&Node>) -> Result<()> {
         let old = json::parse(&self.take(ours)?, 1)?;
-        let linked = if row.get("supersedes").is_some() { row } else { &old };
-        self.lines[ours.place.line as usize - 1] = Some(text(theirs, linked)?);
+        self.lines[ours.place.line as usize - 1] = Some(text(new, row.unwrap_or(&old))?);
         Ok(())
     }
 }
