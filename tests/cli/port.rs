@@ -287,6 +287,22 @@ fn cases_that_share_a_file_are_all_ported() {
     }
 }
 
+/// To read the file back for each case would take minutes, and more readings than are allowed.
+#[test]
+fn many_cases_of_one_file_are_ported_where_the_first_way_or_every_way_fails() {
+    let item = |n: usize| {
+        let surface = match n % 3 {
+            _ if n == 0 => "&shared {default: Hi}",
+            0 => "*shared",
+            1 => "\n    default: |+\n      Hi\n",
+            _ => "Hi",
+        };
+        format!("- {}surface: {surface}\n", head(&format!("c{n}")).replace('\n', "\n  "))
+    };
+    let suite = dead("gpt", "cases/all.yaml", &String::from_iter((0..900).map(item)));
+    suite.sh(PORT).breaks("not-editable").says("600 drafted, 300 left");
+}
+
 #[test]
 fn a_file_that_cannot_be_edited_is_left_with_text_to_paste() {
     let table =

@@ -43,8 +43,14 @@ impl<'a> Layout<'a> {
         Self { file, is_yaml, keys: keys.collect(), line_end: line_end(text) }
     }
 
-    /// The likeliest first. `surface` is the `nth` such member on its line.
-    pub fn ways(&self, surface: &Member, nth: usize, new: &Addition) -> Vec<Splice> {
+    /// The likeliest first. `surface` is the `nth` such member on its line, and `next` the next case.
+    pub fn ways(
+        &self,
+        surface: &Member,
+        nth: usize,
+        next: Option<&Node>,
+        new: &Addition,
+    ) -> Vec<Splice> {
         if new.replaces {
             return Vec::from_iter(self.in_place(surface, new));
         }
@@ -56,15 +62,22 @@ impl<'a> Layout<'a> {
             return Vec::new();
         };
         let shape = shape(&surface.node);
-        let is_flow =
-            shape != Shape::Bare && self.file.text[key.end..].trim_start().starts_with(['{', '[']);
+        let value = self.file.text[key.end..].trim_start();
+        if shape != Shape::Bare && value.starts_with('*') {
+            // Nothing can be added to an alias.
+            return Vec::new();
+        }
+        let is_flow = shape != Shape::Bare && value.starts_with(['{', '[']);
         let starts_line =
             self.file.text[start..key.start].trim_start_matches([' ', '-']).is_empty();
         let mut ways = Vec::new();
         if self.is_yaml && starts_line && !is_flow {
             ways.extend(self.in_block(line, key, shape, new));
         }
-        ways.extend(self.in_flow(key.end, shape, new));
+        // A value in a block has no end that a search for one would find.
+        let end = next.and_then(|next| self.file.starts.get(next.line as usize));
+        let start = self.file.text.len() - value.len();
+        ways.extend(self.in_flow(start..end.map_or(self.file.text.len(), |end| *end), shape, new));
         ways
     }
 
@@ -124,9 +137,10 @@ impl<'a> Layout<'a> {
             .map(|both| Splice { range: key.end..end, text: format!("{}{both}", self.line_end) })
     }
 
-    fn in_flow(&self, after_key: usize, shape: Shape, new: &Addition) -> Option<Splice> {
-        let start = self.file.text.len() - self.file.text[after_key..].trim_start().len();
-        let (length, last) = flow_value(&self.file.text[start..])?;
+    /// `within` starts with the value, and holds all of it.
+    fn in_flow(&self, within: Range<usize>, shape: Shape, new: &Addition) -> Option<Splice> {
+        let start = within.start;
+        let (length, last) = flow_value(self.file.text.get(within)?)?;
         let (old, family) =
             (&self.file.text[start..start + length], self.quote(&new.surface.family));
         let turns = self.flow_turns(new);
