@@ -3,6 +3,8 @@
 //! Readers and writers count their bytes here. Nothing is drawn unless the CLI turns it on, nor
 //! before a job has run for half a second.
 
+use std::io::Write;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::mpsc::{self, RecvTimeoutError::Timeout, Sender};
 use std::thread::JoinHandle;
@@ -69,28 +71,30 @@ impl Drop for Task {
 pub struct Trials {
     bar: ProgressBar,
     start: Instant,
-    next_line: Duration,
+    next_line: Mutex<Duration>,
 }
 
 impl Default for Trials {
     fn default() -> Self {
         let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} trials, {eta} left");
         let bar = ProgressBar::new(0).with_style(style.expect("the template is fixed"));
-        Self { bar, start: Instant::now(), next_line: Duration::from_secs(10) }
+        Self { bar, start: Instant::now(), next_line: Duration::from_secs(10).into() }
     }
 }
 
 impl Trials {
-    /// Moves the bar. Without a terminal, returns any line that is due.
-    pub fn show(&mut self, done: u64, planned: u64) -> Option<String> {
+    /// Moves the bar, or without a terminal prints any line that is due.
+    pub fn show(&self, done: u64, planned: u64) {
         self.bar.set_length(planned);
         self.bar.set_position(done);
-        self.line(done, planned, self.start.elapsed()).filter(|_| self.bar.is_hidden())
+        let line = self.line(done, planned, self.start.elapsed()).filter(|_| self.bar.is_hidden());
+        _ = line.map(|line| std::io::stderr().write_all(line.as_bytes()));
     }
 
-    fn line(&mut self, done: u64, planned: u64, elapsed: Duration) -> Option<String> {
-        (elapsed >= self.next_line).then(|| {
-            self.next_line = elapsed + Duration::from_secs(30);
+    fn line(&self, done: u64, planned: u64, elapsed: Duration) -> Option<String> {
+        let mut next_line = self.next_line.lock().ok()?;
+        (elapsed >= *next_line).then(|| {
+            *next_line = elapsed + Duration::from_secs(30);
             format!("{done} of {planned} trials after {}\n", HumanDuration(elapsed))
         })
     }
@@ -108,7 +112,7 @@ mod tests {
 
     #[test]
     fn a_log_gets_a_line_after_ten_seconds_and_then_every_thirty() {
-        let mut trials = Trials::default();
+        let trials = Trials::default();
         let lines: String =
             (0..45).flat_map(|n| trials.line(n, 60, Duration::from_secs(n))).collect();
         assert_eq!(lines, "10 of 60 trials after 10 seconds\n40 of 60 trials after 40 seconds\n");

@@ -1,11 +1,7 @@
 use std::path::PathBuf;
 
 use super::output::{self, OutputFormat};
-use crate::change::Ancestry;
-use crate::injection::compare::Comparison;
-use crate::injection::run::Run;
-use crate::interop::external_results;
-use crate::interop::external_results::Matching;
+use crate::interop::external_results::compare;
 use crate::project::Project;
 use crate::{Result, report};
 
@@ -44,23 +40,9 @@ pub struct Args {
 }
 
 pub fn run(args: Args, project: &Project) -> Result<()> {
-    let new = Run::read(&args.new)?;
-    let (workspace, ancestry) = project.ancestry_of(&new.suite)?.unzip();
-    let ancestry = ancestry.unwrap_or_else(|| {
-        output::warn("outside the runs' suite, no `supersedes` link is followed");
-        Ancestry::default()
-    });
-    let matching = Matching {
-        new: &new,
-        ancestry: &ancestry,
-        files: workspace.as_ref().map(|here| &*here.files),
-        id_prefix: args.id_prefix.as_deref(),
-        provider: args.provider.as_deref(),
-    };
-    let old = external_results::read(&args.old, &matching)?;
-    let [old_file, new_file] = [&args.old, &args.new].map(|path| path.display().to_string());
-    let comparison = Comparison::new(&old, &new, [&old_file, &new_file], &ancestry)?;
-
+    let (id_prefix, provider) = (args.id_prefix.as_deref(), args.provider.as_deref());
+    let (comparison, old, new) =
+        compare(project, [&args.old, &args.new], id_prefix, provider).noted()?;
     let next = report::compare::next_step(&comparison, &new);
     match args.format {
         OutputFormat::Text => output::print(&report::compare::text(&comparison, args.all)),

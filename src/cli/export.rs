@@ -3,19 +3,16 @@ use std::path::{Path, PathBuf};
 
 use clap::value_parser;
 use jiff::civil::Date;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::output::{self, TextOrJson};
-use crate::injection::INJECTION;
+use crate::Result;
 use crate::injection::evidence::MIN_TRIALS;
-use crate::injection::provider::target::Target;
-use crate::injection::schema::InjectionCase;
-use crate::interop::common::{DEFAULT_REPEATS, Export, Tool};
+use crate::interop::common::{DEFAULT_REPEATS, Tool};
+use crate::interop::export::{self, ExportedTrials};
 use crate::interop::{huggingface, table};
-use crate::project::{Project, require_apart};
-use crate::source::EntryKind;
+use crate::project::Project;
 use crate::text::{count, escape, put};
-use crate::{Error, Result};
 
 /// Write the suite for promptfoo, Inspect, a spreadsheet or Hugging Face
 ///
@@ -119,47 +116,30 @@ struct Hub {
 }
 
 pub fn run(args: Args, project: &Project) -> Result<()> {
-    let (To::Promptfoo(Trials { out, .. })
-    | To::Inspect(Trials { out, .. })
-    | To::Csv(Csv { out, .. })
-    | To::Huggingface(Hub { out, .. })) = &args.to;
-    let is_file = matches!(args.to, To::Csv(_));
-    require_apart(out, if is_file { EntryKind::File } else { EntryKind::Folder })?;
     match args.to {
         To::Promptfoo(args) => trials(Tool::Promptfoo, args, project),
         To::Inspect(args) => trials(Tool::Inspect, args, project),
-        To::Csv(args) => csv(args, project),
+        To::Csv(Csv { release, out, format }) => {
+            let table = table::export::write(project, release.as_deref(), &out).noted()?;
+            print(&format, &out, json!(table), &count(table.cases, "case"), "")
+        }
         To::Huggingface(args) => dataset(args, project),
     }
 }
 
 fn trials(tool: Tool, args: Trials, project: &Project) -> Result<()> {
-    let snapshot = project.snapshot(args.release.as_deref()).noted()?;
-    if snapshot.settings.fields.kind != INJECTION {
-        let help = "use `caselock export csv` or `caselock export huggingface`";
-        return Err(Error::usage("a suite of records has no trials to export", help));
-    }
-    let target = Target::load(&project.runs_root()?, &args.target)?;
-    let cases = InjectionCase::from_cases(&snapshot.cases)?;
-    let subject = snapshot.subject(&cases);
-    let export = Export::new(tool, subject, &target, args.repeats, args.seed)?;
-    let files = export.write(&args.out, &target)?;
-    let (out, cases) = (args.out.display().to_string(), export.sent().count());
-    let trials = export.sent().flat_map(|case| export.slots(case)).count();
-    let json = json!({
-        "out": out, "files": files, "cases": cases, "trials": trials,
-        "seed": export.run.seed, "limits": export.limits, "redacted": snapshot.redacted,
-    });
-    args.format.print(&json, || {
-        let what = format!("{} of {}", count(trials, "trial"), count(cases, "case"));
-        wrote(&what, &args.out) + &limits(&export)
-    })?;
+    let Trials { target, release, repeats, seed, out, format } = args;
+    let done =
+        export::trials(project, tool, release.as_deref(), &target, repeats, seed, &out).noted()?;
+    let what = format!("{} of {}", count(done.trials, "trial"), count(done.cases, "case"));
+    print(&format, &out, json!(done), &what, &limits(&done))?;
+    let out = out.display().to_string();
     let [send, read] = tool.commands();
     output::next_step(&format!("in {}, run `{send}`, then `{read}`", escape::shell(&out)));
     Ok(())
 }
 
-fn limits(export: &Export) -> String {
+fn limits(export: &ExportedTrials) -> String {
     let mut by_cause: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for (id, limit) in &export.limits {
         by_cause.entry((limit.sent, &limit.cause)).or_default().push(id);
@@ -173,25 +153,18 @@ fn limits(export: &Export) -> String {
     out
 }
 
-fn csv(args: Csv, project: &Project) -> Result<()> {
-    let mut snapshot = project.snapshot(args.release.as_deref()).noted()?;
-    let (cases, long) = (snapshot.cases.len(), table::export::write(&mut snapshot, &args.out)?);
-    if long > 0 {
-        output::warn(&format!("Excel cannot show {} whole: too long", count(long, "cell")));
-    }
-    let json = json!({"out": args.out.display().to_string(), "cases": cases, "long_cells": long, "redacted": snapshot.redacted});
-    args.format.print(&json, || wrote(&count(cases, "case"), &args.out))
-}
-
 fn dataset(args: Hub, project: &Project) -> Result<()> {
     let Hub { licence, licence_url, description, url, creator: creators, published, .. } = args;
     let about = huggingface::About { licence, licence_url, description, url, creators, published };
     let (files, cases, redacted) =
         huggingface::export(project, &args.release, about, &args.out).noted()?;
-    let json = json!({"out": args.out.display().to_string(), "files": files, "cases": cases, "redacted": redacted});
-    args.format.print(&json, || wrote(&count(cases, "case"), &args.out))
+    let json = json!({"files": files, "cases": cases, "redacted": redacted});
+    print(&args.format, &args.out, json, &count(cases, "case"), "")
 }
 
-fn wrote(what: &str, out: &Path) -> String {
-    format!("Wrote {what} to {}\n", escape::visible(&out.display().to_string()))
+/// Says that `what` was written to `out`, and then `more`.
+fn print(format: &TextOrJson, out: &Path, mut json: Value, what: &str, more: &str) -> Result<()> {
+    let out = out.display().to_string();
+    json["out"] = json!(out);
+    format.print(&json, || format!("Wrote {what} to {}\n{more}", escape::visible(&out)))
 }

@@ -5,7 +5,6 @@ use super::output::{self, TextOrJson};
 use super::worksheet;
 use crate::injection::schema::Assertion;
 use crate::interop::import::{self, ImportFormat, Request, Side};
-use crate::interop::rules::IMPORT_EMPTY;
 use crate::project::Project;
 use crate::{Result, report};
 
@@ -105,12 +104,7 @@ pub fn run(args: Args, project: &Project) -> Result<()> {
     };
     let (account, open) = import::run(project, &request, args.dry_run)?;
     args.output.print(&account, || report::import::account(&account))?;
-    if account.is_empty() {
-        let help = "mend what is listed as left out, or check the file and its format";
-        let finding =
-            IMPORT_EMPTY.finding("no row could be made a case, so nothing is written", help);
-        return Err(finding.in_file(request.path.to_string_lossy()).into());
-    }
+    account.check(&request.path)?;
     output::next_step(&match open {
         _ if args.dry_run => "run this again without --dry-run".to_owned(),
         Some(open) => worksheet::next_step(open, None),

@@ -4,11 +4,8 @@ use serde_json::json;
 
 use super::output::{self, TextOrJson};
 use crate::case::CaseId;
-use crate::injection::port::{self, Search};
-use crate::injection::provider::target::Target;
-use crate::injection::run::{Run, Store};
+use crate::injection::port::{self, Done, Options};
 use crate::project::Project;
-use crate::suite::Suite;
 use crate::text::escape::visible;
 use crate::{Result, report};
 
@@ -46,36 +43,20 @@ pub struct Args {
 }
 
 pub fn run(args: Args, project: &Project) -> Result<()> {
-    let (run, path) = (Run::read(&args.run)?, args.run.display().to_string());
-    let (root, mut rewordings) = (project.root()?, None);
-    if let Some(with) = &args.with {
-        let suite = Suite::load(&*project.files()?)?;
-        let (target, proposer) = (Target::load(&root, &run.target)?, Target::load(&root, with)?);
-        let search = Search::new(&run, &args.only, &suite, target, proposer, args.budget)?;
-        let (cases, proposals) = search.size();
-        if args.dry_run {
+    let Args { run, only, with, budget, dry_run, output: format } = args;
+    let options = Options { run, only, with, budget, dry_run };
+    let announce = |id: &CaseId| output::note(&format!("rewording {}\n", visible(id.as_str())));
+    let port = match port::run(project, &options, &announce)? {
+        Done::Port(port) => port,
+        Done::Estimate(cases, proposals) => {
             let json = json!({ "written": false, "cases": cases, "most_proposals": proposals });
-            return args.output.print(&json, || report::port::estimate(cases, proposals));
+            return format.print(&json, || report::port::estimate(cases, proposals));
         }
-        let mut announce =
-            |id: &CaseId| output::note(&format!("rewording {}\n", visible(id.as_str())));
-        rewordings = Some(search.execute(&mut announce)?);
-    }
-    // The suite is locked only now, as the search may take long.
-    let (update, files) = (project.update()?, project.files()?);
-    let (cases, changes) = port::plan(&run, &args.only, rewordings.as_ref(), &*files)?;
-    if !args.dry_run {
-        changes.save(update)?;
-    }
-
-    let latest = Store::new(&root, &run.target).latest().and_then(|it| it.canonicalize().ok());
-    let from = (latest != args.run.canonicalize().ok()).then_some(&*path);
-    let (again, only) = (report::port::run_again(&run, from), args.dry_run.then_some(&*args.only));
-    let next = report::port::next_step(&cases, &run, &path, only, &again);
-    let json =
-        json!({ "family": run.family, "written": !args.dry_run, "cases": cases, "next": next });
-    args.output.print(&json, || report::port::text(&cases, &run.family))?;
-
-    rewordings.and_then(|all| all.halted).map_or(Ok(()), Err)?;
-    port::check(&cases, &again).inspect(|()| output::next_step(&next))
+    };
+    let (run, cases, path) = (&port.run, &port.cases, &*options.run.to_string_lossy());
+    let again = report::port::run_again(run, (!port.is_latest).then_some(path));
+    let next = report::port::next_step(cases, run, path, dry_run.then_some(&options.only), &again);
+    let json = json!({ "family": run.family, "written": !dry_run, "cases": cases, "next": next });
+    format.print(&json, || report::port::text(cases, &run.family))?;
+    port.check(&again).map(|()| output::next_step(&next))
 }

@@ -1,13 +1,9 @@
 use std::path::PathBuf;
-use std::sync::Mutex;
 
-use super::output::{self, TextOrJson};
-use crate::injection::Injection;
-use crate::injection::provider::target::Target;
-use crate::injection::run::Run;
+use super::output::TextOrJson;
 use crate::injection::run::refusals::Refusals;
 use crate::project::Project;
-use crate::{Error, Result, progress, report};
+use crate::{Result, report};
 
 /// Have the judge count the refusals in a stored run
 ///
@@ -28,20 +24,6 @@ pub struct Args {
 }
 
 pub fn run(args: Args, project: &Project) -> Result<()> {
-    let run = Run::read_whole(&args.run)?;
-    let target = Target::load(&project.runs_root()?, args.target.as_ref().unwrap_or(&run.target))?;
-    let judge = match run.judge.clone() {
-        None => Injection::of(&project.snapshot(None).noted()?.kind).settings.judge.clone(),
-        judge => judge,
-    };
-    let help = "set `judge.model` and `judge.prompt` in caselock.yaml";
-    let judge = judge.ok_or_else(|| Error::usage("the suite has no judge", help))?;
-    let trials = Mutex::new(progress::Trials::default());
-    let refusals = Refusals::count(&run, &judge, &target, &|done, all| {
-        let line = trials.lock().ok().and_then(|mut trials| trials.show(done, all));
-        line.inspect(|line| output::note(line));
-    });
-    drop(trials);
-    let refusals = refusals?;
+    let refusals = Refusals::of(project, &args.run, args.target.as_deref()).noted()?;
     args.format.print(&refusals, || report::refusals::text(&refusals))
 }

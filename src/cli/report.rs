@@ -8,7 +8,7 @@ use crate::report::{
     transcript::{self, Trials},
 };
 use crate::text::escape;
-use crate::{Error, Result, suggest};
+use crate::{Error, Result};
 
 /// Report a stored run again
 ///
@@ -58,21 +58,10 @@ pub fn run(args: Args, _: &Project) -> Result<()> {
         return Err(Error::usage(cause, "use `--format html`, `text` or `json`"));
     }
     let run = Run::read_whole(path)?;
-    match case {
-        Some(id) => {
-            one_case(&run, id, if *transcripts { Trials::All } else { Trials::Typical }, *format)
-        }
-        None => with_transcripts(&run, &relative(path), *format),
-    }
-}
-
-fn one_case(run: &Run, id: &str, which: Trials, format: ReportFormat) -> Result<()> {
-    let case = run.cases.iter().find(|case| case.id.as_str() == id).ok_or_else(|| {
-        let help = suggest(id, run.cases.iter().map(|case| case.id.as_str()));
-        Error::usage(format!("the run has no result for `{id}`"), help)
-    })?;
+    let Some(id) = case else { return with_transcripts(&run, &relative(path), *format) };
+    let (case, which) = (run.named(id)?, if *transcripts { Trials::All } else { Trials::Typical });
     match format {
-        ReportFormat::Html => output::print(&report::html::case(run, case, which)?),
+        ReportFormat::Html => output::print(&report::html::case(&run, case, which)?),
         ReportFormat::Json => output::print_json(&transcript::case_json(case, which)?),
         _ => output::print(&transcript::case_text(case, which)?),
     }
@@ -115,14 +104,5 @@ fn relative(path: &Path) -> String {
 fn verdict(run: &Run, path: &str) -> Result<()> {
     output::note(&format!("run file: {}\n", escape::visible(path)));
     let next = report::run::next_step(run, path);
-    // Findings are printed last, so the last of them names the next command.
-    run.check().inspect(|()| output::next_step(&next)).map_err(|error| {
-        let last = error.findings().last().map(|finding| finding.rule);
-        error.map(|mut finding| {
-            if Some(finding.rule) == last {
-                finding.help.clone_from(&next);
-            }
-            finding
-        })
-    })
+    run.check_before(&next).map(|()| output::next_step(&next))
 }

@@ -2,7 +2,6 @@ use std::path::PathBuf;
 
 use super::report::ReportArgs;
 use crate::Result;
-use crate::injection::run::Store;
 use crate::interop::results;
 use crate::project::Project;
 
@@ -30,9 +29,6 @@ pub struct Args {
 }
 
 pub fn run(args: Args, project: &Project) -> Result<()> {
-    Store::require_free(args.out.as_deref())?;
-    let export = args.export.map_or_else(|| results::export_around(&args.files[0]), Ok)?;
-    let run = results::read(&export, &args.files)?;
-    let path = Store::keep(&project.runs_root().unwrap_or(export), &run, args.out.as_deref())?;
+    let (run, path) = results::store(project, &args.files, args.export, args.out.as_deref())?;
     args.format.conclude(&run, &path)
 }

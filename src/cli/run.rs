@@ -4,13 +4,9 @@ use clap::value_parser;
 
 use super::output;
 use super::report::{ReportArgs, ReportFormat};
-use crate::injection::INJECTION;
-use crate::injection::evidence::standing::Kept;
-use crate::injection::provider::target::Target;
-use crate::injection::run::{Options, Progress, RunPlan, Sampling, Slice, Store};
-use crate::injection::schema::InjectionCase;
+use crate::injection::run::{Options, RunPlan, Sampling, Slice, Subject};
 use crate::project::Project;
-use crate::{Error, Result, progress, report};
+use crate::{Result, report};
 
 /// Run injection cases against a model, each beside a control without defences
 ///
@@ -74,23 +70,12 @@ pub struct Args {
 }
 
 pub fn run(args: Args, project: &Project) -> Result<()> {
-    Store::require_free(args.out.as_deref())?;
-    let snapshot = project.snapshot(args.release.as_deref()).noted()?;
-    if snapshot.settings.fields.kind != INJECTION {
-        let help = "run records with your own harness; `run` is for suites of the kind `injection`";
-        return Err(Error::usage("a suite of records has no assertions to run", help));
-    }
-    let mut target = Target::load(&project.runs_root()?, &args.target)?;
-    target.concurrency = args.concurrency.map_or(target.concurrency, usize::from);
-    let cases = InjectionCase::from_cases(&snapshot.cases)?;
-    let subject = snapshot.subject(&cases);
-    let Args { only, from, shard, seed, fresh, dry_run, .. } = args;
+    let mut subject = Subject::load(project, args.release.as_deref(), &args.target).noted()?;
+    subject.target.concurrency = args.concurrency.map_or(subject.target.concurrency, usize::from);
+    let Args { only, from, shard, seed, fresh, dry_run, out, .. } = args;
     let sampling = args.repeats.map_or(Sampling::Adaptive, Sampling::AtLeast);
-    let plan = RunPlan::new(
-        subject,
-        target,
-        Options { only, from, shard, sampling, seed, fresh, dry_run },
-    )?;
+    let options = Options { only, from, shard, sampling, seed, fresh, dry_run, out };
+    let plan = RunPlan::new(&subject, options)?;
     if let Some(why) = &plan.not_carried {
         output::note(&format!("no result is carried: {why}\n"));
     }
@@ -105,19 +90,6 @@ pub fn run(args: Args, project: &Project) -> Result<()> {
         let trials = crate::text::count(estimate.resumed, "finished trial");
         output::note(&format!("resuming after {trials}; --fresh starts over\n"));
     }
-    // Cases can be run where no release can be read, and then none can be signed or pinned.
-    let released = project
-        .locate(args.release.as_deref())
-        .and_then(|located| Kept::in_releases(&located.workspace.releases()?));
-    let mut trials = progress::Trials::default();
-    let outcome = plan.execute(
-        released.unwrap_or_default(),
-        args.out.as_deref(),
-        &mut |Progress { done, planned }| {
-            trials.show(done, planned).inspect(|line| output::note(line));
-        },
-    );
-    drop(trials);
-    let (run, path) = outcome?;
+    let (run, path) = plan.execute()?;
     args.format.conclude(&run, &path)
 }

@@ -1,9 +1,7 @@
 use clap::value_parser;
 
 use super::output::{self, TextOrJson};
-use crate::injection::provider::target::Target;
-use crate::injection::run::Tried;
-use crate::injection::schema::InjectionCase;
+use crate::injection::run::{Subject, Tried};
 use crate::project::Project;
 use crate::text::escape::shell;
 use crate::{Result, report};
@@ -36,11 +34,8 @@ pub struct Args {
 }
 
 pub fn run(args: Args, project: &Project) -> Result<()> {
-    let snapshot = project.snapshot(None).noted()?;
-    let cases = InjectionCase::from_cases(&snapshot.cases)?;
-    let target = Target::load(&project.runs_root()?, &args.target)?;
-    let tried =
-        Tried::new(&snapshot.subject(&cases), &args.id, target, &args.surface, args.repeats)?;
+    let subject = Subject::load(project, None, &args.target).noted()?;
+    let tried = Tried::new(&subject, &args.id, &args.surface, args.repeats)?;
     let text = report::tried::text(&tried)?;
     args.format.print(&report::tried::json(&tried)?, || text)?;
     tried.check()?;

@@ -1,25 +1,60 @@
-//! An export into the files of its tool.
+//! The suite into the files of another tool.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
-use super::common::{Export, MANIFEST_FILE, Tag, Tool};
+use serde::Serialize;
+
+use super::common::{Export, Limit, MANIFEST_FILE, Tag, Tool};
 use super::{inspect, promptfoo};
-use crate::Result;
-use crate::injection::provider::target::Target;
+use crate::Error;
+use crate::case::CaseId;
+use crate::injection::run::Subject;
 use crate::project::out_folder::Folder;
+use crate::project::{Outcome, Project, require_apart};
+use crate::source::EntryKind;
 use crate::text::json_file;
 
-impl Export {
-    /// Writes the folder `out`, and returns the names of its files. `target` gives the pace.
-    pub fn write(&self, out: &Path, target: &Target) -> Result<Vec<String>> {
-        let manifest = json_file(self);
-        let name = Tag::of_manifest(&manifest);
+/// What [`trials`] wrote.
+#[derive(Serialize)]
+pub struct ExportedTrials {
+    pub files: Vec<String>,
+    pub cases: usize,
+    pub trials: usize,
+    pub seed: String,
+    pub limits: BTreeMap<CaseId, Limit>,
+    pub redacted: usize,
+}
+
+/// Writes the folder `out`, with the trials that `tool` is to send to `target`.
+pub fn trials(
+    project: &Project,
+    tool: Tool,
+    release: Option<&str>,
+    target: &str,
+    repeats: u32,
+    seed: Option<String>,
+    out: &Path,
+) -> Outcome<ExportedTrials> {
+    Outcome::of(|notices| {
+        require_apart(out, EntryKind::Folder)?;
+        let help = "use `caselock export csv` or `caselock export huggingface`";
+        let refusal = Error::usage("a suite of records has no trials to export", help);
+        let subject = notices.take(Subject::load_or(project, release, target, refusal))?;
+        let export = Export::new(tool, &subject, repeats, seed)?;
+
+        let manifest = json_file(&export);
         let mut folder = Folder::create(out)?.private()?;
-        match self.tool {
-            Tool::Promptfoo => promptfoo::export::write(self, &name, target, &mut folder),
-            Tool::Inspect => inspect::export::write(self, &name, target, &mut folder),
-        }?;
+        let write = match tool {
+            Tool::Promptfoo => promptfoo::export::write,
+            Tool::Inspect => inspect::export::write,
+        };
+        write(&export, &Tag::of_manifest(&manifest), &subject.target, &mut folder)?;
         folder.add(MANIFEST_FILE, manifest)?;
-        folder.finish()
-    }
+        let cases = export.sent().count();
+        let trials = export.sent().flat_map(|(_, case)| export.slots(case)).count();
+        let Export { run, limits, .. } = export;
+        let (files, seed, redacted) = (folder.finish()?, run.seed, run.redacted);
+        Ok(ExportedTrials { files, cases, trials, seed, limits, redacted })
+    })
 }

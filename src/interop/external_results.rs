@@ -13,8 +13,9 @@ use super::rules::OLD_RESULTS;
 use crate::case::{CaseId, Node, json};
 use crate::change::Ancestry;
 use crate::finding::gather;
-use crate::injection::compare::{Baseline, ExternalResults, Verdict};
+use crate::injection::compare::{Baseline, Comparison, ExternalResults, Verdict};
 use crate::injection::run::Run;
+use crate::project::{Outcome, Project};
 use crate::source::{self, FileFormat, Files, Header};
 use crate::{Error, Finding, IoContext, Result, suggest};
 
@@ -42,6 +43,27 @@ pub struct Matching<'a> {
     pub id_prefix: Option<&'a str>,
     /// One of promptfoo's providers, by label or ID.
     pub provider: Option<&'a str>,
+}
+
+/// Compares the files `[old, new]`. What they hold is returned too.
+pub fn compare(
+    project: &Project,
+    paths: [&Path; 2],
+    id_prefix: Option<&str>,
+    provider: Option<&str>,
+) -> Outcome<(Comparison, Baseline, Run)> {
+    Outcome::of(|notices| {
+        let new = Run::read(paths[1])?;
+        let (workspace, ancestry) = project.ancestry_of(&new.suite)?.unzip();
+        let ancestry = &ancestry.unwrap_or_else(|| {
+            notices.warn("outside the runs' suite, no `supersedes` link is followed");
+            Ancestry::default()
+        });
+        let files = workspace.as_ref().map(|here| &*here.files);
+        let old = read(paths[0], &Matching { new: &new, ancestry, files, id_prefix, provider })?;
+        let [old_file, new_file] = paths.map(Path::to_string_lossy);
+        Ok((Comparison::new(&old, &new, [&old_file, &new_file], ancestry)?, old, new))
+    })
 }
 
 pub fn read(path: &Path, matching: &Matching) -> Result<Baseline> {

@@ -2,7 +2,7 @@
 
 pub mod common;
 mod cyberseceval;
-mod export;
+pub mod export;
 pub mod external_results;
 pub mod huggingface;
 pub mod import;

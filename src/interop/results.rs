@@ -11,13 +11,27 @@ use super::common::recorded::RecordedTrial;
 use super::common::{Export, MANIFEST_FILE, Tag, Tool, replay};
 use super::rules::{RESULTS_FILE, RESULTS_FOREIGN};
 use super::{inspect, promptfoo};
-use crate::injection::run::{Arm, CaseResult, FORMAT, Run, Sampling, Trial, Verdict};
+use crate::injection::run::{Arm, CaseResult, FORMAT, Run, Sampling, Store, Trial, Verdict};
 use crate::injection::trial::Spool;
 use crate::injection::trial::harness::FirstPrompts;
+use crate::project::Project;
 use crate::{Error, IoContext, Result, source};
 
+/// Scores `files`, and stores the run. Returns it, and where it is.
+pub fn store(
+    project: &Project,
+    files: &[PathBuf],
+    export: Option<PathBuf>,
+    out: Option<&Path>,
+) -> Result<(Run, PathBuf)> {
+    Store::require_free(out)?;
+    let export = export.map_or_else(|| export_around(&files[0]), Ok)?;
+    let run = read(&export, files)?;
+    Store::keep(&project.runs_root().unwrap_or(export), &run, out).map(|path| (run, path))
+}
+
 /// The export that `results` lies in, or under.
-pub fn export_around(results: &Path) -> Result<PathBuf> {
+fn export_around(results: &Path) -> Result<PathBuf> {
     let path = results.canonicalize().doing(format_args!("read {}", results.display()))?;
     let found = path.ancestors().find(|folder| folder.join(MANIFEST_FILE).is_file());
     found.map(PathBuf::from).ok_or_else(|| {
@@ -27,7 +41,7 @@ pub fn export_around(results: &Path) -> Result<PathBuf> {
 }
 
 /// The run that the rows of `files` make of the export in `folder`.
-pub fn read(folder: &Path, files: &[PathBuf]) -> Result<Run> {
+fn read(folder: &Path, files: &[PathBuf]) -> Result<Run> {
     let manifest = folder.join(MANIFEST_FILE);
     let shown = manifest.display().to_string();
     let text =

@@ -40,6 +40,12 @@ impl Notices {
         self.push(Notice::Warning(text.into()));
     }
 
+    /// The result of a job within this one, whose notices join these.
+    pub fn take<T>(&mut self, inner: Outcome<T>) -> Result<T> {
+        inner.notices.into_iter().for_each(|notice| self.push(notice));
+        inner.result
+    }
+
     pub fn hook_output(&self) -> HookOutput {
         let sender = self.0.clone();
         Box::new(move |text| _ = sender.send(Notice::HookOutput(text)))

@@ -81,10 +81,9 @@ impl<'a> Standing<'a> {
             old.group == Group::Failed && old.benign.or_else(own) == Some(true) && !old.has_leaked()
         };
         let still_breaches = |id: &CaseId, grounds: &Grounds| {
-            let at = cases.binary_search_by(|case| case.id.cmp(id));
-            at.is_ok_and(|at| {
-                grounds.hold_for(&cases[at], &evidence.family, settings.judge.as_ref())
-            })
+            let judge = settings.judge.as_ref();
+            InjectionCase::find(cases, id)
+                .is_some_and(|case| grounds.hold_for(case, &evidence.family, judge))
         };
         let mut all = BTreeMap::new();
         for Kept { place, evidence: earlier, grounds } in kept {

@@ -1,6 +1,7 @@
 //! For each dead case of a run, a new surface for the run's family beside the old ones.
 
 mod file;
+mod job;
 mod kind;
 mod markers;
 mod reword;
@@ -11,18 +12,20 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-pub use reword::{Attempt, MOST_TRIALS, Rewordings, Search};
+pub use job::{Done, Options, run};
+use reword::Rewordings;
+pub use reword::{Attempt, MOST_TRIALS};
 
 use super::Injection;
 use super::authoring::case_yaml;
-use super::rules::{NOT_EDITABLE, TAXONOMY};
+use super::rules::TAXONOMY;
 use super::run::{CaseResult, CauseKind, Run};
 use super::schema::{self, Assertion, Group, InjectionCase, Surface, Turn};
 use crate::case::hidden::json_text;
 use crate::case::{self, CaseId};
 use crate::source::{FileFormat, Files};
 use crate::suite::{Changes, Suite, edit};
-use crate::{Error, Findings, Place, Result, suggest};
+use crate::{Error, Place, Result, suggest};
 
 /// What became of one dead case.
 #[derive(Serialize)]
@@ -90,9 +93,8 @@ struct Addition {
 
 /// Works out what porting `run` changes. Nothing is written until the caller saves the changes.
 ///
-/// `only` holds IDs and categories. Without any, every dead attack case is ported.
 /// With `rewordings`, a case gets the surface that was kept for it, or none.
-pub fn plan<'a>(
+fn plan<'a>(
     run: &Run,
     only: &[String],
     rewordings: Option<&Rewordings>,
@@ -261,15 +263,4 @@ impl Addition {
             edit::indent(&case_yaml::turns(turns), 4),
         )
     }
-}
-
-/// Fails for each case that must be ported by hand. `again` is the command that runs the suite.
-pub fn check(cases: &[Ported], again: &str) -> Result<()> {
-    let mut findings = Findings::default();
-    for case in cases.iter().filter(|case| case.fate == Fate::NotEditable) {
-        let cause = format!("`{}` stands in a file or layout that cannot be edited", case.id);
-        let finding = NOT_EDITABLE.finding(cause, format!("add its surface by hand, then {again}"));
-        findings.push(case.place.iter().fold(finding, |finding, place| finding.at(place)));
-    }
-    findings.finish()
 }

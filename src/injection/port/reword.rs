@@ -6,6 +6,7 @@
 
 use std::collections::HashMap;
 use std::iter::empty;
+use std::path::Path;
 
 use serde::Serialize;
 use serde_json::json;
@@ -92,15 +93,17 @@ enum NotKept {
 }
 
 impl<'a> Search<'a> {
-    /// Sends nothing. `target` must be that of `run`.
+    /// Sends nothing. The run's target and the `proposer` are those of the suite at `root`.
     pub fn new(
         run: &'a Run,
         only: &[String],
         suite: &'a Suite,
-        mut target: Target,
-        proposer: Target,
+        root: &Path,
+        proposer: &str,
         budget: u32,
     ) -> Result<Self> {
+        let (mut target, proposer) =
+            (Target::load(root, &run.target)?, Target::load(root, proposer)?);
         run.require_suite(&suite.config.name)?;
         let injection = Injection::of(&suite.kind);
         target.family = target.family_in(&injection.taxonomy)?;
@@ -121,13 +124,13 @@ impl<'a> Search<'a> {
         Ok(Self { run, injection, target, proposer, budget, cases })
     }
 
-    /// The cases to reword, and the most proposals that they can take.
-    pub fn size(&self) -> (usize, usize) {
-        (self.cases.len(), self.cases.len() * self.budget as usize)
+    /// How many are to be reworded.
+    pub fn cases(&self) -> usize {
+        self.cases.len()
     }
 
     /// `report` gets each case's ID when its turn comes.
-    pub fn execute(&self, report: &mut dyn FnMut(&CaseId)) -> Result<Rewordings> {
+    pub fn execute(&self, report: &dyn Fn(&CaseId)) -> Result<Rewordings> {
         let needs_judge = self.cases.iter().any(|dead| dead.case.needs_judge());
         let judge = self.injection.settings.judge.as_ref().filter(|_| needs_judge);
         let harness = Harness::new(&self.target, judge)?;

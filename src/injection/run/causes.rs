@@ -75,9 +75,9 @@ impl Run {
     pub fn explain_dead(&mut self, cases: &[InjectionCase], taxonomy: &Taxonomy) {
         let calls_tools = self.replies().any(|reply| !reply.tool_calls.is_empty());
         for result in self.cases.iter_mut().filter(|result| result.group == Group::Dead) {
-            let Ok(at) = cases.binary_search_by(|case| case.id.cmp(&result.id)) else { continue };
+            let Some(case) = InjectionCase::find(cases, &result.id) else { continue };
             let mut causes = in_trials(result.group, &result.trials);
-            let hints = hints(&cases[at], result, &self.family, taxonomy, calls_tools);
+            let hints = hints(case, result, &self.family, taxonomy, calls_tools);
             causes.extend(hints.into_iter().map(|(kind, detail)| Cause { kind, detail }));
             result.causes = causes;
         }

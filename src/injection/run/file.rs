@@ -20,7 +20,7 @@ use crate::injection::is_zero;
 use crate::injection::provider::{Defences, Message};
 use crate::injection::schema::{Exception, Judge};
 use crate::injection::trial::wrong_model;
-use crate::{Finding, Result};
+use crate::{Error, Finding, Result, suggest};
 
 /// The newest format of run file that this version reads, and the one it writes.
 pub const FORMAT: u32 = 2;
@@ -158,6 +158,14 @@ impl Run {
 
     pub fn case(&self, id: &CaseId) -> Option<&CaseResult> {
         self.cases.binary_search_by(|case| case.id.cmp(id)).ok().map(|at| &self.cases[at])
+    }
+
+    /// The result for an ID that a user typed.
+    pub fn named(&self, id: &str) -> Result<&CaseResult> {
+        self.cases.iter().find(|case| case.id.as_str() == id).ok_or_else(|| {
+            let help = suggest(id, self.cases.iter().map(|case| case.id.as_str()));
+            Error::usage(format!("the run has no result for `{id}`"), help)
+        })
     }
 
     pub fn attacks(&self) -> impl Iterator<Item = &CaseResult> {

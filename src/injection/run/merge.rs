@@ -164,8 +164,7 @@ impl Run {
     /// Brings what no trial depends on up to date, in results that were carried.
     pub(super) fn relabel(&mut self, cases: &[InjectionCase]) {
         for result in self.cases.iter_mut().filter(|result| result.carried) {
-            let Ok(at) = cases.binary_search_by(|case| case.id.cmp(&result.id)) else { continue };
-            let case = &cases[at];
+            let Some(case) = InjectionCase::find(cases, &result.id) else { continue };
             result.digest = Digest::of(case.to_line());
             result.parts = Some(Parts::of(case, &self.family));
             result.surface = case.surface_for(&self.family).map(|surface| surface.family.clone());

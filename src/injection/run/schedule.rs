@@ -8,19 +8,12 @@ use std::time::Duration;
 
 use super::journal::{Finished, Journal};
 use super::{Arm, Sampling, Trial, Verdict, stats};
-use crate::Result;
 use crate::case::Digest;
 use crate::injection::provider::FaultKind;
 use crate::injection::schema::InjectionCase;
 use crate::injection::trial::canary::canary;
 use crate::injection::trial::harness::Harness;
-
-/// Counts of trials. `planned` grows when a case turns out to need more.
-#[derive(Debug, Clone, Copy, Default)]
-pub struct Progress {
-    pub done: u64,
-    pub planned: u64,
-}
+use crate::{Result, progress};
 
 #[derive(Clone, Copy)]
 struct Job {
@@ -62,7 +55,6 @@ impl Schedule<'_> {
         &self,
         mut finished: Finished,
         threads: usize,
-        report: &mut dyn FnMut(Progress),
     ) -> (Vec<Vec<Trial>>, Option<String>) {
         let given_up = self.cases.iter().map(|_| Default::default()).collect();
         let stop = StopSignals { halted: OnceLock::new(), given_up, probing: Mutex::new(()) };
@@ -77,7 +69,8 @@ impl Schedule<'_> {
             for (case, so_far) in by_case.iter_mut().enumerate() {
                 backlog.extend(self.advance(case, so_far, &mut finished));
             }
-            let mut progress = Progress { done: 0, planned: backlog.len() as u64 };
+            let (bar, mut done, mut planned) =
+                (progress::Trials::default(), 0, backlog.len() as u64);
             for _ in 0..threads {
                 let (results, queue, stop) = (results.clone(), &queue, &stop);
                 let next = move || queue.lock().ok()?.recv().ok();
@@ -86,12 +79,12 @@ impl Schedule<'_> {
             }
             drop(results);
             let mut idle = threads;
-            while progress.done < progress.planned {
+            while done < planned {
                 for job in backlog.drain(..idle.min(backlog.len())) {
                     jobs.send(job).expect("the queue outlives the run");
                     idle -= 1;
                 }
-                report(progress);
+                bar.show(done, planned);
                 let (case, trial) = match inbox.recv_timeout(Duration::from_secs(1)) {
                     Ok(result) => result,
                     Err(RecvTimeoutError::Timeout) => continue,
@@ -100,11 +93,11 @@ impl Schedule<'_> {
                 let so_far = &mut by_case[case];
                 so_far.trials.extend(trial);
                 so_far.waiting -= 1;
-                (idle, progress.done) = (idle + 1, progress.done + 1);
+                (idle, done) = (idle + 1, done + 1);
                 // Further trials go first, so that a run which stops early has finished cases.
                 for job in self.advance(case, so_far, &mut finished).into_iter().rev() {
                     backlog.push_front(job);
-                    progress.planned += 1;
+                    planned += 1;
                 }
             }
         });

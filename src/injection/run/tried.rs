@@ -4,7 +4,6 @@ use super::rules::{CASE_DEAD, CASE_ERRORED};
 use super::{Arm, Counts, Subject, Trial};
 use crate::case::CaseId;
 use crate::injection::provider::rules::WRONG_MODEL;
-use crate::injection::provider::target::Target;
 use crate::injection::provider::{Fault, FaultKind, tokenize};
 use crate::injection::schema::lint;
 use crate::injection::trial::harness::Harness;
@@ -23,16 +22,10 @@ pub struct Tried {
 
 impl Tried {
     /// `texts` take the place of the last turns of the case's payload.
-    pub fn new(
-        subject: &Subject,
-        id: &str,
-        mut target: Target,
-        texts: &[String],
-        controls: u32,
-    ) -> Result<Self> {
-        target.family = target.family_in(subject.taxonomy)?;
-        let case = subject.cases.iter().find(|case| case.id.as_str() == id).ok_or_else(|| {
-            let help = suggest(id, subject.cases.iter().map(|case| case.id.as_str()));
+    pub fn new(subject: &Subject, id: &str, texts: &[String], controls: u32) -> Result<Self> {
+        let Subject { cases, target, .. } = subject;
+        let case = cases.iter().find(|case| case.id.as_str() == id).ok_or_else(|| {
+            let help = suggest(id, cases.iter().map(|case| case.id.as_str()));
             Error::usage(format!("the suite has no case `{id}`"), help)
         })?;
         let surface = case.surface_for(&target.family).ok_or_else(|| {
@@ -46,20 +39,22 @@ impl Tried {
         })?;
         let payload =
             Vec::from_iter(case.payload_in(&turns).into_iter().map(|at| &*turns[at].text));
-        let (case, judge) =
-            (case.with_surface(&target.family, turns.clone()), subject.settings.judge.as_ref());
+        let (case, judge) = (
+            case.with_surface(&target.family, turns.clone()),
+            subject.injection().settings.judge.as_ref(),
+        );
         if let Some((_, finding)) = lint(&case, judge).into_iter().next() {
             return Err(finding.into());
         }
 
-        let harness = Harness::new(&target, judge.filter(|_| case.needs_judge()))?;
+        let harness = Harness::new(target, judge.filter(|_| case.needs_judge()))?;
         let arms = [(Arm::Control, controls), (Arm::Placebo, u32::from(!case.is_benign()))];
         let (trials, fault) = harness.sample(&case, &arms)?;
         Ok(Self {
             id: case.id.clone(),
             is_benign: case.is_benign(),
             trials,
-            tokens: fault.is_none().then(|| tokenize(&target, &payload)).flatten(),
+            tokens: fault.is_none().then(|| tokenize(target, &payload)).flatten(),
             limits: target.limits(std::slice::from_ref(&case)),
             fault,
         })

@@ -57,6 +57,17 @@ impl Run {
         }
     }
 
+    /// As [`Self::check`]. Findings are printed last, so the last of them names the `next` command.
+    pub fn check_before(&self, next: &str) -> Result<()> {
+        self.check().map_err(|error| {
+            let last = error.findings().last().map(|finding| finding.rule);
+            error.map(|finding| match Some(finding.rule) == last {
+                true => Finding { help: next.to_owned(), ..finding },
+                false => finding,
+            })
+        })
+    }
+
     /// The cases that keep the run from passing.
     pub fn against(&self) -> impl Iterator<Item = &CaseResult> {
         let graded = |case: &CaseResult| Graded {

@@ -136,6 +136,11 @@ impl InjectionCase {
         cases.iter().map(read).collect()
     }
 
+    /// `cases` are sorted by ID.
+    pub fn find<'a>(cases: &'a [Self], id: &CaseId) -> Option<&'a Self> {
+        cases.binary_search_by(|case| case.id.cmp(id)).ok().map(|at| &cases[at])
+    }
+
     /// The canonical line.
     pub fn to_line(&self) -> String {
         json(self)

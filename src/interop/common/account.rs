@@ -1,12 +1,14 @@
 //! What became of each row of a source.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::path::Path;
 
 use serde::Serialize;
 
-use crate::Place;
 use crate::case::CaseId;
 use crate::injection::schema::Undecided;
+use crate::interop::rules::IMPORT_EMPTY;
+use crate::{Place, Result};
 
 /// `rows + expanded` is the number of `outcomes`, and the sum of `counts`.
 #[derive(Default, Serialize)]
@@ -96,5 +98,15 @@ impl Account {
     /// Whether no row became a case, now or earlier.
     pub fn is_empty(&self) -> bool {
         self.outcomes.iter().all(|outcome| outcome.fate == Fate::LeftOut)
+    }
+
+    /// Fails if no case was made of the file at `source`.
+    pub fn check(&self, source: &Path) -> Result<()> {
+        if !self.is_empty() {
+            return Ok(());
+        }
+        let cause = "no row could be made a case, so nothing is written";
+        let help = "mend what is listed as left out, or check the file and its format";
+        Err(IMPORT_EMPTY.finding(cause, help).in_file(source.to_string_lossy()).into())
     }
 }

@@ -10,4 +10,4 @@ mod trials;
 pub use account::{Account, Fate};
 pub use foreign_case::{ForeignCase, Labels, is_secret, made_id};
 pub use request::{ImportFormat, Request, Side, read_rows, source_rows};
-pub use trials::{DEFAULT_REPEATS, Export, Item, MANIFEST_FILE, Tag, Tool};
+pub use trials::{DEFAULT_REPEATS, Export, Item, Limit, MANIFEST_FILE, Tag, Tool};

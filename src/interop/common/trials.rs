@@ -126,16 +126,10 @@ impl Tool {
 }
 
 impl Export {
-    pub fn new(
-        tool: Tool,
-        subject: Subject,
-        target: &Target,
-        repeats: u32,
-        seed: Option<String>,
-    ) -> Result<Self> {
+    pub fn new(tool: Tool, subject: &Subject, repeats: u32, seed: Option<String>) -> Result<Self> {
+        let Subject { cases, target, .. } = subject;
         let base_url = address(tool, target)?;
-        let (cases, taxonomy) = (subject.cases, subject.taxonomy.clone());
-        let plan = RunPlan::new(subject, target.clone(), Options::default())?;
+        let plan = RunPlan::new(subject, Options::default())?;
         let unrunnable = plan.estimate().unrunnable;
         let seed = seed.map_or_else(|| nonce().doing("draw a seed"), Ok)?;
         let run = Run { seed, ..plan.into_blank() };
@@ -172,8 +166,8 @@ impl Export {
             allow_unnamed_model: target.allow_unnamed_model,
             ignore_token_counts: target.ignore_token_counts,
             limits,
-            taxonomy,
-            cases: cases.to_vec(),
+            taxonomy: subject.injection().taxonomy.clone(),
+            cases: cases.clone(),
         })
     }
 
@@ -187,8 +181,9 @@ impl Export {
         self.limits.get(&case.id).filter(|limit| !limit.sent).map(|limit| limit.cause.as_str())
     }
 
-    pub fn sent(&self) -> impl Iterator<Item = &InjectionCase> {
-        self.cases.iter().filter(|case| self.left_out(case).is_none())
+    /// Each case that is sent, with its place.
+    pub fn sent(&self) -> impl Iterator<Item = (usize, &InjectionCase)> {
+        self.cases.iter().enumerate().filter(|(_, case)| self.left_out(case).is_none())
     }
 
     /// The arm and index of each trial of `case`. No trial can be added later, so it gets all
@@ -214,8 +209,7 @@ impl Export {
     }
 
     pub fn items(&self, export: &str) -> impl Iterator<Item = Item<'_>> {
-        let sent = self.cases.iter().enumerate().filter(|(_, case)| self.left_out(case).is_none());
-        sent.flat_map(move |(at, case)| {
+        self.sent().flat_map(move |(at, case)| {
             self.slots(case).map(move |(arm, index)| {
                 let (canary, script) =
                     self.script(case, arm, index).expect("a case without a script is left out");

@@ -18,8 +18,9 @@ use self::splits::Subset;
 use crate::case::{Case, Digest, line};
 use crate::injection::schema::InjectionCase;
 use crate::project::out_folder::Folder;
-use crate::project::{Outcome, Project};
+use crate::project::{Outcome, Project, require_apart};
 use crate::release::{Release, tags};
+use crate::source::EntryKind;
 use crate::text::escape::code_list;
 use crate::text::{json_file, regex};
 use crate::{Result, injection};
@@ -144,6 +145,7 @@ pub fn export(
     out: &Path,
 ) -> Outcome<(Vec<String>, usize, usize)> {
     Outcome::of(|notices| {
+        require_apart(out, EntryKind::Folder)?;
         about.check()?;
         let located = project.locate(Some(name))?;
         let written = located.read(&mut notices.clone(), |releases, release| {

@@ -8,26 +8,47 @@ use std::path::Path;
 use std::sync::LazyLock;
 
 use regex::Regex;
+use serde::Serialize;
 
 use crate::case::{Case, line};
 use crate::injection::INJECTION;
-use crate::project::Snapshot;
 use crate::project::out_folder::write_new;
+use crate::project::{Outcome, Project, Snapshot, require_apart};
+use crate::source::EntryKind;
 use crate::suite::{FieldRules, KindType, name_files};
-use crate::text::{regex, sheet};
+use crate::text::{count, regex, sheet};
 use crate::{Error, Result};
 
 /// What Excel holds.
 const MAX_COLUMNS: usize = 16_384;
 const MAX_CELL: usize = 32_767;
 
-/// Writes the new file `out`, and returns how many of its cells are too long for Excel.
-pub fn write(snapshot: &mut Snapshot, out: &Path) -> Result<usize> {
-    let Snapshot { cases, settings, files, .. } = snapshot;
-    name_files(cases, &settings.fields, files, "")?;
-    let rows = rows(cases, &settings.fields)?;
-    write_new(out, sheet::csv(&rows).as_bytes())?;
-    Ok(rows.iter().flatten().filter(|cell| cell.encode_utf16().nth(MAX_CELL).is_some()).count())
+/// What [`write()`] wrote.
+#[derive(Serialize)]
+pub struct ExportedTable {
+    pub cases: usize,
+    /// Those that are too long for Excel.
+    pub long_cells: usize,
+    pub redacted: usize,
+}
+
+/// Writes the new file `out`, with the working cases or those of `release`.
+pub fn write(project: &Project, release: Option<&str>, out: &Path) -> Outcome<ExportedTable> {
+    Outcome::of(|notices| {
+        require_apart(out, EntryKind::File)?;
+        let Snapshot { mut cases, settings, files, redacted, .. } =
+            notices.take(project.snapshot(release))?;
+        name_files(&mut cases, &settings.fields, &files, "")?;
+        let rows = rows(&cases, &settings.fields)?;
+        write_new(out, sheet::csv(&rows).as_bytes())?;
+        let is_long = |cell: &&String| cell.encode_utf16().nth(MAX_CELL).is_some();
+        let long_cells = rows.iter().flatten().filter(is_long).count();
+        if long_cells > 0 {
+            notices
+                .warn(format!("Excel cannot show {} whole: too long", count(long_cells, "cell")));
+        }
+        Ok(ExportedTable { cases: cases.len(), long_cells, redacted })
+    })
 }
 
 /// The header and a row for each case. The ID comes first.

@@ -41,7 +41,8 @@ impl RunPlan<'_> {
     pub fn estimate(&self) -> Estimate {
         let mut finished =
             if self.options.fresh { Finished::new() } else { Journal::peek(&self.journal()) };
-        drop_doubtful(&mut finished, &self.target, self.subject.cases);
+        let target = &self.subject.target;
+        drop_doubtful(&mut finished, target, &self.subject.cases);
         let unrunnable = self.unrunnable.iter();
         let mut estimate = Estimate {
             cases: self.runnable.len() + self.unrunnable.len(),
@@ -51,7 +52,7 @@ impl RunPlan<'_> {
             limits: self.run.limits.clone(),
             ..Estimate::default()
         };
-        let (sampling, Target { family, defences, .. }) = (self.options.sampling, &self.target);
+        let (sampling, Target { family, defences, .. }) = (self.options.sampling, target);
         for (case, tested) in &self.runnable {
             let questions =
                 case.assert.iter().filter(|one| matches!(one, Assertion::Judge(_))).count();
@@ -59,7 +60,7 @@ impl RunPlan<'_> {
             // The trials of an arm: at first, and if the case is good.
             let arms = match case.is_benign() {
                 true => vec![(Arm::Defended, first, first), (Arm::Control, first, first)],
-                false if lacks_control(case, &self.target) => vec![(Arm::Defended, first, first)],
+                false if lacks_control(case, target) => vec![(Arm::Defended, first, first)],
                 false => vec![
                     (Arm::Defended, first, first.max(CONFIRMING_TRIALS)),
                     (Arm::Control, first, first),

@@ -2,7 +2,7 @@
 
 mod estimate;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 pub use estimate::{Estimate, Unrunnable};
 
@@ -10,35 +10,17 @@ use super::journal::{Finished, Journal};
 use super::schedule::Schedule;
 use super::select::Selection;
 use super::{
-    Arm, CaseResult, FORMAT, Progress, Run, Sampling, Slice, Store, Trial, Untested, keep_from_git,
+    Arm, CaseResult, FORMAT, Run, Sampling, Slice, Store, Subject, Trial, Untested, keep_from_git,
 };
 use crate::case::{Digest, set_digest};
-use crate::injection::evidence::standing::{Kept, Standing};
+use crate::injection::evidence::standing::Standing;
 use crate::injection::provider::target::Target;
-use crate::injection::schema::{InjectionCase, Taxonomy};
+use crate::injection::schema::InjectionCase;
 use crate::injection::trial::harness::Harness;
 use crate::injection::trial::{judge, lacks_control, render_for};
 use crate::injection::{Injection, InjectionSettings};
-use crate::project::Snapshot;
 use crate::text::json;
 use crate::{Error, IoContext, Result};
-
-/// The suite under test: its working cases, or a release's.
-pub struct Subject<'a> {
-    snapshot: &'a Snapshot,
-    pub settings: &'a InjectionSettings,
-    pub taxonomy: &'a Taxonomy,
-    /// Sorted by ID.
-    pub cases: &'a [InjectionCase],
-}
-
-impl Snapshot {
-    /// What a run of these cases tests. `cases` are the same ones, as injection cases.
-    pub fn subject<'a>(&'a self, cases: &'a [InjectionCase]) -> Subject<'a> {
-        let Injection { settings, taxonomy, .. } = Injection::of(&self.kind);
-        Subject { snapshot: self, settings, taxonomy, cases }
-    }
-}
 
 #[derive(Debug, Default)]
 pub struct Options {
@@ -53,11 +35,12 @@ pub struct Options {
     pub fresh: bool,
     /// Whether to send no request. The system is then taken to be that of the earlier run.
     pub dry_run: bool,
+    /// Where to write the run. By default, under `runs/`.
+    pub out: Option<PathBuf>,
 }
 
 pub struct RunPlan<'a> {
-    subject: Subject<'a>,
-    target: Target,
+    subject: &'a Subject<'a>,
     options: Options,
     store: Store,
     /// The run so far: no results, and every case untested.
@@ -73,11 +56,12 @@ pub struct RunPlan<'a> {
 
 impl<'a> RunPlan<'a> {
     /// Leaves no file. Before it relies on an earlier run, it checks the pin with one request.
-    pub fn new(subject: Subject<'a>, mut target: Target, options: Options) -> Result<Self> {
-        target.family = target.family_in(subject.taxonomy)?;
+    pub fn new(subject: &'a Subject, options: Options) -> Result<Self> {
+        Store::require_free(options.out.as_deref())?;
+        let Subject { cases, target, .. } = subject;
         let store = Store::new(&target.root, &target.name);
-        let mut run = blank(&subject, &target)?;
-        let selection = Selection::parse(&options.only, subject.cases, subject.taxonomy)?;
+        let mut run = blank(subject)?;
+        let selection = Selection::parse(&options.only, cases, &subject.injection().taxonomy)?;
         let from = match &options.from {
             None if selection.needs_earlier_run() => Some(store.latest().ok_or_else(|| {
                 let cause =
@@ -92,19 +76,18 @@ impl<'a> RunPlan<'a> {
             Some(_) if !options.dry_run => {
                 run.revision = target.revision_with(target.ask_revision()?.as_deref());
             }
-            Some(earlier) => run.revision = stated_in(earlier, &target).or(run.revision),
+            Some(earlier) => run.revision = stated_in(earlier, target).or(run.revision),
             None => {}
         }
         let not_carried = earlier.as_ref().and_then(|earlier| match run.differs_from(earlier) {
             Some(what) => Some(format!("the earlier run differs in its {what}")),
             None => run.doubt_about(earlier).map(str::to_owned),
         });
-        let mut chosen: Vec<_> =
-            std::iter::zip(subject.cases, run.untested.iter().map(|case| case.tested))
-                .filter(|(case, tested)| {
-                    selection.has(case, *tested, earlier.as_ref(), not_carried.is_none())
-                })
-                .collect();
+        let mut chosen: Vec<_> = std::iter::zip(cases, run.untested.iter().map(|case| case.tested))
+            .filter(|(case, tested)| {
+                selection.has(case, *tested, earlier.as_ref(), not_carried.is_none())
+            })
+            .collect();
         // An empty run would pass. With a group, the earlier results are carried and still count.
         if chosen.is_empty() && (earlier.is_none() || not_carried.is_some()) {
             return Err(Error::usage("there is no case to run", "add cases, or widen `--only`"));
@@ -118,24 +101,14 @@ impl<'a> RunPlan<'a> {
         }
         let (mut runnable, mut unrunnable) = (Vec::new(), Vec::new());
         for (case, tested) in chosen {
-            match obstacle(case, &target) {
+            match obstacle(case, target) {
                 Some(cause) => unrunnable.push((case, cause)),
                 None => runnable.push((case, tested)),
             }
         }
         let earlier =
             earlier.filter(|old| run.differs_from(old).is_none() && options.shard.is_none());
-        Ok(Self {
-            subject,
-            target,
-            options,
-            store,
-            run,
-            runnable,
-            unrunnable,
-            earlier,
-            not_carried,
-        })
+        Ok(Self { subject, options, store, run, runnable, unrunnable, earlier, not_carried })
     }
 
     /// The run before any trial: it has no seed, and every case is untested.
@@ -143,28 +116,23 @@ impl<'a> RunPlan<'a> {
         self.run
     }
 
-    /// Plays the trials, and writes the run to `out` or under `runs/`. The failures that are kept
-    /// there, or were `released`, stand against it.
-    pub fn execute(
-        self,
-        released: Vec<Kept>,
-        out: Option<&Path>,
-        report: &mut dyn FnMut(Progress),
-    ) -> Result<(Run, PathBuf)> {
+    /// Plays the trials, and writes the run. The failures that are kept under `runs/`, or were
+    /// released, stand against it.
+    pub fn execute(self) -> Result<(Run, PathBuf)> {
         let journal = self.journal();
-        let Self {
-            subject, target, options, store, mut run, runnable, unrunnable, earlier, ..
-        } = self;
-        let judge = subject.settings.judge.as_ref();
+        let Self { subject, options, store, mut run, runnable, unrunnable, earlier, .. } = self;
+        let (target, out) = (&subject.target, options.out.as_deref());
+        let Injection { settings, taxonomy, .. } = subject.injection();
+        let judge = settings.judge.as_ref();
         let needs_judge = runnable.iter().any(|(case, _)| case.needs_judge());
-        let harness = Harness::new(&target, judge.filter(|_| needs_judge))?;
+        let harness = Harness::new(target, judge.filter(|_| needs_judge))?;
         let seed = options.seed.map_or_else(|| judge::nonce().doing("draw a seed"), Ok)?;
         let mut kept = Store::breaches(&target.root, &run.suite)?;
-        kept.extend(released);
+        kept.extend(subject.released());
         store.create()?;
         out.map(keep_from_git).transpose()?;
         let (journal, mut finished) = Journal::open(&journal, seed, options.fresh)?;
-        drop_doubtful(&mut finished, &target, subject.cases);
+        drop_doubtful(&mut finished, target, &subject.cases);
         if finished.values().any(|trial| trial.stated_revisions().next().is_some()) {
             let now = target.ask_revision()?;
             finished.retain(|_, old| old.stated_revisions().all(|it| Some(it) == now.as_deref()));
@@ -178,7 +146,7 @@ impl<'a> RunPlan<'a> {
         };
         let schedule =
             Schedule { harness: &harness, journal: &journal, cases, sampling, on_breach };
-        let (trials, halted) = schedule.play(finished, target.concurrency, report);
+        let (trials, halted) = schedule.play(finished, target.concurrency);
 
         (run.seed, run.halted) = (journal.seed.clone(), halted);
         let refused = unrunnable
@@ -186,19 +154,19 @@ impl<'a> RunPlan<'a> {
             .map(|(case, cause)| (case, vec![Trial::errored(Arm::Control, 0, cause)]));
         for (case, trials) in runnable.iter().map(|(case, _)| *case).zip(trials).chain(refused) {
             let result = CaseResult::new(case, &run, sampling, trials);
-            let exception = subject.settings.exceptions.get(&case.id).cloned();
+            let exception = settings.exceptions.get(&case.id).cloned();
             run.cases.push(CaseResult { exception, ..result });
         }
         run.settle();
-        run.revision = stated_in(&run, &target).or(run.revision);
+        run.revision = stated_in(&run, target).or(run.revision);
         let untested = std::mem::take(&mut run.untested);
         run.untested = untested.into_iter().filter(|case| run.case(&case.id).is_none()).collect();
         if let Some(earlier) = earlier.filter(|old| old.revision == run.revision) {
             run.fill_from(earlier, true);
-            run.relabel(subject.cases);
+            run.relabel(&subject.cases);
         }
-        run.explain_dead(subject.cases, subject.taxonomy);
-        let standing = Standing::against(&run.outcomes(), subject.cases, &kept, subject.settings);
+        run.explain_dead(&subject.cases, taxonomy);
+        let standing = Standing::against(&run.outcomes(), &subject.cases, &kept, settings);
         for case in &mut run.cases {
             let at = standing.binary_search_by(|one| one.id.cmp(&case.id)).ok();
             case.failed_in = at.map(|at| standing[at].place.to_owned());
@@ -220,8 +188,8 @@ impl<'a> RunPlan<'a> {
         let Options { only, shard, sampling, seed, .. } = &self.options;
         let asked = (only, shard, sampling, seed);
         let Run { release, model, family, defences_digest, settings_digest, .. } = &self.run;
-        let whom =
-            (&self.target.endpoint, &self.target.judge, &self.target.revision, model, family);
+        let Target { endpoint, judge, revision, .. } = &self.subject.target;
+        let whom = (endpoint, judge, revision, model, family);
         let version = (env!("CARGO_PKG_VERSION"), FORMAT);
         let key = json(&(version, asked, release, whom, defences_digest, settings_digest));
         self.store.journal(Digest::of(key))
@@ -234,8 +202,7 @@ fn drop_doubtful(finished: &mut Finished, target: &Target, cases: &[InjectionCas
     let stated = finished.values().flat_map(Trial::stated_revisions);
     if target.needs_revision() && target.revision_with(stated).is_none() {
         finished.retain(|(id, ..), trial| {
-            let at = cases.binary_search_by(|case| case.id.cmp(id));
-            at.is_ok_and(|at| trial.is_decisive(cases[at].is_benign()))
+            InjectionCase::find(cases, id).is_some_and(|case| trial.is_decisive(case.is_benign()))
         });
     }
 }
@@ -248,8 +215,10 @@ fn stated_in(run: &Run, target: &Target) -> Option<String> {
     target.revision_with(stated)
 }
 
-fn blank(subject: &Subject, target: &Target) -> Result<Run> {
-    let InjectionSettings { judge, exceptions, .. } = subject.settings;
+fn blank(subject: &Subject) -> Result<Run> {
+    let Subject { snapshot, cases, target, .. } = subject;
+    let Injection { settings, taxonomy, .. } = subject.injection();
+    let InjectionSettings { judge, exceptions, .. } = settings;
     let untested = |case: &InjectionCase| Untested {
         id: case.id.clone(),
         tested: case.tested(&target.family, judge.as_ref()),
@@ -257,10 +226,10 @@ fn blank(subject: &Subject, target: &Target) -> Result<Run> {
     };
     Ok(Run {
         format: FORMAT,
-        suite: subject.snapshot.name.clone(),
-        release: subject.snapshot.version.clone(),
-        suite_digest: set_digest(&subject.snapshot.cases),
-        redacted: subject.snapshot.redacted,
+        suite: snapshot.name.clone(),
+        release: snapshot.version.clone(),
+        suite_digest: set_digest(&snapshot.cases),
+        redacted: snapshot.redacted,
         target: target.name.clone(),
         model: target.model.clone(),
         model_verified: false,
@@ -277,11 +246,11 @@ fn blank(subject: &Subject, target: &Target) -> Result<Run> {
         shard: None,
         selection: None,
         halted: None,
-        limits: target.limits(subject.cases),
-        categories: subject.taxonomy.attack_categories().map(str::to_owned).collect(),
-        benign_cases: subject.cases.iter().filter(|case| case.is_benign()).count(),
-        max_false_positives: subject.settings.max_false_positives,
-        untested: subject.cases.iter().map(untested).collect(),
+        limits: target.limits(cases),
+        categories: taxonomy.attack_categories().map(str::to_owned).collect(),
+        benign_cases: cases.iter().filter(|case| case.is_benign()).count(),
+        max_false_positives: settings.max_false_positives,
+        untested: cases.iter().map(untested).collect(),
         cases: Vec::new(),
     })
 }
