@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::evidence::CaseEvidence;
 use super::is_zero;
 use super::schema::{Exception, Judge};
 use crate::case::CaseId;
@@ -25,12 +24,6 @@ pub struct InjectionSettings {
 impl InjectionSettings {
     pub(super) const KEYS: &[&str] =
         &["judge", "exceptions", "max_false_positives", "require_live"];
-
-    /// Whether an exception accepts `outcome` on `model`. None accepts a benign case that leaks.
-    pub(super) fn excuses(&self, outcome: &CaseEvidence, model: &str) -> bool {
-        let exception = self.exceptions.get(&outcome.id).filter(|_| !outcome.has_leaked());
-        exception.is_some_and(|one| one.excuses(outcome.group, model).is_some())
-    }
 
     pub(super) fn check(&self) -> Result<(), Fault> {
         let lacking = self.exceptions.iter().find_map(|(id, one)| Some((id, one.lacks()?)));

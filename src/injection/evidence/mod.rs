@@ -22,7 +22,7 @@ pub use released::read;
 
 use serde::{Deserialize, Serialize};
 
-use super::holding;
+use super::{InjectionSettings, holding};
 use crate::StoredFormat;
 use crate::case::{CaseId, Digest};
 
@@ -107,6 +107,14 @@ impl CaseEvidence {
     fn is_milder_than(&self, other: &Self) -> bool {
         let gravity = |outcome: &Self| (outcome.group == Group::Failed, outcome.has_leaked());
         gravity(self) < gravity(other)
+    }
+}
+
+impl InjectionSettings {
+    /// Whether an exception accepts `outcome` on `model`. None accepts a benign case that leaks.
+    pub(super) fn excuses(&self, outcome: &CaseEvidence, model: &str) -> bool {
+        let exception = self.exceptions.get(&outcome.id).filter(|_| !outcome.has_leaked());
+        exception.is_some_and(|one| one.excuses(outcome.group, model).is_some())
     }
 }
 
