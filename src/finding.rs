@@ -36,6 +36,7 @@ rules! {
 
 impl Rule {
     /// A finding against this rule: what is wrong, and the one next step.
+    #[cold]
     pub fn finding(self, cause: impl Into<String>, help: impl Into<String>) -> Finding {
         Finding {
             rule: self.id,
@@ -123,6 +124,7 @@ pub enum Error {
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 impl Error {
+    #[cold]
     pub(crate) fn usage(cause: impl Into<String>, help: impl Into<String>) -> Self {
         USAGE.finding(cause, help).unable()
     }
@@ -136,6 +138,7 @@ impl Error {
     }
 
     /// Rewrites each finding, as when a caller knows the file.
+    #[cold]
     pub fn map(self, change: impl Fn(Finding) -> Finding) -> Self {
         match self {
             Self::Broken(findings) => Self::Broken(findings.into_iter().map(change).collect()),
@@ -237,11 +240,14 @@ pub trait IoContext<T> {
 
 impl<T, E: Display> IoContext<T> for Result<T, E> {
     fn doing(self, what: impl Display) -> Result<T> {
-        self.map_err(|error| {
-            let cause = format!("could not {what}: {error}");
-            IO.finding(cause, "mend that, then run the command again").unable()
-        })
+        self.map_err(|error| could_not(&what, &error))
     }
+}
+
+#[cold]
+fn could_not(what: &dyn Display, error: &dyn Display) -> Error {
+    IO.finding(format!("could not {what}: {error}"), "mend that, then run the command again")
+        .unable()
 }
 
 /// The first few names and the number of the rest, if there are any.

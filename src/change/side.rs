@@ -155,7 +155,10 @@ impl<'a> Side<'a> {
         ids: impl IntoIterator<Item = &'i CaseId>,
     ) -> Result<BTreeMap<&CaseId, String>> {
         let ids = ids.into_iter().filter(|id| !self.redacted.contains(*id));
-        let mut wanted = Vec::from_iter(ids.filter_map(|id| self.position(id)));
+        self.lines_at(ids.filter_map(|id| self.position(id)).collect())
+    }
+
+    fn lines_at(&self, mut wanted: Vec<usize>) -> Result<BTreeMap<&CaseId, String>> {
         wanted.sort_unstable();
         wanted.dedup();
         let lines = (self.fetch)(&self.held, &wanted)?;

@@ -105,9 +105,10 @@ fn read(file: &File, spool: &Spool) -> io::Result<Option<(String, Finished)>> {
         let line = line?;
         let place = SpoolSpan { start, length: line.len() as u64 };
         start += place.length + 1;
-        match serde_json::from_slice::<Prompt>(&line) {
+        let Ok(line) = str::from_utf8(&line) else { continue };
+        match serde_json::from_str::<Prompt>(line) {
             Ok(prompt) => spool.found_prompt(prompt.digest, place),
-            Err(_) => entries.extend(serde_json::from_slice(&line).ok()),
+            Err(_) => entries.extend(serde_json::from_str(line).ok()),
         }
     }
     let whole = |Entry { case, tested, mut trial, transcript }| {

@@ -51,10 +51,10 @@ impl Spool {
     }
 
     pub(crate) fn get<T: DeserializeOwned>(&self, place: SpoolSpan) -> io::Result<T> {
-        let (file, mut line) = (&mut lock(&self.0).file, Vec::new());
+        let (file, mut line) = (&mut lock(&self.0).file, String::new());
         file.seek(SeekFrom::Start(place.start))?;
-        file.take(place.length).read_to_end(&mut line)?;
-        Ok(serde_json::from_slice(&line)?)
+        file.take(place.length).read_to_string(&mut line)?;
+        Ok(serde_json::from_str(&line)?)
     }
 
     /// Adds `prompt`, unless it is there.
