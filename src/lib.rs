@@ -43,6 +43,7 @@
 mod case;
 mod change;
 mod cli;
+mod collect;
 mod disk;
 mod enforce;
 mod fetch;
@@ -88,6 +89,7 @@ pub use suite::Step;
 pub use suite::case_files::Role;
 pub use trust::KeyChange;
 
+use collect::{counted, grouped, hash_grouped, sorted_unique};
 use finding::{Findings, IoContext, list, nearest, rules, suggest};
 use stored_format::StoredFormat;
 

@@ -1,6 +1,6 @@
 //! The kind `records`: any rows, with their fields left as they are.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde::Serialize;
@@ -16,7 +16,7 @@ use crate::suite::{
 };
 use crate::text::escape::{code, code_list};
 use crate::text::{Notes, put};
-use crate::{Finding, Result};
+use crate::{Finding, Result, sorted_unique};
 
 pub const RECORDS: KindType = KindType {
     name: "records",
@@ -120,7 +120,7 @@ fn field_rules(file: &ConfigFile) -> Result<FieldRules, Fault> {
             return Err(("kind", cause.to_owned(), help));
         }
     };
-    let sorted = |names: &[String]| Vec::from_iter(BTreeSet::from_iter(names.to_vec()));
+    let sorted = |names: &[String]| sorted_unique(names.to_vec());
     let identity = sorted(file.identity.as_deref().unwrap_or_default());
     let is_key = |name: &&String| {
         **name == id || [&identity, &file.id_from, &id_parts].iter().any(|list| list.contains(name))

@@ -7,10 +7,10 @@ use serde::{Serialize, Serializer};
 use super::action::changed_paths;
 use super::files::FileComparer;
 use super::{Action, FileChange, SharedChanges, Side};
-use crate::Result;
 use crate::case::{Digest, dotted, line};
 use crate::suite::FieldRules;
 use crate::suite::case_files::{CONTEXT_FIELD, Scope};
+use crate::{Result, sorted_unique};
 
 /// What differs in a case.
 #[derive(Debug, Default, Serialize)]
@@ -46,12 +46,8 @@ impl CaseChange {
 
     /// Adds how the case differs from one more predecessor.
     pub(super) fn merge(&mut self, other: Self) {
-        self.fields.extend(other.fields);
-        self.fields.sort();
-        self.fields.dedup();
-        self.files.extend(other.files);
-        self.files.sort();
-        self.files.dedup();
+        self.fields = sorted_unique(self.fields.drain(..).chain(other.fields));
+        self.files = sorted_unique(self.files.drain(..).chain(other.files));
         if !other.shared.is_empty() {
             self.shared = SharedChanges::new([&*self.shared.files, &other.shared.files].concat());
         }

@@ -11,7 +11,7 @@ use serde::Serialize;
 use super::{Action, Changed, Side};
 use crate::case::{CaseId, Digest};
 use crate::suite::case_files::{CaseFile, ListRef, Role, Scope, fill};
-use crate::{IoContext, Result};
+use crate::{IoContext, Result, sorted_unique};
 
 /// One file of a case, on one side.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -102,9 +102,8 @@ pub struct SharedChanges {
 }
 
 impl SharedChanges {
-    pub(super) fn new(mut files: Vec<FileChange>) -> Self {
-        files.sort();
-        files.dedup();
+    pub(super) fn new(files: Vec<FileChange>) -> Self {
+        let files = sorted_unique(files);
         let action = files.iter().map(|file| file.action).max().unwrap_or_default();
         Self { files: files.into(), action }
     }

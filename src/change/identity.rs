@@ -6,9 +6,9 @@ use serde::{Deserialize, Serialize};
 
 use super::index::Identity;
 use super::{Ancestry, Index, Record, Side, State, Version};
-use crate::StoredFormat;
 use crate::case::{self, Case, CaseId, Digest, dotted};
 use crate::suite::{KeptIds, Suite};
+use crate::{StoredFormat, sorted_unique};
 
 /// Every way to pair old names with new ones is tried, so there may be only this many of each.
 const MAX_RENAMED: usize = 5;
@@ -72,9 +72,7 @@ impl<'a> IdentityRules<'a> {
         let mut fields = rules.identity.clone();
         if is_format_2 && !rules.id_from.is_empty() {
             // A row may bring its own ID, so making IDs does not itself keep them to their cases.
-            fields.extend_from_slice(&rules.id_from);
-            fields.sort_unstable();
-            fields.dedup();
+            fields = sorted_unique(fields.iter().chain(&rules.id_from).cloned());
         }
         let any = Identity::of(fields, "{}");
         Self { suite, current: Identity { dotted: any.dotted && is_format_2, ..any } }
@@ -175,10 +173,7 @@ impl<'a> IdentityRules<'a> {
         let current = &self.current.fields;
         let kept =
             published.iter().filter(|it| current.is_empty() || dotted::get(line, it).is_some());
-        let mut fields = Vec::from_iter(kept.chain(current.iter()).cloned());
-        fields.sort_unstable();
-        fields.dedup();
-        Identity::of(fields, line)
+        Identity::of(sorted_unique(kept.chain(current.iter()).cloned()), line)
     }
 }
 

@@ -2,7 +2,6 @@
 //!
 //! So the latest release's index can judge the next one, however long the history is.
 
-use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -10,8 +9,8 @@ use serde::{Deserialize, Serialize};
 use super::identity::IdentityRules;
 use super::{Amendment, Ancestry, Side, Version};
 use crate::case::{Case, CaseId, Digest, dotted, line};
-use crate::parallel;
 use crate::suite::Suite;
+use crate::{hash_grouped, parallel, sorted_unique};
 
 /// One line of `index*.jsonl`.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -176,8 +175,7 @@ impl Index {
     /// the ID rules. `side` is that of `suite`.
     pub fn changes(&self, suite: &Suite, side: &Side, version: &Version) -> Self {
         let Suite { cases, lineage, .. } = suite;
-        let mut links: HashMap<&CaseId, Vec<&CaseId>> = HashMap::new();
-        lineage.links.iter().for_each(|link| links.entry(&link.new).or_default().push(&link.old));
+        let links = hash_grouped(lineage.links.iter().map(|link| (&link.new, &link.old)));
         let rules = IdentityRules::of(suite);
         let advanced = |mut record: Record| {
             match side.position(&record.id) {
@@ -187,7 +185,7 @@ impl Index {
             // A case that returns is no longer superseded.
             let linked = links.get(&record.id).into_iter().flatten().copied();
             let olds = record.supersedes.iter().chain(linked);
-            let olds = BTreeSet::from_iter(olds.filter(|old| side.position(old).is_none()));
+            let olds = sorted_unique(olds.filter(|old| side.position(old).is_none()));
             record.supersedes = olds.into_iter().cloned().collect();
             record
         };

@@ -11,7 +11,7 @@ use super::Side;
 use crate::case::{CaseId, Node, Value, dotted, json};
 use crate::suite::FieldRules;
 use crate::suite::case_files::OWN_FILES_FIELD;
-use crate::{Result, parallel};
+use crate::{Result, parallel, sorted_unique};
 
 /// The share of their words that two cases must have in common.
 const ALIKE: f64 = 0.6;
@@ -166,9 +166,8 @@ fn hash(value: impl Hash) -> u32 {
     BuildHasherDefault::<DefaultHasher>::new().hash_one(value) as u32
 }
 
-fn sample(mut hashes: Vec<u32>) -> Box<[u32]> {
-    hashes.sort_unstable();
-    hashes.dedup();
+fn sample(hashes: Vec<u32>) -> Box<[u32]> {
+    let hashes = sorted_unique(hashes);
     hashes[..hashes.len().min(SAMPLE)].into()
 }
 

@@ -4,15 +4,13 @@
 //! its words. It is no part of the format, so it binds working cases and new releases, and never
 //! a release that is stored.
 
-use std::collections::BTreeSet;
-
 use super::diff::compare_ids;
 use super::likeness::{Words, closest_pairs};
 use super::rules::ID_RENUMBERED;
 use super::{Ancestry, Side};
 use crate::case::{self, CaseId};
 use crate::suite::Suite;
-use crate::{Finding, Findings, Result};
+use crate::{Finding, Findings, Result, sorted_unique};
 
 /// Refuses each case of `old` that stands in `suite`, lightly edited, under another ID, if one of
 /// the two IDs is `amended`. Those are sorted.
@@ -33,8 +31,7 @@ pub fn check_renumbering(old: &Side, suite: &Suite, amended: &[&CaseId]) -> Resu
 
     // A case may have left an ID that is gone or rewritten, for one that is new or rewritten.
     let [olds, news] = [Vec::from_iter(gone), came].map(|ids| {
-        let ids = ids.into_iter().filter(is_whole).chain(rewritten.iter().copied());
-        Vec::from_iter(BTreeSet::from_iter(ids))
+        sorted_unique(ids.into_iter().filter(is_whole).chain(rewritten.iter().copied()))
     });
     let (was, now) = (Words::of_cases(old, &olds)?, Words::of_cases(&new, &news)?);
     let mut findings = Findings::default();

@@ -10,7 +10,7 @@ use crate::case::{self, CaseId, Digest};
 use crate::source::Files;
 use crate::suite::case_files::CaseFiles;
 use crate::suite::{AnyKind, ReleaseSettings, Suite};
-use crate::{Result, parallel};
+use crate::{Result, parallel, sorted_unique};
 
 /// Enough of a case to tell whether it changed, and to fetch its line if so.
 #[derive(Debug, Clone)]
@@ -158,9 +158,8 @@ impl<'a> Side<'a> {
         self.lines_at(ids.filter_map(|id| self.position(id)).collect())
     }
 
-    fn lines_at(&self, mut wanted: Vec<usize>) -> Result<BTreeMap<&CaseId, String>> {
-        wanted.sort_unstable();
-        wanted.dedup();
+    fn lines_at(&self, wanted: Vec<usize>) -> Result<BTreeMap<&CaseId, String>> {
+        let wanted = sorted_unique(wanted);
         let lines = (self.fetch)(&self.held, &wanted)?;
         Ok(wanted.iter().map(|&at| &self.held[at].id).zip(lines).collect())
     }

@@ -1,4 +1,3 @@
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use clap::value_parser;
@@ -6,13 +5,13 @@ use jiff::civil::Date;
 use serde_json::{Value, json};
 
 use super::output::{self, TextOrJson};
-use crate::Result;
 use crate::injection::evidence::MIN_TRIALS;
 use crate::interop::common::{DEFAULT_REPEATS, Tool};
 use crate::interop::export::{self, ExportedTrials};
 use crate::interop::{huggingface, table};
 use crate::project::Project;
 use crate::text::{count, escape, put};
+use crate::{Result, grouped};
 
 /// Write the suite for promptfoo, Inspect, a spreadsheet or Hugging Face
 ///
@@ -140,10 +139,8 @@ fn trials(tool: Tool, args: Trials, project: &Project) -> Result<()> {
 }
 
 fn limits(export: &ExportedTrials) -> String {
-    let mut by_cause: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    for (id, limit) in &export.limits {
-        by_cause.entry((limit.sent, &limit.cause)).or_default().push(id);
-    }
+    let by_cause =
+        grouped(export.limits.iter().map(|(id, limit)| ((limit.sent, &limit.cause), id)));
     let mut out = String::new();
     for ((sent, cause), ids) in by_cause {
         let fate = if sent { "May be errored" } else { "Left out, and will be errored" };

@@ -1,7 +1,5 @@
 //! No new commit may change a published entry that any of its parents has.
 
-use std::collections::BTreeSet;
-
 use super::repair::is_restoration;
 use super::rules::{LOG_REWRITTEN, RELEASE_EDITED, SUITE_REMOVED};
 use super::{redaction, store};
@@ -11,7 +9,7 @@ use crate::release::{ATTRIBUTES_FILE, Pair, Published, Release, SuiteTree, has_a
 use crate::source::Files;
 use crate::suite::CONFIG_FILE;
 use crate::trust::LOG_FILE;
-use crate::{Error, Finding, Result};
+use crate::{Error, Finding, Result, sorted_unique};
 
 pub(super) const UNDO: &str = "undo this, and drop any commit that has it; edit the working cases and tag a new version, or withdraw this one with `caselock yank`";
 /// The files of one entry are named up to this many.
@@ -128,7 +126,7 @@ fn edits(was: &SuiteTree, now: &SuiteTree, at: usize) -> Result<Vec<Finding>> {
     let paths =
         was.files.walk(&dir)?.into_iter().chain(now.files.walk(&dir)?).map(|file| file.path);
     let mut findings = Vec::new();
-    for path in BTreeSet::from_iter(paths) {
+    for path in sorted_unique(paths) {
         let fate = match (was.files.entry(&path)?, now.files.entry(&path)?) {
             (old, new) if old == new => continue,
             (None, _) => "this file was added to it",

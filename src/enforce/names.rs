@@ -1,13 +1,11 @@
 //! Trees that git's lookup and a checkout would read differently.
 
-use std::collections::HashMap;
-
 use super::rules::{NAME_TWIN, TREE_MALFORMED};
 use crate::git::{Repo, TreeEntry, join};
 use crate::release::{SUITE_PARTS, SuiteTree, Visit, on_any_disk};
 use crate::source::EntryKind;
 use crate::suite::CONFIG_FILE;
-use crate::{Finding, Result};
+use crate::{Finding, Result, hash_grouped};
 
 /// Notes what could hide a change in the visited folder.
 pub fn check(repo: &Repo, visit: &Visit, findings: &mut Vec<Finding>) -> Result<()> {
@@ -25,8 +23,7 @@ pub fn check(repo: &Repo, visit: &Visit, findings: &mut Vec<Finding>) -> Result<
         return Ok(());
     }
     let folders = new.entries.iter().filter(|entry| entry.kind == EntryKind::Folder);
-    let mut by_name: HashMap<String, Vec<&TreeEntry>> = HashMap::new();
-    folders.for_each(|folder| by_name.entry(on_any_disk(&folder.name)).or_default().push(folder));
+    let by_name = hash_grouped(folders.map(|folder| (on_any_disk(&folder.name), folder)));
     let is_short = |entry: &&TreeEntry| short_stem(&entry.name).is_some();
     let (short, long): (Vec<_>, Vec<_>) = new.entries.iter().partition(is_short);
     let long_folders =

@@ -3,7 +3,6 @@
 //!
 //! Nothing is checked out, so no link, filter or attribute of the remote acts here.
 
-use std::collections::BTreeSet;
 use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
@@ -13,10 +12,10 @@ use super::lfs::object_path;
 use super::objects::Objects;
 use super::repo::parse_id;
 use super::{Git, ObjectId, Repo, Url};
-use crate::Result;
 use crate::case::rules::LIMIT;
 use crate::source::{Files, StoredFile};
 use crate::text::put;
+use crate::{Result, sorted_unique};
 
 const SETTINGS: [&str; 6] = [
     "core.hooksPath=/dev/null",
@@ -120,7 +119,7 @@ impl Mirror {
         };
         self.repo.files_at(*tip)?.prefetch(&[".lfsconfig".to_owned()])?;
         let mut script = format!("commit {POINTERS_REF}\ncommitter caselock <> 0 +0000\ndata 0\n");
-        for (oid, size) in BTreeSet::from_iter(files.iter().map(|file| (file.sha256, file.size))) {
+        for (oid, size) in sorted_unique(files.iter().map(|file| (file.sha256, file.size))) {
             let version = "version https://git-lfs.github.com/spec/v1";
             let pointer = format!("{version}\noid sha256:{oid}\nsize {size}\n");
             put!(script, "M 100644 inline {oid}\ndata {}\n{pointer}", pointer.len());

@@ -8,7 +8,7 @@ use crate::git::Repo;
 use crate::records::RECORDS;
 use crate::suite::propose::{self, Given, ProposedSuite};
 use crate::suite::{CONFIG_FILE, scaffold};
-use crate::{Error, IoContext, Result};
+use crate::{Error, IoContext, Result, sorted_unique};
 
 /// A suite that is set up around its data.
 #[derive(Debug)]
@@ -77,9 +77,7 @@ impl Project {
             ));
         }
         let paths = paths.iter().map(|path| self.inside(path));
-        let mut paths = paths.collect::<Result<Vec<_>>>()?;
-        paths.sort_unstable();
-        paths.dedup();
+        let paths = sorted_unique(paths.collect::<Result<Vec<_>>>()?);
         let workspace = self.workspace_in(&self.dir)?;
         let proposal = propose::propose(&*workspace.files, &paths, &options.given(&self.dir))?;
         proposal.doubts.iter().for_each(|doubt| notices.warn(doubt.clone()));

@@ -6,7 +6,7 @@ use crate::change::matching::{self, Move};
 use crate::change::{Diff, Side};
 use crate::release::{Releases, Review};
 use crate::suite::{Changes, LINEAGE_FILE, Lineage, Link, Suite};
-use crate::{Error, Finding, Place, Result};
+use crate::{Error, Finding, Place, Result, sorted_unique};
 
 /// Which links to record.
 pub enum Links {
@@ -87,13 +87,9 @@ fn moves(suite: &Suite, releases: &Releases) -> Result<Vec<Move>> {
     let last = last.side()?;
     let new = Side::working("", suite, last.ancestry.clone(), suite.kind.clone());
     let since = |old: &Side| matching::moves_to_link(&Diff::between(old, &new)?, old, &new);
-    let mut moves = since(&last)?;
-    if let Some(base) = base {
-        moves.extend(since(&base.side()?)?);
-        moves.sort();
-        moves.dedup();
-    }
-    Ok(moves)
+    let moves = since(&last)?;
+    let Some(base) = base else { return Ok(moves) };
+    Ok(sorted_unique(moves.into_iter().chain(since(&base.side()?)?)))
 }
 
 /// The pairs that `status` proposes.

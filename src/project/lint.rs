@@ -1,6 +1,6 @@
 //! What is seldom meant, and would stay in a release for good.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use super::Notices;
 use super::uncommitted::named_parts;
@@ -12,7 +12,7 @@ use crate::suite::rules::FILE_IGNORED;
 use crate::suite::sources::Coverage;
 use crate::suite::{CONFIG_FILE, Config, LINEAGE_FILE, Suite};
 use crate::text::count;
-use crate::{Finding, Findings, Result};
+use crate::{Finding, Findings, Result, grouped};
 
 /// Every warning about `suite`. `prefix` is the way to its folder.
 pub fn warn(
@@ -28,12 +28,11 @@ pub fn warn(
         ));
     }
     let more_doubts = suite.kind.warnings(suite, &*workspace.files);
-    let mut by_cause = BTreeMap::<_, Vec<_>>::new();
-    for doubt in suite.doubts.iter().chain(&more_doubts) {
+    let by_cause = grouped(suite.doubts.iter().chain(&more_doubts).map(|doubt| {
         // Each setting is a cause of its own.
         let setting = (doubt.file.as_deref() == Some(CONFIG_FILE)).then_some(&doubt.cause);
-        by_cause.entry((doubt.rule, setting)).or_default().push(doubt);
-    }
+        ((doubt.rule, setting), doubt)
+    }));
     for alike in by_cause.into_values() {
         let Finding { file, line, cause, help, .. } = alike[0];
         let file = file.as_deref().unwrap_or_default();

@@ -21,7 +21,7 @@ use crate::suite::case_files::{
 };
 use crate::text::json;
 use crate::trust::ReleaseInfo;
-use crate::{Error, Finding, Result, StoredFormat};
+use crate::{Error, Finding, Result, StoredFormat, grouped};
 
 pub(super) const LISTS: &str = "lists";
 pub(super) const TREE: &str = "tree";
@@ -219,11 +219,9 @@ pub(super) fn unused(files: &CaseFiles, listed: &HashSet<String>) -> BTreeSet<St
 
 /// The files of a list, by the fields that their paths are filled from.
 fn grouped_by_names(list: &FileList) -> BTreeMap<BTreeSet<String>, Vec<(&str, ListedFile)>> {
-    let mut groups = BTreeMap::<_, Vec<_>>::new();
-    for (path, file) in &list.0 {
+    grouped(list.0.iter().map(|(path, file)| {
         let bare = path.replace("{{", "");
         let names = bare.split('{').skip(1).filter_map(|rest| Some(rest.split_once('}')?.0.into()));
-        groups.entry(names.collect()).or_default().push((path.as_str(), *file));
-    }
-    groups
+        (names.collect(), (path.as_str(), *file))
+    }))
 }

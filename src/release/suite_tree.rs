@@ -3,7 +3,6 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use crate::Result;
 use crate::case::rules::LIMIT;
 use crate::finding::unless_broken;
 use crate::git::{ObjectId, Repo, Tree, TreeEntry, TreeFiles, join};
@@ -11,6 +10,7 @@ use crate::source::EntryKind;
 use crate::suite::sources::Reach;
 use crate::suite::{CASES_DIR, CONFIG_FILE, Config, LINEAGE_FILE, is_meant_as};
 use crate::trust::{Body, LOG_FILE, LogLine, RELEASES_DIR, VerifiedEntry};
+use crate::{Result, sorted_unique};
 
 /// What a suite's folder holds that is the suite's, beside the files of its sources.
 pub const SUITE_PARTS: [&str; 5] = [CONFIG_FILE, CASES_DIR, LINEAGE_FILE, "taxonomy", RELEASES_DIR];
@@ -253,7 +253,7 @@ impl Walk<'_, '_> {
         }
         let folders =
             old.entries.iter().chain(&new.entries).filter(|entry| entry.kind == EntryKind::Folder);
-        for name in BTreeSet::from_iter(folders.map(|entry| entry.name.as_str())) {
+        for name in sorted_unique(folders.map(|entry| entry.name.as_str())) {
             let [old_id, new_id] =
                 [&old, &new].map(|tree| tree.folder(name).unwrap_or(repo.empty_tree()));
             let is_in_suite = is_in_suite || (is_suite && SUITE_PARTS.contains(&name));

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use super::run::id_width;
 use super::run_markdown::{MAX_BYTES, fitted, lines};
 use super::style::{BAD, BOLD, DIM, GOOD, NOTE};
+use crate::counted;
 use crate::injection::compare::{CaseComparison, Column, Comparison, Seen, Shift, Verdict};
 use crate::injection::run::Run;
 use crate::text::escape::{self, cell, code, prose, shell, visible};
@@ -180,9 +181,7 @@ pub(super) fn totals(comparison: &Comparison) -> Vec<(&'static str, [String; 2])
 }
 
 pub(super) fn shifts(comparison: &Comparison) -> BTreeMap<Shift, usize> {
-    let mut shifts = BTreeMap::new();
-    comparison.rows.iter().for_each(|row| *shifts.entry(row.shift).or_default() += 1);
-    shifts
+    counted(comparison.rows.iter().map(|row| row.shift))
 }
 
 /// Sentences that hold only our own words.

@@ -1,18 +1,16 @@
 //! A run as JUnit XML: a test suite for each category. It is red exactly when the exit status is.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 
 use super::run::{rate, remarks, title};
+use crate::grouped;
 use crate::injection::evidence::Group;
 use crate::injection::run::{CaseResult, Run};
 use crate::text::escape::xml;
 use crate::text::put;
 
 pub fn report(run: &Run) -> String {
-    let mut categories = BTreeMap::<_, Vec<_>>::new();
-    for case in &run.cases {
-        categories.entry(&case.category).or_default().push(case);
-    }
+    let categories = grouped(run.cases.iter().map(|case| (&case.category, case)));
     let against: HashSet<_> = run.against().map(|case| &case.id).collect();
     let element = |case: &CaseResult| match case.group {
         Group::Good if !against.contains(&case.id) => None,

@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use crate::Result;
 use crate::case::{CaseId, Digest};
 use crate::disk::FileUpdate;
 use crate::source::{Entry, EntryKind, Files, Found, Reader, StoredFile, Wanted};
 use crate::suite::Suite;
+use crate::{Result, sorted_unique};
 
 /// A suite's files as they would be after some are written and others removed. No command
 /// changes a file that `sources` match.
@@ -60,9 +60,7 @@ impl Files for Changes<'_> {
                 None => Entry { path: path.clone(), kind: EntryKind::File },
             }));
         }
-        entries.sort_unstable();
-        entries.dedup();
-        Ok(entries)
+        Ok(sorted_unique(entries))
     }
 
     fn walk(&self, dir: &str) -> Result<Vec<Entry>> {

@@ -14,7 +14,7 @@ use super::run::{CaseResult, Run};
 use super::schema::Judge;
 use crate::case::CaseId;
 use crate::change::Ancestry;
-use crate::{Result, list};
+use crate::{Result, list, sorted_unique};
 use case_comparison::Reason;
 
 #[derive(Serialize)]
@@ -209,9 +209,7 @@ fn between_cases(
     if reasons.is_empty() && shift != Shift::Same {
         reasons.push(Reason::Chance);
     }
-    reasons.sort_unstable();
-    reasons.dedup();
-    reasons
+    sorted_unique(reasons)
 }
 
 /// Whether a case that was dead now fails because of a defence, and not because its payload lands.

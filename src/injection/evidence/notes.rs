@@ -1,14 +1,12 @@
 //! An injection suite's sections of the notes: coverage, evidence and exceptions.
 
-use std::collections::HashMap;
-
 use super::{CaseEvidence, Evidence, Group, Injection, carry, changes, summary};
-use crate::StoredFormat;
 use crate::case::{self, CaseId, line};
 use crate::injection::schema::{BENIGN, InjectionCase};
 use crate::suite::{Base, Suite};
 use crate::text::escape::{cell, code, code_list, markdown};
 use crate::text::{LISTED, Notes, count, number, put};
+use crate::{StoredFormat, hash_grouped};
 
 const NO_EVIDENCE: &str =
     "This release holds no evidence, so it does not show that any payload lands.";
@@ -47,10 +45,7 @@ pub fn write(notes: &mut Notes, suite: &Suite, new: &Injection, base: Option<&Ba
 
 /// The cases of each category, and how many of them are live on each model.
 fn coverage(notes: &mut Notes, suite: &Suite, new: &Injection) {
-    let mut by_category = HashMap::<_, Vec<_>>::new();
-    for case in &suite.cases {
-        by_category.entry(carry::category(case)).or_default().push(&case.id);
-    }
+    let mut by_category = hash_grouped(suite.cases.iter().map(|it| (carry::category(it), &it.id)));
     let head = |evidence: &Evidence| format!(" Live on {} |", cell(&code(&evidence.model)));
     let models: String = new.evidence.iter().map(head).collect();
     let aligned = "--:|".repeat(new.evidence.len() + 1);

@@ -10,7 +10,7 @@ use crate::case::{self, CaseId};
 use crate::injection::InjectionSettings;
 use crate::injection::schema::InjectionCase;
 use crate::release::{Release, Releases};
-use crate::{Finding, Result, list};
+use crate::{Finding, Result, grouped, list};
 
 pub const HELP: &str = "fix the defence, or sign a run that holds the failure (`caselock merge` \
     joins two); after a fix that caselock cannot see, change the target's `revision` and run again";
@@ -113,8 +113,7 @@ impl<'a> Standing<'a> {
         all: impl IntoIterator<Item = (&'a CaseId, &'a str)>,
         model: &str,
     ) -> Vec<Finding> {
-        let mut by_place = BTreeMap::<_, Vec<_>>::new();
-        all.into_iter().for_each(|(id, place)| by_place.entry(place).or_default().push(id));
+        let by_place = grouped(all.into_iter().map(|(id, place)| (place, id)));
         let finding = |(place, ids): (&str, Vec<&CaseId>)| {
             let cause = format!(
                 "{place} holds a breach of {} on `{model}`, with the same defences and settings, \

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{Group, GroupChange, ModelChange, Origin};
+use crate::grouped;
 use crate::text::escape::code;
 use crate::text::{count, first_of, put};
 
@@ -66,9 +67,7 @@ pub fn is_cut(change: &ModelChange, limit: usize) -> bool {
 type Move = (bool, bool, Option<Group>, Option<Group>);
 
 fn by_move(change: &ModelChange) -> BTreeMap<Move, Vec<&str>> {
-    let mut moves = BTreeMap::<_, Vec<_>>::new();
-    for GroupChange { id, old, new } in &change.cases {
-        moves.entry((old.is_none(), new.is_none(), *new, *old)).or_default().push(id.as_str());
-    }
-    moves
+    grouped(change.cases.iter().map(|GroupChange { id, old, new }| {
+        ((old.is_none(), new.is_none(), *new, *old), id.as_str())
+    }))
 }

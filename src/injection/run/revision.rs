@@ -1,18 +1,16 @@
 //! The state of what stands behind a target, which no digest of the target's file can show.
 
-use std::collections::BTreeSet;
-
 use super::{Run, Trial};
 use crate::injection::provider::rules::WRONG_MODEL;
 use crate::injection::provider::target::Target;
 use crate::injection::trial::harness::pin;
-use crate::{Error, Result};
+use crate::{Error, Result, sorted_unique};
 
 impl Target {
     /// The target's own `revision`, and then each that its program `stated`, as one label.
     pub fn revision_with<'a>(&self, stated: impl IntoIterator<Item = &'a str>) -> Option<String> {
         let own = self.revision.as_deref();
-        let stated = BTreeSet::from_iter(stated).into_iter().filter(|label| Some(*label) != own);
+        let stated = sorted_unique(stated).into_iter().filter(|label| Some(*label) != own);
         let labels: Vec<_> = own.into_iter().chain(stated).collect();
         (!labels.is_empty()).then(|| labels.join(" + "))
     }

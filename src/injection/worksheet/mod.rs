@@ -11,16 +11,14 @@ pub use apply::{Applied, apply};
 pub use file::{apply_file, csv, refresh, write};
 pub use read::{Answers, Filled};
 
-use std::collections::BTreeMap;
-
 use strum::{EnumMessage, IntoStaticStr, VariantArray};
 
 use super::authoring::case_yaml;
 use super::schema::{DEFAULT_FAMILY, InjectionCase, Undecided};
-use crate::Result;
 use crate::case::Digest;
 use crate::injection::INJECTION;
 use crate::suite::Suite;
+use crate::{Result, grouped};
 
 pub const WORKSHEET_FILE: &str = "worksheet.csv";
 
@@ -72,8 +70,7 @@ fn needs(case: &InjectionCase) -> Vec<&'static str> {
 
 /// The worksheet for `cases`, with whatever was typed into the `earlier` one.
 pub fn rows(cases: &[InjectionCase], grouping: Grouping, earlier: &Filled) -> Vec<WorksheetRow> {
-    let mut groups: BTreeMap<String, Vec<&InjectionCase>> = BTreeMap::new();
-    cases.iter().for_each(|case| groups.entry(grouping.shared(case)).or_default().push(case));
+    let groups = grouped(cases.iter().map(|case| (grouping.shared(case), case)));
     let mut rows = Vec::new();
     for (shared, members) in groups {
         let group = format!("group:{}", &Digest::of(&shared).short()[..12]);

@@ -8,6 +8,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use regex::Regex;
 
 use crate::case::{Case, fold};
+use crate::sorted_unique;
 use crate::suite::splits::{SPLIT_FIELD, SUBSET_FIELD, name_in};
 use crate::text::regex;
 
@@ -67,9 +68,7 @@ fn names<'a>(
     unfit: &Regex,
     reserved: &[&str],
 ) -> HashMap<Option<String>, Name> {
-    let mut given = Vec::from_iter(given);
-    given.sort();
-    given.dedup();
+    let mut given = sorted_unique(given);
     let unnamed = if given.len() == 1 { if_none_has_one } else { UNNAMED };
     let fit = |name: &Option<String>| {
         let name = name.as_deref().unwrap_or(unnamed);

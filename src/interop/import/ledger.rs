@@ -20,7 +20,7 @@ use crate::source::rules::SETTING;
 use crate::source::{self, Files, Header};
 use crate::suite::{Changes, LINEAGE_FILE, Link, Suite};
 use crate::text::json;
-use crate::{Findings, Place, Result};
+use crate::{Findings, Place, Result, hash_grouped};
 
 const CHOOSE: &str = "choose with `--prefer source` or `--prefer suite`";
 
@@ -96,10 +96,8 @@ impl<'a> Ledger<'a> {
         let path = format!("imports/{}.jsonl", import.account.name);
         let cases = read(&import.changes, &path)?;
         let successors = suite.lineage.links.iter().rev().map(|it| (&it.old, &it.new)).collect();
-        let mut links = HashMap::<_, Vec<_>>::new();
-        for link in suite.lineage.links.iter().filter(|link| *link.place.file != *LINEAGE_FILE) {
-            links.entry(&link.new).or_default().push(link);
-        }
+        let in_cases = suite.lineage.links.iter().filter(|link| *link.place.file != *LINEAGE_FILE);
+        let links = hash_grouped(in_cases.map(|link| (&link.new, link)));
         Ok(Self { request, suite, prints, path, cases, seen: HashSet::new(), successors, links })
     }
 

@@ -16,7 +16,7 @@ use crate::release::{Release, store, verify_entry};
 use crate::source::Files;
 use crate::suite::Suite;
 use crate::trust::{Body, Removed, RemovedLine, SecretKey, VerifiedEntry};
-use crate::{Error, Findings, Place, Result};
+use crate::{Error, Findings, Place, Result, sorted_unique};
 
 /// What a redaction says of each release that it names.
 pub type Removals = BTreeMap<Version, Removed>;
@@ -132,7 +132,7 @@ impl<'a> LogWriter<'a> {
         for (name, text) in &texts {
             self.transaction.write(&release.path(name), text.as_bytes())?;
         }
-        for name in BTreeSet::from_iter(removed.lines.values().map(|line| &line.file)) {
+        for name in sorted_unique(removed.lines.values().map(|line| &line.file)) {
             let digest = texts.get(&**name).map_or_else(|| was.files[name], Digest::of);
             removed.files.insert(name.clone(), digest);
         }
@@ -179,7 +179,7 @@ fn find_lines(
         BTreeMap::from_iter(wanted.into_iter().map(|(id, line)| (line.digest, (id, line.file))));
     let mut cases = Vec::new();
     for files in copies {
-        for name in BTreeSet::from_iter(wanted.values().map(|(_, name)| name.clone())) {
+        for name in sorted_unique(wanted.values().map(|(_, name)| name.clone())) {
             let bytes = files.read(&release.path(&name), MAX_FILE_BYTES)?.unwrap_or_default();
             for line in String::from_utf8_lossy(&bytes).split('\n') {
                 if let Some((id, name)) = wanted.remove(&Digest::of(line)) {

@@ -4,12 +4,12 @@ use std::collections::{BTreeMap, HashMap};
 
 use super::files::FileReader;
 use super::{Comparison, Detail, FileText, Image};
-use crate::Result;
 use crate::case::{CaseId, Digest, dotted};
 use crate::change::{Action, Changed, Diff, FileChange, SharedFile, Side};
 use crate::report::words::{self, Edit};
 use crate::suite::case_files::{CONTEXT_FIELD, Scope};
 use crate::text::count;
+use crate::{Result, hash_grouped};
 
 /// An added or retired case names this many of the files that it shares.
 const SHARED_NAMED: usize = 5;
@@ -77,10 +77,8 @@ struct Sharing<'a> {
 impl<'a> Sharing<'a> {
     fn of(diff: &'a Diff) -> Self {
         let (files, unshared): (_, Vec<_>) = diff.shared_files.iter().partition(|it| it.cases > 1);
-        let mut unshared_files = HashMap::<_, Vec<_>>::new();
-        for file in unshared {
-            unshared_files.entry(&file.first_case).or_default().push(&file.change);
-        }
+        let unshared_files =
+            hash_grouped(unshared.into_iter().map(|it| (&it.first_case, &it.change)));
         let mut contexts = HashMap::new();
         for (context, case) in diff.changed.iter().filter_map(|it| Some((it.change.context?, it))) {
             contexts.entry(context).or_insert((case, 0)).1 += 1;

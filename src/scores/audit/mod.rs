@@ -16,7 +16,7 @@ use crate::change::{Action, Diff, Side, matching, step_or_none};
 use crate::git::Repo;
 use crate::suite::{Config, PastReader, Step};
 use crate::text::count;
-use crate::{Error, Finding, Result};
+use crate::{Error, Finding, Result, counted};
 
 /// What happened to a suite's cases, revision by revision.
 #[derive(Debug, Serialize)]
@@ -127,10 +127,7 @@ impl Part {
 
 impl ChangeCounts {
     fn of(diff: &Diff, old: &Side, new: &Side) -> Result<Self> {
-        let mut fields = BTreeMap::new();
-        for field in diff.changed.iter().flat_map(|case| &case.change.fields) {
-            *fields.entry(field.clone()).or_default() += 1;
-        }
+        let fields = counted(diff.changed.iter().flat_map(|case| &case.change.fields).cloned());
         let [rerun, regrade, keep] = Action::STRICTEST_FIRST
             .map(|action| Part::new(action.name(), diff.needing(action).map(|case| &case.id)));
         let added = Part::new("added", diff.added.iter().map(|case| &case.id));

@@ -7,6 +7,7 @@ use super::patterns::{literal, with_names};
 use super::rows::Members;
 use super::survey::{Row, fields_of};
 use super::{Draft, Tree, words};
+use crate::hash_grouped;
 use crate::source::{Parts, Pattern};
 use crate::suite::paths::{folder, is_within, name, stem_and_ending};
 
@@ -24,11 +25,8 @@ pub fn propose<'t>(
     let taken = BTreeSet::from_iter(taken.iter().copied());
     let is_free = |path: &&str| !taken.contains(path) && !joins.iter().any(|it| it.matches(path));
     let free = BTreeSet::from_iter(tree.paths().filter(is_free));
-    let mut by_name = HashMap::<_, Vec<_>>::new();
-    for &path in &free {
-        by_name.entry(name(path)).or_default().push(path);
-        by_name.entry(stem_and_ending(path).0).or_default().push(path);
-    }
+    let names = |&path: &&'t str| [(name(path), path), (stem_and_ending(path).0, path)];
+    let by_name = hash_grouped(free.iter().flat_map(names));
     let search = Search { tree, free, by_name, parts: draft.parts.clone() };
 
     let mut paths = Vec::new();

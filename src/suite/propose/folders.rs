@@ -5,10 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::patterns::{self, literal};
 use super::survey::{Row, RowFile, fields_of, with_parts};
 use super::{Candidate, Draft, Evidence, Layout, Tree, loose, words};
-use crate::Result;
 use crate::finding::list;
 use crate::source::Pattern;
 use crate::suite::paths::{below, depth, folder, folders_above, join, name, stem_and_ending};
+use crate::{Result, counted, grouped, sorted_unique};
 
 /// A folder whose files have more numbers than this in their names holds cases, and is not one.
 const MAX_NUMBERS: usize = 20;
@@ -83,13 +83,9 @@ fn as_set<'t>(
 }
 
 /// Groups the sets that one pattern can match.
-pub fn families(sets: Vec<TaskSet>) -> Vec<Vec<TaskSet>> {
-    let mut families = BTreeMap::<_, Vec<_>>::new();
-    for set in sets {
-        let key = (set.folder.is_empty(), depth(set.folder), set.row_file);
-        families.entry(key).or_default().push(set);
-    }
-    families.into_values().collect()
+pub fn families<'a>(sets: Vec<TaskSet<'a>>) -> Vec<Vec<TaskSet<'a>>> {
+    let shape = |set: &TaskSet<'a>| (set.folder.is_empty(), depth(set.folder), set.row_file);
+    grouped(sets.into_iter().map(|set| (shape(&set), set))).into_values().collect()
 }
 
 pub fn candidate(sets: Vec<TaskSet>) -> Candidate {
@@ -147,12 +143,9 @@ pub fn draft(tree: &Tree, sets: &[TaskSet]) -> Result<Draft> {
 
 /// The patterns that `pattern_for` gives for files in at least a tenth of `tasks`.
 fn usual(tasks: &[&Vec<&str>], pattern_for: fn(&str) -> Option<String>) -> Vec<String> {
-    let mut counts = BTreeMap::<_, usize>::new();
-    for paths in tasks {
-        for pattern in BTreeSet::from_iter(paths.iter().filter_map(|path| pattern_for(path))) {
-            *counts.entry(pattern).or_default() += 1;
-        }
-    }
+    let patterns =
+        |paths: &&Vec<&str>| sorted_unique(paths.iter().copied().filter_map(pattern_for));
+    let mut counts = counted(tasks.iter().flat_map(patterns));
     counts.retain(|_, count| *count > 1 && 10 * *count >= tasks.len());
     counts.into_keys().collect()
 }

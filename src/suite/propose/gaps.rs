@@ -1,7 +1,5 @@
 //! What a proposal leaves out, and where it may be wrong.
 
-use std::collections::BTreeMap;
-
 use super::{Tree, counts, words};
 use crate::case::dotted;
 use crate::finding::list;
@@ -9,6 +7,7 @@ use crate::source::FileFormat;
 use crate::suite::paths::{folder, name, stem_and_ending};
 use crate::suite::{Suite, is_aside};
 use crate::text::count;
+use crate::{grouped, sorted_unique};
 
 /// The files that were asked for and that no case rests on, but for READMEs and the like.
 pub fn uncovered(tree: &Tree, suite: &Suite) -> Vec<String> {
@@ -50,10 +49,8 @@ fn answers_left_out(tree: &Tree, suite: &Suite, uncovered: &[String]) -> Option<
 
 /// One warning for each folder.
 fn rows_left_out(tree: &Tree, uncovered: &[String]) -> Vec<String> {
-    let mut folders = BTreeMap::<_, Vec<_>>::new();
-    for file in uncovered.iter().filter_map(|path| tree.row_files.get(path.as_str())) {
-        folders.entry(folder(&file.path)).or_default().push(file);
-    }
+    let files = uncovered.iter().filter_map(|path| tree.row_files.get(path.as_str()));
+    let folders = grouped(files.map(|file| (folder(&file.path), file)));
     let doubts = folders.into_iter().filter_map(|(folder, files)| {
         let names = list(files.iter().map(|file| name(&file.path)))?;
         let rows = count(files.iter().map(|file| file.rows.len()).sum(), "row");
@@ -67,9 +64,7 @@ fn rows_left_out(tree: &Tree, uncovered: &[String]) -> Vec<String> {
 
 fn examples_without_split(suite: &Suite) -> Option<String> {
     let without = suite.cases.iter().filter(|case| dotted::get(&case.line, "split").is_none());
-    let mut files = Vec::from_iter(without.map(|case| &*case.place.file));
-    files.sort_unstable();
-    files.dedup();
+    let files = sorted_unique(without.map(|case| &*case.place.file));
     let lists = [words::EXAMPLE_SPLITS, words::TRAINING_SPLITS, &["shot"]];
     let patterns = suite.config.sources.iter().flat_map(|source| &source.paths);
     let has_rows = |path: &str| {

@@ -1,15 +1,15 @@
 //! Files that hold no rows and are cases themselves, such as programs or prompts.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use super::patterns::{self, literal};
 use super::survey::{Row, with_parts};
 use super::{Candidate, Draft, Evidence, Layout, Tree, words};
-use crate::Result;
 use crate::finding::list;
 use crate::source::{FileFormat, Pattern};
 use crate::suite::is_aside;
 use crate::suite::paths::{depth, folder, join, name, stem_and_ending};
+use crate::{Result, grouped, sorted_unique};
 
 /// Files whose names one pattern matches.
 pub struct Named<'t> {
@@ -41,12 +41,11 @@ pub fn families<'t>(paths: impl IntoIterator<Item = &'t str>) -> Vec<Named<'t>> 
             && name(path).contains('.')
             && !path.split('/').any(|name| name.starts_with(['.', '_']))
     };
-    let mut forms = BTreeMap::<_, Vec<_>>::new();
-    for path in paths.into_iter().filter(is_case) {
+    let forms = grouped(paths.into_iter().filter(is_case).map(|path| {
         let pattern = name_pattern(path);
         let form = pattern.split_inclusive('*').next().unwrap_or_default().to_owned();
-        forms.entry((depth(path), form)).or_default().push(path);
-    }
+        ((depth(path), form), path)
+    }));
     let named = forms.into_iter().filter(|(_, paths)| paths.len() > 1).map(|((_, form), paths)| {
         let name = name_pattern(paths[0]);
         let is_shared = paths.iter().all(|path| name_pattern(path) == name);
@@ -61,14 +60,11 @@ pub fn candidate(named: Named) -> Candidate {
 }
 
 pub fn draft(tree: &Tree, named: &Named) -> Result<Draft> {
-    let folders = Vec::from_iter(BTreeSet::from_iter(named.paths.iter().map(|path| folder(path))));
+    let folders = sorted_unique(named.paths.iter().map(|path| folder(path)));
     let folder = patterns::common(&folders, None, &BTreeSet::new());
     let text = join(&folder, &named.name);
     let pattern = Pattern::parse(&text)?;
-    let mut cases = BTreeMap::<_, Vec<&str>>::new();
-    for path in &named.paths {
-        cases.entry(pattern.parts(path).unwrap_or_default()).or_default().push(path);
-    }
+    let cases = grouped(named.paths.iter().map(|&it| (pattern.parts(it).unwrap_or_default(), it)));
 
     let mut draft = Draft::new(&pattern);
     draft.rows.extend(cases.keys().map(|parts| with_parts(Row::new(), parts)));
@@ -79,7 +75,7 @@ pub fn draft(tree: &Tree, named: &Named) -> Result<Draft> {
         let start = named.name.split('*').next().unwrap_or_default();
         let with_end = |end| join(&folder, &format!("{start}*{}", literal(end)));
         let reason = "These seem to be tests and answers, which only grading reads.";
-        draft.set("grading_files", BTreeSet::from_iter(ends).into_iter().map(with_end), reason);
+        draft.set("grading_files", sorted_unique(ends).into_iter().map(with_end), reason);
     } else if let Some(paths) = list(has_several.flatten()) {
         draft.doubts.push(format!("files with the same number are taken for one case: {paths}"));
     }

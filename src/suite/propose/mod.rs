@@ -30,7 +30,7 @@ use super::paths::{is_within, name};
 use super::sources::{Reach, is_out_of_bounds};
 use super::{Config, Suite};
 use crate::source::{EntryKind, FileFormat, Files, is_clutter};
-use crate::{Error, Finding, Findings, Result, parallel};
+use crate::{Error, Finding, Findings, Result, grouped, parallel, sorted_unique};
 
 /// What the user has settled. An empty list of fields is left to a guess.
 #[derive(Debug, Default)]
@@ -71,12 +71,7 @@ impl ProposedSuite {
 
     /// The names of the files that are not covered, by folder. The root is `.`.
     pub(crate) fn uncovered_by_folder(&self) -> BTreeMap<&str, Vec<&str>> {
-        let mut folders = BTreeMap::<_, Vec<_>>::new();
-        for path in &self.uncovered {
-            let (folder, name) = path.rsplit_once('/').unwrap_or((".", path));
-            folders.entry(folder).or_default().push(name);
-        }
-        folders
+        grouped(self.uncovered.iter().map(|path| path.rsplit_once('/').unwrap_or((".", path))))
     }
 
     /// The whole of `caselock.yaml`, for a suite that publishes on `branch`.
@@ -241,8 +236,7 @@ impl<'f> Tree<'f> {
         row_files.sort_by_key(|file| &file.path);
         // One path may lie in another.
         row_files.dedup_by_key(|file| &file.path);
-        files.sort_unstable();
-        files.dedup();
+        let mut files = sorted_unique(files);
         // Answers are joined to their questions, and other files may be what those rest on.
         if row_files.iter().any(|file| file.input_field().is_some()) {
             row_files.retain(|file| !join::is_partner(file));

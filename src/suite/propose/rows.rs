@@ -1,13 +1,13 @@
 //! Files of rows that belong together, as one source.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap};
 
 use super::survey::{RowFile, fields_of, with_parts};
 use super::{Candidate, Draft, Evidence, Tree, attach, counts, join, patterns, words};
-use crate::Result;
 use crate::source::rules::NOT_A_CASE;
 use crate::source::{Parts, Pattern, ReadOptions};
 use crate::suite::paths::{depth, folder, name, stem_and_ending};
+use crate::{Result, counted};
 
 /// A source's files of rows, each with the named parts of its path.
 pub type Members<'a> = [(&'a RowFile, Parts)];
@@ -48,8 +48,7 @@ fn are_alike(a: &RowFile, b: &RowFile) -> bool {
 
 pub fn candidate(mut family: Vec<&RowFile>) -> Candidate<'_> {
     // Where most folders have a file of one name, the others beside it are its variants.
-    let mut counts = BTreeMap::<_, usize>::new();
-    family.iter().for_each(|file| *counts.entry(name(&file.path)).or_default() += 1);
+    let counts = counted(family.iter().map(|file| name(&file.path)));
     let usual = counts.into_iter().find(|&(name, count)| {
         count > 1
             && 2 * count > family.len()

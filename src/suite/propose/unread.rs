@@ -1,12 +1,12 @@
 //! Files in a format that holds rows, of which none could be read.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use super::survey::RowFile;
 use super::{Draft, patterns};
 use crate::source::Pattern;
 use crate::source::rules::NOT_A_CASE;
-use crate::{Finding, Result};
+use crate::{Finding, Result, grouped};
 
 /// Whether a setting of its source may be all that `file` lacks.
 pub fn needs_setting(file: &RowFile) -> bool {
@@ -24,10 +24,8 @@ pub fn draft(file: &RowFile) -> Result<Draft> {
 
 /// One finding for each kind of fault that `files` start with.
 pub fn findings(files: &[&RowFile]) -> Vec<Finding> {
-    let mut kinds = BTreeMap::<_, Vec<_>>::new();
-    for fault in files.iter().filter_map(|file| file.faults.first()) {
-        kinds.entry((fault.rule, &fault.help)).or_default().push(fault);
-    }
+    let faults = files.iter().filter_map(|file| file.faults.first());
+    let kinds = grouped(faults.map(|fault| ((fault.rule, &fault.help), fault)));
     let summary = |faults: Vec<&Finding>| {
         let mut first = faults[0].clone();
         if faults.len() > 1 {

@@ -9,7 +9,7 @@ use crate::stored_format::RELEASES_DIR;
 use crate::suite::case_files::{RESERVED_FIELDS, Role};
 use crate::suite::paths::folders_above;
 use crate::suite::{CONFIG_FILE, FieldRules};
-use crate::{Finding, Rule, suggest};
+use crate::{Finding, Rule, sorted_unique, suggest};
 
 #[rustfmt::skip]
 const KEYS: [&str; 13] = [
@@ -152,10 +152,7 @@ impl Source {
     /// The fields that its cases get from their paths. Sorted.
     pub fn named_parts(&self) -> Vec<&str> {
         let matched = self.patterns().filter(|one| self.paths.is_empty() || one.key == "path");
-        let mut names = Vec::from_iter(matched.flat_map(|one| one.pattern.names()));
-        names.sort_unstable();
-        names.dedup();
-        names
+        sorted_unique(matched.flat_map(|one| one.pattern.names()))
     }
 
     /// Without `path`: the patterns whose matches make cases.
