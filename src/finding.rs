@@ -91,6 +91,10 @@ impl Finding {
         self.in_file(place.file.clone()).on_line(place.line)
     }
 
+    pub(crate) fn with_help(self, help: impl Into<String>) -> Self {
+        Self { help: help.into(), ..self }
+    }
+
     pub(crate) fn also(mut self, place: &Place) -> Self {
         self.also.push(place.clone());
         self
@@ -144,6 +148,11 @@ impl Error {
             Self::Broken(findings) => Self::Broken(findings.into_iter().map(change).collect()),
             Self::Unable(finding) => Self::Unable(change(finding)),
         }
+    }
+
+    /// Names the file of each finding that has none.
+    pub(crate) fn in_file(self, file: &str) -> Self {
+        self.map(|finding| finding.in_file(file))
     }
 
     /// Puts `prefix` before each finding's file.
@@ -216,6 +225,11 @@ impl From<Findings> for Error {
     fn from(findings: Findings) -> Self {
         Self::Broken(findings.0)
     }
+}
+
+/// Fails with `findings`, if there are any.
+pub fn require_none(findings: impl IntoIterator<Item = Finding>) -> Result<()> {
+    Findings(Vec::from_iter(findings)).finish()
 }
 
 /// Every value, or else the findings of all that failed.

@@ -90,7 +90,7 @@ pub use suite::case_files::Role;
 pub use trust::KeyChange;
 
 use collect::{counted, grouped, hash_grouped, sorted_unique};
-use finding::{Findings, IoContext, list, nearest, rules, suggest};
+use finding::{Findings, IoContext, list, nearest, require_none, rules, suggest};
 use stored_format::StoredFormat;
 
 /// Every kind of suite. The first is the default.

@@ -268,6 +268,6 @@ impl Edit<'_> {
             if has_several { " (or `--all`)" } else { "" },
             self.way_out("it")
         );
-        Finding { help, ..self.reused(suite) }
+        self.reused(suite).with_help(help)
     }
 }

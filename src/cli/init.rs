@@ -9,7 +9,7 @@ use crate::hooks::Hook;
 use crate::project::{Adopted, InitOptions, Initialized, Outcome, Project};
 use crate::records::RECORDS;
 use crate::text::{count, escape, put};
-use crate::{Error, Finding, KINDS, Result, list};
+use crate::{Finding, KINDS, Result, list, require_none};
 
 /// The JSON has every file that is not covered.
 const LISTED_FOLDERS: usize = 20;
@@ -116,9 +116,7 @@ fn adopt(
     })?;
     output::tell(&notices);
     note_hooks(chained);
-    if !proposal.faults.is_empty() {
-        return Err(Error::Broken(proposal.faults));
-    }
+    require_none(proposal.faults)?;
     output::next_step("correct caselock.yaml where it is wrong, commit, then run `caselock tag`");
     Ok(())
 }

@@ -1,6 +1,6 @@
 use super::output::{self, TextOrJson};
 use crate::project::{Outcome, Project};
-use crate::{Error, Result};
+use crate::{Result, require_none};
 
 /// Show what changed since the last release, the version that needs, and the next step
 #[derive(clap::Args)]
@@ -14,9 +14,7 @@ pub fn run(args: Args, project: &Project) -> Result<()> {
     let result =
         result.and_then(|status| args.output.print(&status, || status.text()).map(|()| status));
     let status = Outcome { result, notices }.noted()?;
-    if !status.obstacles.is_empty() {
-        return Err(Error::Broken(status.obstacles));
-    }
+    require_none(status.obstacles)?;
     output::next_step(&status.next_step);
     Ok(())
 }

@@ -115,7 +115,7 @@ impl<'a> Push<'a> {
             let tips = self.updates.iter().filter_map(|update| update.new);
             let tips = Vec::from_iter(tips.map(|id| id.to_hex_with_len(10).to_string())).join(" ");
             let help = format!("fetch it, with `git lfs fetch origin {tips}`");
-            return Err(Finding { help, ..unread[0].clone() }.unable());
+            return Err(unread[0].clone().with_help(help).unable());
         }
         let files = BTreeSet::from_iter(unread.iter().filter_map(|it| it.file.as_deref()));
         Ok(list(files.into_iter()).map(|files| {

@@ -326,7 +326,7 @@ fn warnings(name: &str, remote: &Remote, log: &Log) -> Vec<String> {
 /// A key reset that no checkpoint vouches for. `log` then ends at the newest checkpoint.
 fn unvouched_reset(log: &Log) -> Option<Finding> {
     let help = "get a new checkpoint from the maintainers, by a way that you trust, and pass it once as `--checkpoint`";
-    log.unvouched_reset().map(|(reset, _)| Finding { help: help.into(), ..reset.clone() })
+    log.unvouched_reset().map(|(reset, _)| reset.clone().with_help(help))
 }
 
 /// A fault in the source's files, with a next step for someone who cannot mend them.

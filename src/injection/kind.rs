@@ -13,7 +13,7 @@ use crate::suite::{
     KindType, ReleaseFiles, ReleaseSettings, SETTINGS_FILE, Setting, Severity, Step, Suite, pretty,
 };
 use crate::text::Notes;
-use crate::{Finding, Findings, Result};
+use crate::{Finding, Result, require_none};
 
 pub const INJECTION: KindType = KindType {
     name: "injection",
@@ -57,15 +57,13 @@ impl Kind for Injection {
 
     fn read_row(&self, row: Node, _: &FieldRules, lint: bool) -> Result<CaseLine> {
         let schema::ParsedCase { case, mut unfinished } = schema::read(&row, &self.taxonomy)?;
-        let mut findings = Findings::default();
         if lint {
             let written = row.get("assert").map_or(&[][..], Node::one_or_many);
             let line = |n: usize| written.get(n).unwrap_or(&row).line;
             let faults = schema::lint(&case, self.settings.judge.as_ref());
-            findings.extend(faults.into_iter().map(|(n, finding)| finding.on_line(line(n))));
+            require_none(faults.into_iter().map(|(n, finding)| finding.on_line(line(n))))?;
             unfinished.extend(schema::unwatched_tools(&case).map(|it| it.on_line(line(0))));
         }
-        findings.finish()?;
         Ok(CaseLine { line: case.to_line(), id: case.id, unfinished })
     }
 

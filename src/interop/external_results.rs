@@ -85,15 +85,14 @@ pub fn read(path: &Path, matching: &Matching) -> Result<Baseline> {
             }
             let help = "give a run file, promptfoo's results as JSON, or a `.csv` or `.xlsx` of IDs and outcomes";
             let helped = |finding: Finding| match finding.line {
-                Some(_) => Finding { help: help.to_owned(), ..finding },
+                Some(_) => finding.with_help(help),
                 None => finding,
             };
             return Run::read(path).map(|run| Baseline::Run(run.into())).map_err(|e| e.map(helped));
         }
         promptfoo(&text, matching.provider).and_then(|rows| pooled(rows, matching, true))
     };
-    rows.map(Baseline::ExternalResults)
-        .map_err(|error| error.map(|finding| finding.in_file(&*name)))
+    rows.map(Baseline::ExternalResults).map_err(|error| error.in_file(&name))
 }
 
 fn table(rows: &[Node]) -> Result<Vec<(CaseId, Verdict)>> {

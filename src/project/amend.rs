@@ -11,7 +11,7 @@ use crate::change::rules::ID_RETIRED;
 use crate::change::{Diff, Index, Side, Verdict};
 use crate::release::Releases;
 use crate::suite::{AmendmentEntry, Changes, LINEAGE_FILE, Lineage, Suite};
-use crate::{Error, Finding, Findings, Result};
+use crate::{Error, Findings, Result};
 
 /// Which cases to amend.
 pub enum Corrections {
@@ -93,7 +93,7 @@ impl Project {
         Lineage::text(&changes).map_err(|error| {
             let help =
                 "give a shorter reason, or remove the released amendments that have no `row`";
-            error.map(|finding| Finding { help: help.into(), ..finding })
+            error.map(|finding| finding.with_help(help))
         })?;
         suite.lineage.amendments.extend(entries.clone());
         releases.check_amendments(&suite)?;

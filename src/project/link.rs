@@ -6,7 +6,7 @@ use crate::change::matching::{self, Move};
 use crate::change::{Diff, Side};
 use crate::release::{Releases, Review};
 use crate::suite::{Changes, LINEAGE_FILE, Lineage, Link, Suite};
-use crate::{Error, Finding, Place, Result, sorted_unique};
+use crate::{Error, Finding, Place, Result, require_none, sorted_unique};
 
 /// Which links to record.
 pub enum Links {
@@ -72,10 +72,8 @@ fn checked(
     let link = |old: &CaseId| Link { new: new.clone(), old: old.clone(), place: place.clone() };
     let lineage = Lineage { links: olds.iter().map(link).collect(), ..Lineage::default() };
     let faults = releases.index()?.check_links(&suite.cases, &lineage);
-    if !faults.is_empty() {
-        // The links are in no file yet.
-        return Err(Error::Broken(faults).map(|it| Finding { file: None, line: None, ..it }));
-    }
+    // The links are in no file yet.
+    require_none(faults.into_iter().map(|it| Finding { file: None, line: None, ..it }))?;
     Ok(lineage.links.into_iter().map(|link| (link.new, link.old)).collect())
 }
 

@@ -21,7 +21,7 @@ use crate::suite::case_files::{
 };
 use crate::text::json;
 use crate::trust::ReleaseInfo;
-use crate::{Error, Finding, Result, StoredFormat, grouped};
+use crate::{Finding, Result, StoredFormat, grouped, require_none};
 
 pub(super) const LISTS: &str = "lists";
 pub(super) const TREE: &str = "tree";
@@ -103,9 +103,7 @@ impl Release<'_> {
     pub(super) fn signed_tree(&self) -> Result<CaseFiles> {
         let lines = self.lines(TREE, |line| self.parse::<TreeLine>(TREE, line))?;
         let unsafe_paths = paths::unsafe_among(lines.iter().map(|line| line.path.as_str()));
-        if !unsafe_paths.is_empty() {
-            return Err(Error::Broken(unsafe_paths).map(|it| it.in_file(self.first_shard(TREE))));
-        }
+        require_none(unsafe_paths.into_iter().map(|it| it.in_file(self.first_shard(TREE))))?;
         let mut files = CaseFiles::default();
         for TreeLine { path, sha256, size, executable, lfs, read_as } in lines {
             files.row_files.extend((!read_as.is_empty()).then(|| (path.clone(), read_as)));

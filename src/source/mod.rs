@@ -139,7 +139,7 @@ fn read_into(
     match outcome {
         Ok(()) => {}
         Err(Error::Broken(findings)) => rows.findings.extend(findings),
-        Err(unable) => return Err(unable.map(|finding| finding.in_file(name))),
+        Err(unable) => return Err(unable.in_file(name)),
     }
     for finding in &mut rows.findings {
         finding.file.get_or_insert_with(|| name.into());

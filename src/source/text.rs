@@ -16,7 +16,7 @@ pub const MAX_FILE_BYTES: u64 = 2 << 30;
 pub fn read_text(name: &str, input: impl Read + Send) -> Result<String> {
     Blocks::new(name, Box::new(input), None)
         .and_then(Blocks::whole)
-        .map_err(|error| error.map(|finding| finding.in_file(name)))
+        .map_err(|error| error.in_file(name))
 }
 
 pub(crate) fn file_too_large() -> Finding {

@@ -190,8 +190,7 @@ fn read_manifest(files: &dyn Files, line: &LogLine, at: usize) -> Result<(Manife
         let cause = "the manifest is not the one that the log lists";
         return Err(MANIFEST_CHANGED.finding(cause, RESTORE).in_file(path).into());
     }
-    let manifest =
-        Manifest::parse(&bytes).map_err(|error| error.map(|finding| finding.in_file(&*path)))?;
+    let manifest = Manifest::parse(&bytes).map_err(|error| error.in_file(&path))?;
     Ok((manifest, bytes))
 }
 

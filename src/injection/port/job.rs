@@ -9,7 +9,7 @@ use crate::injection::rules::NOT_EDITABLE;
 use crate::injection::run::{Run, Store};
 use crate::project::Project;
 use crate::suite::Suite;
-use crate::{Error, Findings, Result};
+use crate::{Error, Result, require_none};
 
 pub struct Options {
     pub run: PathBuf,
@@ -65,13 +65,11 @@ impl Port {
     /// the command that runs the suite.
     pub fn check(self, again: &str) -> Result<()> {
         self.halted.map_or(Ok(()), Err)?;
-        let mut findings = Findings::default();
-        for case in self.cases.iter().filter(|case| case.fate == Fate::NotEditable) {
+        require_none(self.cases.iter().filter(|case| case.fate == Fate::NotEditable).map(|case| {
             let cause = format!("`{}` stands in a file or layout that cannot be edited", case.id);
             let finding =
                 NOT_EDITABLE.finding(cause, format!("add its surface by hand, then {again}"));
-            findings.push(case.place.iter().fold(finding, |finding, place| finding.at(place)));
-        }
-        findings.finish()
+            case.place.iter().fold(finding, |finding, place| finding.at(place))
+        }))
     }
 }

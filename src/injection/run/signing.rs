@@ -13,7 +13,7 @@ use crate::project::{Committed, Results};
 use crate::release::writer::LogWriter;
 use crate::release::{Release, Releases};
 use crate::suite::{AnyKind, Suite};
-use crate::{Error, Findings, Result, StoredFormat};
+use crate::{Error, Result, StoredFormat, require_none};
 
 /// The evidence of the run files that were given.
 struct Given(Vec<Evidence>);
@@ -131,11 +131,8 @@ fn require_breaches(
     kept.extend(in_draft);
     let cases = InjectionCase::from_cases(cases)?;
     let settings = &Injection::of(&suite.kind).settings;
-    let mut findings = Findings::default();
-    for one in evidence {
+    require_none(evidence.into_iter().flat_map(|one| {
         let standing = Standing::against(one, &cases, &kept, settings);
-        findings
-            .extend(Standing::findings(standing.iter().map(|it| (it.id, it.place)), &one.model));
-    }
-    findings.finish()
+        Standing::findings(standing.iter().map(|it| (it.id, it.place)), &one.model)
+    }))
 }

@@ -62,7 +62,7 @@ impl Run {
         self.check().map_err(|error| {
             let last = error.findings().last().map(|finding| finding.rule);
             error.map(|finding| match Some(finding.rule) == last {
-                true => Finding { help: next.to_owned(), ..finding },
+                true => finding.with_help(next),
                 false => finding,
             })
         })

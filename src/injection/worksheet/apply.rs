@@ -13,7 +13,7 @@ use crate::injection::rules::WORKSHEET;
 use crate::injection::schema::{self, Assertion, InjectionCase, Undecided};
 use crate::source::Files;
 use crate::suite::{Changes, LINEAGE_FILE, Lineage, Suite};
-use crate::{Error, Finding, Findings, Result};
+use crate::{Finding, Findings, Result, require_none};
 
 #[derive(Default, Serialize)]
 pub struct Applied {
@@ -131,9 +131,7 @@ fn answered(mut case: InjectionCase, answers: &Answers, kind: &Injection) -> Res
         }
     }
     let faults = schema::lint(&case, kind.settings.judge.as_ref());
-    if !faults.is_empty() {
-        return Err(Error::Broken(faults.into_iter().map(|(_, finding)| finding).collect()));
-    }
+    require_none(faults.into_iter().map(|(_, finding)| finding))?;
     if answers.intent.is_empty() || answers.intent == case.intent {
         return Ok(case);
     }

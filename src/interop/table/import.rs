@@ -55,7 +55,7 @@ pub fn foreign_cases(
     }
     let payload = columns.get("payload").copied().unwrap_or_default();
     let help = "name the column of the user's message with `--map payload=COLUMN`";
-    let helped = |finding| Finding { help: help.to_owned(), ..finding };
+    let helped = |finding: Finding| finding.with_help(help);
     let if_headless =
         |it: Finding| if it.cause.starts_with("no header names") { helped(it) } else { it };
     let rows = source_rows(path, &Header::any_case(path::columns(payload)), account);

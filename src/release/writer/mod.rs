@@ -22,7 +22,7 @@ use crate::trust::rules::KEY;
 use crate::trust::{
     Body, LOG_FILE, Log, LogLine, ReleaseInfo, SecretKey, Signers, VerifiedEntry, signature_path,
 };
-use crate::{Error, Finding, Findings, Result};
+use crate::{Error, Result, require_none};
 
 /// A suite as HEAD has it, locked against any other caselock.
 pub struct LogWriter<'a> {
@@ -181,8 +181,8 @@ impl<'a> LogWriter<'a> {
             return Err(Error::usage(cause, "use `caselock keys add`"));
         };
         // The keys that could complete it are likely the lost ones.
-        let help = "drop this draft first, with `caselock undo`".to_owned();
-        last.require_threshold().map_err(|finding| Finding { help, ..finding })?;
+        let help = "drop this draft first, with `caselock undo`";
+        last.require_threshold().map_err(|finding| finding.with_help(help))?;
         let subject = format!("Reset the signers of {}", self.config.name);
         self.append(Body::Reset, signers, keys, &subject)
     }
@@ -270,8 +270,5 @@ pub(super) fn committed_head(repo: &Repo, parts: &[&str]) -> Result<ObjectId> {
 /// Refuses these paths, which have changes that are not committed.
 pub fn require_committed(paths: Vec<String>) -> Result<()> {
     let (cause, help) = ("this has changes that are not committed", "commit them, or stash them");
-    let mut findings = Findings::default();
-    findings
-        .extend(paths.into_iter().take(20).map(|it| UNCOMMITTED.finding(cause, help).in_file(it)));
-    findings.finish()
+    require_none(paths.into_iter().take(20).map(|it| UNCOMMITTED.finding(cause, help).in_file(it)))
 }

@@ -16,7 +16,7 @@ use crate::release::{Release, store, verify_entry};
 use crate::source::Files;
 use crate::suite::Suite;
 use crate::trust::{Body, Removed, RemovedLine, SecretKey, VerifiedEntry};
-use crate::{Error, Findings, Place, Result, sorted_unique};
+use crate::{Error, Place, Result, require_none, sorted_unique};
 
 /// What a redaction says of each release that it names.
 pub type Removals = BTreeMap<Version, Removed>;
@@ -151,9 +151,7 @@ impl<'a> LogWriter<'a> {
             // The commit before the draft's still has the files that it takes out.
             copies.iter().take(2).try_for_each(|files| release.verify_row_files_in(files))?;
         }
-        let mut findings = Findings::default();
-        findings.extend(releases.redacted_lines().among(&Suite::load(&self.files)?));
-        findings.finish()
+        require_none(releases.redacted_lines().among(&Suite::load(&self.files)?))
     }
 
     /// Signs and commits a redaction.

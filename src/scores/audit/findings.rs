@@ -35,7 +35,7 @@ pub(super) fn reuse<'a>(
 
 /// A finding about an ID, with the only next step that is left.
 pub(super) fn not_to_match(finding: Finding) -> Finding {
-    Finding { help: "do not match results by this ID across this step".to_owned(), ..finding }
+    finding.with_help("do not match results by this ID across this step")
 }
 
 pub(super) fn too_small(claimed: Step, diff: &Diff) -> Option<Finding> {
@@ -59,8 +59,7 @@ pub(super) fn of_revision(error: Error, name: &str) -> Result<Vec<Finding>> {
         Error::Unable(finding) => Err(in_revision(finding)),
         Error::Broken(findings) => match findings.iter().find(|it| it.rule == LFS_MISSING.id) {
             Some(missing) => {
-                let help = "run `git lfs fetch --all`".to_owned();
-                Err(in_revision(Finding { help, ..missing.clone() }))
+                Err(in_revision(missing.clone().with_help("run `git lfs fetch --all`")))
             }
             None => Ok(findings),
         },

@@ -146,5 +146,5 @@ pub fn binary_values(
             values.try_for_each(|value| visit(Digest::of(value.data()), value.data()))
         })?)
     };
-    read().map_err(|error| error.map(|finding| finding.in_file(name)))
+    read().map_err(|error| error.in_file(name))
 }

@@ -160,7 +160,7 @@ impl SourceReader<'_> {
             let file: Arc<str> = self.listing.path(no).into();
             let members = parts.iter().map(|(name, text)| Member::new(name, Node::text(1, text)));
             let row = self.reader.read(Node::map(1, members.collect())?, &file);
-            let row = row.map_err(|error| error.map(|fault| fault.in_file(file.clone())));
+            let row = row.map_err(|error| error.in_file(&file));
             let cases = Vec::from_iter(keep(row, faults)?.map(|row| row.case));
             batches.push(Batch { source, file: no, row_files: Vec::new(), cases });
         }

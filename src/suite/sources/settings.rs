@@ -206,7 +206,7 @@ fn word<T: DeserializeOwned>(source: &Node, key: &str) -> Result<Option<T>, Find
 
 fn patterns(source: &Node, key: &'static str) -> Result<Vec<SourcePattern>, Finding> {
     let read = |item: &Node| {
-        let text = text(item, key).map_err(|fault| Finding { help: USE_QUOTES.into(), ..fault })?;
+        let text = text(item, key).map_err(|fault| fault.with_help(USE_QUOTES))?;
         let pattern = Pattern::parse(text).map_err(|fault| fault.on_line(item.line))?;
         Ok(SourcePattern { pattern, key, line: item.line })
     };
