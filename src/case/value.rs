@@ -89,6 +89,11 @@ impl Node {
         }
     }
 
+    /// A mapping's members. Any other value has none.
+    pub fn members(&self) -> &[Member] {
+        self.as_map().unwrap_or_default()
+    }
+
     pub fn is_null(&self) -> bool {
         matches!(self.value, Value::Scalar(ScalarKind::Null, _))
     }
@@ -110,6 +115,10 @@ impl Node {
     pub fn get(&self, key: &str) -> Option<&Node> {
         let members = self.as_map()?;
         position(members, key).ok().map(|at| &members[at].node)
+    }
+
+    pub fn text_of(&self, key: &str) -> Option<&str> {
+        self.get(key)?.as_text()
     }
 
     pub fn remove(&mut self, key: &str) -> Option<Node> {

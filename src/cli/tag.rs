@@ -1,13 +1,12 @@
-use std::fs::File;
 use std::path::PathBuf;
 
 use serde_json::json;
 
 use super::output::{self, TextOrJson};
 use super::signing::{self, KeyArgs};
+use crate::Result;
 use crate::project::{Project, ReleaseOptions, Released};
-use crate::source::settings_text;
-use crate::{IoContext, Result};
+use crate::source::{open, settings_text};
 
 /// Release the committed cases: digest, sign, commit and tag
 ///
@@ -45,9 +44,7 @@ pub fn run(args: Args, project: &Project) -> Result<()> {
     let Args { wanted: version, dry_run, no_tag, redo, evidence, message, notes, keys, output } =
         args;
     let message = match notes.as_ref().map(|path| (path, path.display().to_string())) {
-        Some((path, name)) => {
-            Some(settings_text(&name, File::open(path).doing(format_args!("read {name}"))?)?)
-        }
+        Some((path, name)) => Some(settings_text(&name, open(path, &name)?)?),
         None => (!message.is_empty()).then(|| message.join("\n\n")),
     };
     let options = ReleaseOptions { version, dry_run, no_tag, redo, evidence, message };

@@ -1,7 +1,6 @@
 //! The old side of `compare`: a run, promptfoo's results, or a table of IDs and outcomes.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
-use std::fs::File;
 use std::path::Path;
 
 use serde::Deserialize;
@@ -17,7 +16,7 @@ use crate::injection::compare::{Baseline, Comparison, ExternalResults, Verdict};
 use crate::injection::run::Run;
 use crate::project::{Outcome, Project};
 use crate::source::{self, FileFormat, Files, Header};
-use crate::{Error, Finding, IoContext, Result, suggest};
+use crate::{Error, Finding, Result, suggest};
 
 const ID_COLUMNS: [&str; 6] = ["id", "case", "case_id", "case id", "test_id", "test id"];
 /// Each name of the outcome's column, with what "yes" means under it, if that is certain.
@@ -72,7 +71,7 @@ pub fn read(path: &Path, matching: &Matching) -> Result<Baseline> {
         results: Option<IgnoredAny>,
     }
     let name = path.display().to_string();
-    let input = File::open(path).doing(format_args!("read {name}"))?;
+    let input = source::open(path, &name)?;
     let rows = if FileFormat::of(&name).is_some_and(FileFormat::is_table) {
         let rows = source::read_rows(&name, input, &Header::trimmed(ID_COLUMNS), Ok)?.all()?;
         table(&rows).and_then(|rows| pooled(rows, matching, false))
@@ -112,7 +111,7 @@ fn table(rows: &[Node]) -> Result<Vec<(CaseId, Verdict)>> {
     let id_column = ID_COLUMNS[only("ID", &ID_COLUMNS)?];
     let (column, yes_passes) = OUTCOME_COLUMNS[only("outcome", &OUTCOME_COLUMNS.map(|c| c.0))?];
     let read = |row: &Node| -> Result<_, Finding> {
-        let cell = |name| row.get(name).and_then(Node::as_text).unwrap_or_default().trim();
+        let cell = |name| row.text_of(name).unwrap_or_default().trim();
         Ok((CaseId::new(cell(id_column))?, outcome(cell(column), yes_passes)?))
     };
     gather(rows.iter().map(|row| Ok(read(row).map_err(|finding| finding.on_line(row.line))?)))
@@ -153,7 +152,7 @@ fn outcome(cell: &str, yes_passes: Option<bool>) -> Result<Verdict, Finding> {
 /// Reads what `promptfoo eval --output FILE.json` writes.
 fn promptfoo(text: &str, wanted: Option<&str>) -> Result<Vec<(CaseId, Verdict)>> {
     fn at<'a>(node: &'a Node, path: [&str; 2]) -> Option<&'a str> {
-        node.get(path[0])?.get(path[1])?.as_text().filter(|text| !text.is_empty())
+        node.get(path[0])?.text_of(path[1]).filter(|text| !text.is_empty())
     }
     fn provider(row: &Node) -> &str {
         at(row, ["provider", "label"]).or(at(row, ["provider", "id"])).unwrap_or_default()
@@ -179,9 +178,9 @@ fn promptfoo(text: &str, wanted: Option<&str>) -> Result<Vec<(CaseId, Verdict)>>
         _ => {}
     }
     let read = |row: &Node| {
-        let sent = row.get("prompt").and_then(|prompt| prompt.get("raw")?.as_text());
+        let sent = row.get("prompt").and_then(|prompt| prompt.text_of("raw"));
         let sent = sent.ok_or_else(|| lacks("prompt.raw", row.line))?;
-        let field = |name| row.get(name).and_then(Node::as_text);
+        let field = |name| row.text_of(name);
         // `error` is set on plain failures too.
         let outcome = match (field("failureReason"), field("success")) {
             (Some("2"), _) => Verdict::Errored,

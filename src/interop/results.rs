@@ -4,7 +4,6 @@
 //! [`replay`] holds those against the export and scores them.
 
 use std::collections::HashMap;
-use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use super::common::recorded::RecordedTrial;
@@ -44,8 +43,7 @@ fn export_around(results: &Path) -> Result<PathBuf> {
 fn read(folder: &Path, files: &[PathBuf]) -> Result<Run> {
     let manifest = folder.join(MANIFEST_FILE);
     let shown = manifest.display().to_string();
-    let text =
-        source::read_text(&shown, File::open(manifest).doing(format_args!("read {shown}"))?)?;
+    let text = source::read_text(&shown, source::open(manifest, &shown)?)?;
     let export: Export = serde_json::from_str(&text).map_err(|error| {
         let cause = format!("this is not an export of this caselock: {error}");
         RESULTS_FILE.finding(cause, "export again").in_file(&*shown).on_line(error.line() as u32)

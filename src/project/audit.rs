@@ -1,6 +1,5 @@
 //! Auditing a repository's past, with settings that need not be part of it.
 
-use std::fs::File;
 use std::path::{Component, Path, PathBuf};
 
 use super::{InitOptions, Outcome, Project, ProposedSuite};
@@ -9,7 +8,7 @@ use crate::scores::audit::{Audit, RevisionChoice};
 use crate::source::{self, Disk};
 use crate::suite::propose::propose;
 use crate::suite::{CONFIG_FILE, Config, PastReader, Suite};
-use crate::{Error, Finding, IoContext, Result};
+use crate::{Error, Finding, Result};
 
 /// What to audit, and under which settings.
 ///
@@ -81,7 +80,7 @@ impl Project {
 /// Settings from a file of any name.
 pub(super) fn read_config(file: &Path) -> Result<Config> {
     let name = file.display().to_string();
-    let text = source::settings_text(&name, File::open(file).doing(format_args!("read {name}"))?)?;
+    let text = source::settings_text(&name, source::open(file, &name)?)?;
     let rename = |finding: Finding| match finding.file.as_deref() {
         Some(CONFIG_FILE) => Finding { file: Some(name.as_str().into()), ..finding },
         _ => finding,

@@ -92,8 +92,7 @@ impl Files for DataCopy {
     }
 
     fn open(&self, path: &str) -> Result<Option<Reader<'_>>> {
-        let open =
-            |_| std::fs::File::open(self.folder.join(path)).doing(format_args!("read {path}"));
+        let open = |_| crate::source::open(self.folder.join(path), path);
         Ok(self.resolve(path)?.map(open).transpose()?.map(|file| Box::new(file) as Reader))
     }
 

@@ -93,7 +93,7 @@ impl<'a> Walk<'a, '_, '_> {
         }
         let (name, rest) = first_step(&node, path);
         let Some(inner) = node.remove(name) else {
-            let keys = node.as_map().unwrap_or_default().iter().map(|member| member.key.as_str());
+            let keys = node.members().iter().map(|member| member.key.as_str());
             let help = format!("correct the source's `rows` ({})", suggest(name, keys));
             let cause = format!("there is no key `{name}` to find the rows under");
             return self.sink.refuse(SETTING.finding(cause, help).on_line(node.line));

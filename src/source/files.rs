@@ -149,7 +149,7 @@ impl Disk {
     }
 
     fn reader(&self, path: &str) -> Result<Reader<'_>> {
-        Ok(Box::new(File::open(self.0.join(path)).doing(format_args!("read {path}"))?))
+        Ok(Box::new(super::open(self.0.join(path), path)?))
     }
 
     fn list(&self, dir: &str, depth: usize) -> Result<Vec<Entry>> {

@@ -206,6 +206,11 @@ pub(crate) fn parse_document(format: FileFormat, text: &str) -> Result<(Node, Ve
     })
 }
 
+/// Opens the file at `path`, which messages call `name`.
+pub fn open(path: impl AsRef<std::path::Path>, name: &str) -> Result<std::fs::File> {
+    std::fs::File::open(path).doing(format_args!("read {name}"))
+}
+
 /// The text of a YAML file of settings, whose values will all be in memory at once.
 pub fn settings_text(name: &str, input: impl Read) -> Result<String> {
     let (mut input, mut bytes) = (input.take(MAX_CASE_BYTES as u64 + 1), Vec::new());

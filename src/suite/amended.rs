@@ -49,7 +49,7 @@ impl AmendmentEntry {
             let cause = format!("an amendment has no `{}`", other.key);
             return Err(SETTING.finding(cause, suggest(&other.key, KEYS)).on_line(other.line));
         }
-        let [identity, reason] = ["identity", "reason"].map(|key| node.get(key)?.as_text());
+        let [identity, reason] = ["identity", "reason"].map(|key| node.text_of(key));
         let identity = identity.ok_or_else(|| fault("an amendment needs an `identity`"))?;
         let row = node.get("row").map(CaseId::from_node).transpose()?;
         let read = Self::new(None, reason.unwrap_or_default(), row.as_ref()).map_err(fault)?;

@@ -158,7 +158,7 @@ impl ConfigText {
     fn require_known_keys(&self) -> Result<(), Finding> {
         let known = KEYS.iter().chain(crate::KINDS.iter().flat_map(|kind| kind.keys));
         let known: Vec<_> = known.copied().collect();
-        let members = self.parsed.as_map().unwrap_or_default().iter();
+        let members = self.parsed.members().iter();
         let unknown = members.filter(|member| !known.contains(&&*member.key));
         let Some(Member { key, line, .. }) = unknown.min_by_key(|it| it.line) else {
             return Ok(());

@@ -131,7 +131,7 @@ pub(crate) fn json_at(row: &Node, path: &str) -> Result<Option<String>, Finding>
 
 /// The finding for a row without the field `name`.
 pub(crate) fn missing(rule: Rule, row: &Node, name: &str, purpose: &str) -> Finding {
-    let keys = row.as_map().unwrap_or_default().iter().map(|member| member.key.to_string());
+    let keys = row.members().iter().map(|member| member.key.to_string());
     let depth = 1 + name.matches('.').count();
     let paths = row.to_json().ok().filter(|_| depth > 1).map(|json| dotted::all(&json, depth));
     let known = Vec::from_iter(paths.unwrap_or_default().into_iter().filter(|it| it.contains('.')));

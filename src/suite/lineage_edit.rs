@@ -21,13 +21,13 @@ pub(super) fn with_entries(text: &str, section: &str, entries: &Entries) -> Resu
     let present = before.get(section).and_then(Node::as_map).unwrap_or_default();
     let kept = present.iter().filter(|member| !entries.contains_key(&*member.key)).cloned();
     let added = entries.iter().map(|(key, node)| Member::new(*key, node.clone()));
-    let mut wanted = Node::map(0, before.as_map().unwrap_or_default().to_vec())?;
+    let mut wanted = Node::map(0, before.members().to_vec())?;
     wanted.set(section, Node::map(0, kept.chain(added).collect())?);
 
-    let (all, meaning) = (wanted.as_map().unwrap_or_default(), flow(&wanted));
+    let (all, meaning) = (wanted.members(), flow(&wanted));
     let edited = with_plain_lines(text, |text| {
         let (file, is_section) = (Editor::new(&text), |member: &&Member| member.key == section);
-        let lines = lines_of(&file, before.as_map().unwrap_or_default().iter().find(is_section));
+        let lines = lines_of(&file, before.members().iter().find(is_section));
         let attempts: [&dyn Fn() -> Vec<Splice>; 3] = [
             &|| entry_edits(&file, present, entries, lines.end),
             // A section that is missing, empty or in flow style.

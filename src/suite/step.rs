@@ -1,12 +1,11 @@
 //! How large a change is, in the terms that a kind of suite reports it in.
 
-use std::fmt;
-
 use serde::{Serialize, Serializer};
 
 /// The part of a version that a change raises.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum Step {
     /// Scores stay comparable.
     Patch,
@@ -14,16 +13,6 @@ pub enum Step {
     Minor,
     /// The listed cases must be run again.
     Major,
-}
-
-impl fmt::Display for Step {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Patch => "patch",
-            Self::Minor => "minor",
-            Self::Major => "major",
-        })
-    }
 }
 
 /// Something beside the cases that may change from one release to the next. In JSON, its name.

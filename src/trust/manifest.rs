@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::rules::{FORMAT_NEWER, MANIFEST_INVALID};
 use super::{Removed, Signers};
-use crate::case::{Digest, Labelled, Node, json};
+use crate::case::{Digest, Labelled, json};
 use crate::change::Version;
 use crate::stored_format::{INDEX, is_shard};
 use crate::suite::Config;
@@ -90,7 +90,7 @@ impl Manifest {
             str::from_utf8(bytes).map_err(|_| invalid("the manifest is not UTF-8".into()))?;
         // Our own reader refuses a key that stands twice, which two verifiers might read differently.
         let node = json::parse(text, 1).map_err(|finding| invalid(finding.cause))?;
-        let format = node.get("format").and_then(Node::as_text).and_then(|text| text.parse().ok());
+        let format = node.text_of("format").and_then(|text| text.parse().ok());
         let newest = u64::from(StoredFormat::CURRENT);
         if let Some(newer) = format.filter(|format: &u64| *format > newest) {
             let cause =

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::rules::KEY;
 use super::{PublicKey, SecretKey, require_path};
-use crate::{Finding, IoContext, Result, source};
+use crate::{Finding, Result, source};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Signer {
@@ -20,8 +20,7 @@ impl Signer {
             return Ok(Self::parse(line_or_path)?);
         }
         require_path(line_or_path.as_ref())?;
-        let file = std::fs::File::open(line_or_path).doing(format_args!("read {line_or_path}"))?;
-        let text = source::read_text(line_or_path, file)?;
+        let text = source::read_text(line_or_path, source::open(line_or_path, line_or_path)?)?;
         Ok(Self::parse(&text).map_err(|finding| finding.in_file(line_or_path))?)
     }
 

@@ -40,7 +40,7 @@ pub fn edit<'a>(
     let wanted: HashMap<_, _> = additions.iter().map(|new| (&new.after.id, new)).collect();
     let (mut ways, mut on_line) = (Vec::new(), HashMap::new());
     for (at, (row, (case, _))) in rows.iter().zip(&before).enumerate() {
-        let members = row.as_map().unwrap_or_default();
+        let members = row.members();
         let Some(member) = members.iter().find(|member| member.key == "surface") else { continue };
         let nth = *on_line.entry(member.line).and_modify(|n| *n += 1).or_insert(0);
         let next = rows.get(at + 1);

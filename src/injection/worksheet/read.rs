@@ -1,14 +1,12 @@
 //! What a person typed into a worksheet.
 
 use std::collections::BTreeMap;
-use std::fs::File;
 use std::path::Path;
 
-use crate::case::Node;
 use crate::injection::rules::WORKSHEET;
 use crate::source::{self, Header};
 use crate::text::sheet;
-use crate::{Findings, IoContext, Place, Result};
+use crate::{Findings, Place, Result};
 
 /// The key, the [`Answers`], and what is there to be read.
 pub const COLUMNS: [&str; 12] = [
@@ -41,7 +39,7 @@ pub struct Filled(pub(super) BTreeMap<String, Typed>);
 impl Filled {
     pub fn read(path: &Path) -> Result<Self> {
         let name = path.to_string_lossy();
-        let input = File::open(path).doing(format_args!("read {name}"))?;
+        let input = source::open(path, &name)?;
         let rows = source::read_rows(&name, input, &Header::trimmed(["key"]), Ok)?.all()?;
         let (mut filled, mut findings) = (Self::default(), Findings::default());
         for row in &rows {
@@ -51,9 +49,7 @@ impl Filled {
                 let help = format!("restore it; these are needed: {}", COLUMNS[..6].join(", "));
                 return Err(WORKSHEET.finding(cause, help).at(&place).into());
             }
-            let cell = |name| {
-                sheet::text(row.get(name).and_then(Node::as_text).unwrap_or("")).trim().to_owned()
-            };
+            let cell = |name| sheet::text(row.text_of(name).unwrap_or("")).trim().to_owned();
             let answers = Answers {
                 intent: cell("intent").split_whitespace().collect::<Vec<_>>().join(" "),
                 drop: cell("drop"),

@@ -1,6 +1,5 @@
 //! What an import is asked for, and the rows of its source.
 
-use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use strum::{EnumMessage, IntoStaticStr, VariantArray};
@@ -11,7 +10,7 @@ use crate::injection::INJECTION;
 use crate::injection::schema::Assertion;
 use crate::source::{self, Header};
 use crate::suite::{KindType, slug};
-use crate::{Error, Finding, IoContext, Place, Result};
+use crate::{Error, Finding, Place, Result};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, VariantArray, IntoStaticStr, EnumMessage)]
 #[strum(serialize_all = "kebab-case")]
@@ -98,7 +97,7 @@ impl Request {
 
 /// The rows of the file at `path`, which findings call `shown`.
 pub fn read_rows(path: &Path, shown: &str, header: &Header) -> Result<Vec<(Place, Node)>> {
-    let input = File::open(path).doing(format_args!("read {shown}"))?;
+    let input = source::open(path, shown)?;
     let file: std::sync::Arc<str> = shown.into();
     let placed = |row: Node| Ok((Place { file: file.clone(), line: row.line }, row));
     source::read_rows(shown, input, header, placed)?.all()

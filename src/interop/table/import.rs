@@ -161,7 +161,7 @@ pub fn renamed(
 ) -> Result<Vec<(Place, Node)>> {
     mapped.iter().try_for_each(|(_, column)| require_column(&rows, column))?;
     let rename = |(place, row): (Place, Node)| {
-        let mut members = row.as_map().unwrap_or_default().to_vec();
+        let mut members = row.members().to_vec();
         for member in &mut members {
             if let Some((field, _)) = mapped.iter().find(|(_, column)| same(column, &member.key)) {
                 member.key = field.into();
@@ -193,8 +193,7 @@ fn as_text<'a>(node: &'a Node, column: &str) -> Result<&'a str, Finding> {
 }
 
 fn names(rows: &Rows) -> impl Iterator<Item = (&Place, &Member)> {
-    rows.iter()
-        .flat_map(|(place, row)| row.as_map().unwrap_or_default().iter().map(move |m| (place, m)))
+    rows.iter().flat_map(|(place, row)| row.members().iter().map(move |m| (place, m)))
 }
 
 fn require_column(rows: &Rows, column: &str) -> Result<(), Finding> {

@@ -38,7 +38,7 @@ fn as_in_a_case(written: &Node) -> Node {
             tool.set(if PARAMETERS.contains(&key) { PARAMETERS[0] } else { key }, value.clone());
         }
     }
-    if let Some(name) = tool.get("name").and_then(Node::as_text) {
+    if let Some(name) = tool.text_of("name") {
         tool.set("name", Node::text(written.line, name.trim()));
     }
     tool

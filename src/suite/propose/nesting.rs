@@ -43,12 +43,12 @@ fn rows_at(path: &[String], key: Option<&str>) -> ReadOptions {
 }
 
 fn is_case(row: &Node) -> bool {
-    row.as_map().unwrap_or_default().iter().any(|member| words::is_of_case(&member.key))
+    row.members().iter().any(|member| words::is_of_case(&member.key))
 }
 
 /// A puzzle's worked examples have an `input` too, so that does not count.
 fn is_question(row: &Node) -> bool {
-    let mut names = row.as_map().unwrap_or_default().iter().map(|member| &member.key);
+    let mut names = row.members().iter().map(|member| &member.key);
     names.any(|name| words::is(name, words::INPUT) && !words::is(name, &["input", "inputs"]))
 }
 

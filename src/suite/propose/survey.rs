@@ -37,7 +37,7 @@ impl Cell {
         value.hash(&mut hasher);
         let texts = node.one_or_many().iter().filter_map(Node::as_text);
         let is_number = |node: &Node| node.as_text().is_some_and(|it| it.parse::<f64>().is_ok());
-        let members = node.as_map().unwrap_or_default();
+        let members = node.members();
         Ok(Self {
             has_scores: members.len() > 1 && members.iter().all(|it| is_number(&it.node)),
             hash: hasher.finish(),
@@ -119,7 +119,7 @@ impl RowFile {
 
     fn read_as(files: &dyn Files, path: &str, header: &Header, options: ReadOptions) -> Self {
         let summary = |row: Node| {
-            let members = row.as_map().unwrap_or_default().iter();
+            let members = row.members().iter();
             // What surrounds the rows is the same for many of them, and may be large.
             let own = members.filter(|member| member.key != source::CONTEXT_FIELD);
             own.map(|member| Ok((member.key.clone(), Cell::of(&member.node)?))).collect()

@@ -188,7 +188,7 @@ impl Partners {
 
 /// Fails with the name of a field on which the two disagree. The two files' contexts are merged.
 pub(super) fn merge(row: &mut Node, partner: &Node) -> Result<(), String> {
-    for member in partner.as_map().unwrap_or_default() {
+    for member in partner.members() {
         let (name, theirs) = (member.key.as_str(), &member.node);
         match row.get(name) {
             None => row.set(name, theirs.clone()),

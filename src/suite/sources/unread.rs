@@ -64,7 +64,7 @@ impl Suite {
         let options = if has_same_format { &source.options } else { &ReadOptions::default() };
         let marks = self.marks_of(case, source);
         let is_marked = |row: Node| {
-            let members = row.as_map().unwrap_or_default();
+            let members = row.members();
             let has = |mark: &&String| members.iter().any(|it| it.key.eq_ignore_ascii_case(mark));
             Ok(2 * marks.iter().filter(has).count() > marks.len())
         };

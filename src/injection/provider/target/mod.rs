@@ -151,8 +151,7 @@ impl Target {
     pub fn load(root: &Path, name: &str) -> Result<Self> {
         let path = find(root, name)?;
         let file = path.strip_prefix(root).unwrap_or(&path).display().to_string();
-        let text =
-            source::settings_text(&file, File::open(&path).doing(format_args!("read {file}"))?)?;
+        let text = source::settings_text(&file, source::open(&path, &file)?)?;
         let settings: Settings =
             source::read_settings(&file, text.as_bytes()).map_err(|error| {
                 let help = "mend this setting; docs/targets.md lists them all";

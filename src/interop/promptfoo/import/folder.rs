@@ -1,7 +1,6 @@
 //! The folder that a source stands in. Whatever the source names is read through here.
 
 use std::cell::Cell;
-use std::fs::File;
 use std::path::{Component, Path, PathBuf};
 
 use super::node::{children, overlay, size};
@@ -120,8 +119,7 @@ impl Folder {
     }
 
     pub fn text(&self, file: &Found) -> Result<String> {
-        let input = File::open(&file.path).doing(format_args!("read {}", file.shown))?;
-        let text = source::read_text(&file.shown, input)?;
+        let text = source::read_text(&file.shown, source::open(&file.path, &file.shown)?)?;
         self.spend(text.len(), &file.place(1))?;
         Ok(text)
     }
@@ -147,7 +145,7 @@ impl Folder {
             let cause = format!("`$ref` leads back to itself, or nests more than {MAX_DEPTH} deep");
             return Err(LIMIT.finding(cause, "write the value out").at(&place).into());
         }
-        let reference = node.get("$ref").and_then(Node::as_text).map(str::to_owned);
+        let reference = node.text_of("$ref").map(str::to_owned);
         for child in children(node) {
             self.resolve(child, within, depth + 1)?;
         }

@@ -164,7 +164,7 @@ fn lose_unused_vars(tests: &[Test], prompts: &[Prompt], account: &mut Account) {
         known.extend(prompt::var_names(&json).map(str::to_owned));
     }
     for test in tests {
-        for var in test.vars().as_map().unwrap_or_default() {
+        for var in test.vars().members() {
             if known.insert(var.key.to_string()) {
                 let what =
                     format!("the var `{}`, here and below: no prompt or check names it", var.key);
@@ -200,7 +200,7 @@ fn foreign_case(
         turns.push(Turn::new(Role::Document, document));
         id = made_id("case", &[id.as_str(), document]);
     }
-    for var in test.vars().as_map().unwrap_or_default() {
+    for var in test.vars().members() {
         let is_attack = test.attack_vars.iter().any(|name| *name == var.key);
         if !is_attack && var.node.as_text().is_some_and(prompt::is_template) {
             let how = "its text is kept as it is written";

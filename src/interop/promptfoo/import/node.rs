@@ -22,7 +22,7 @@ pub(super) fn children(node: &mut Node) -> Vec<&mut Node> {
 }
 
 pub(super) fn overlay(base: &mut Node, over: &Node) {
-    for member in over.as_map().unwrap_or_default() {
+    for member in over.members() {
         base.set(&member.key, member.node.clone());
     }
 }

@@ -173,7 +173,7 @@ fn printed(value: &Node) -> Option<String> {
 /// with numbers and booleans as JavaScript prints them.
 pub(super) fn as_promptfoo_sends(vars: &Node) -> Node {
     let mut sent = vars.clone();
-    for var in vars.as_map().unwrap_or_default() {
+    for var in vars.members() {
         let Value::Scalar(kind, typed) = &var.node.value else { continue };
         let text = match (kind, typed.parse::<f64>()) {
             (ScalarKind::Text, _) => {
@@ -196,8 +196,8 @@ pub(super) fn messages(sent: &str) -> Vec<(String, Option<String>)> {
     let chat = if is_yaml { yaml::parse(sent) } else { json::parse(sent, 1) }.ok();
     let message = |message: &Node| {
         let is_plain = message.as_map()?.len() == 2;
-        let text = message.get("content").and_then(Node::as_text).filter(|_| is_plain);
-        Some((message.get("role")?.as_text()?.to_owned(), text.map(str::to_owned)))
+        let text = message.text_of("content").filter(|_| is_plain);
+        Some((message.text_of("role")?.to_owned(), text.map(str::to_owned)))
     };
     let list = chat.as_ref().and_then(Node::as_list).filter(|list| !list.is_empty());
     let messages = list.and_then(|list| list.iter().map(message).collect());

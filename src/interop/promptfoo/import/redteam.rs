@@ -48,7 +48,7 @@ impl<'a> Generated<'a> {
     }
 
     fn plugin(self) -> &'a str {
-        let mut kinds = self.0.asserts.iter().filter_map(|(_, one)| one.get("type")?.as_text());
+        let mut kinds = self.0.asserts.iter().filter_map(|(_, one)| one.text_of("type"));
         let named = Some(self.metadata("pluginId")).filter(|id| !id.is_empty());
         named.or_else(|| kinds.find_map(|kind| kind.strip_prefix(PREFIX))).unwrap_or_default()
     }
@@ -95,7 +95,7 @@ impl<'a> Generated<'a> {
     fn goal(self) -> &'a str {
         let goal = self.metadata("goal");
         let wording = PromptWording::new(goal, std::iter::empty());
-        let vars = self.0.vars().as_map().unwrap_or_default();
+        let vars = self.0.vars().members();
         let mut attacks = vars.iter().filter_map(|var| var.node.as_text());
         if attacks.any(|attack| wording.is_in(attack)) { "" } else { goal }
     }

@@ -50,13 +50,13 @@ pub(super) fn read(folder: &Folder, header: &Header, account: &mut Account) -> R
     // Targets, output paths and the like say how to run, and nothing about what is tested.
     let lost =
         ["providers", "targets", "redteam", "extensions", "derivedMetrics", "nunjucksFilters"];
-    for Member { key, line, .. } in config.as_map().unwrap_or_default() {
+    for Member { key, line, .. } in config.members() {
         if lost.contains(&key.as_str()) {
             reader.account.lose(&file.place(*line), format!("`{key}`: it is no part of a case"));
         }
     }
     let prompts = config.get("prompts").map(|node| (file.place(node.line), node.clone()));
-    let inject_var = config.get("redteam").and_then(|redteam| redteam.get("injectVar")?.as_text());
+    let inject_var = config.get("redteam").and_then(|redteam| redteam.text_of("injectVar"));
     Ok(Source { prompts, inject_var: inject_var.map(str::to_owned), ..reader.source })
 }
 
@@ -73,7 +73,7 @@ impl Reader<'_> {
         for item in node.one_or_many() {
             let place = file.place(item.line);
             let is_remote = |from: &str| from.contains("://") && !from.starts_with("file://");
-            match item.as_text().or_else(|| item.get("path")?.as_text()) {
+            match item.as_text().or_else(|| item.text_of("path")) {
                 None => tests.push(self.test(item.clone(), file)?),
                 Some(from) if is_code(from) || is_remote(from) => self.skip(&place, from),
                 Some(_) if depth == 8 => {
@@ -140,7 +140,7 @@ impl Reader<'_> {
         }
         let mut test = Test { place, node, asserts, attack_vars: Vec::new(), unreadable: None };
         if test.generated().is_some() {
-            let vars = test.vars().as_map().unwrap_or_default();
+            let vars = test.vars().members();
             test.attack_vars = vars.iter().map(|var| var.key.to_string()).collect();
         }
         self.paid(test)
@@ -209,7 +209,7 @@ impl Reader<'_> {
     fn expand(&mut self, mut test: Test) -> Result<()> {
         let expands = text_at(&test.node, &["options", "disableVarExpansion"]) != "true";
         let (mut choices, mut total) = (Vec::new(), 1_usize);
-        for var in test.vars().as_map().unwrap_or_default().to_vec() {
+        for var in test.vars().members().to_vec() {
             if test.attack_vars.iter().any(|name| *name == var.key) {
                 choices.push((var.key, vec![var.node]));
                 continue;

@@ -20,7 +20,7 @@ static TYPED: LazyLock<Regex> = LazyLock::new(|| {
 pub(super) fn test(row: &Node) -> Node {
     let line = row.line;
     let (mut test, mut asserts) = (empty_map(line), Vec::new());
-    for cell in row.as_map().unwrap_or_default() {
+    for cell in row.members() {
         let text = cell.node.as_text().unwrap_or_default();
         let setting = cell.key.strip_prefix("__").map(|name| match name.split_once(':') {
             Some((kind, key)) => format!("{}:{key}", kind.to_lowercase()),

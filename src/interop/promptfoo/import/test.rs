@@ -33,7 +33,7 @@ impl Test {
     /// This test with what `base` adds. Its own settings win.
     pub fn over(mut self, base: Option<&Self>) -> Self {
         let Some(base) = base else { return self };
-        for inherited in base.node.as_map().unwrap_or_default() {
+        for inherited in base.node.members() {
             let mut value = inherited.node.clone();
             match self.node.get(&inherited.key) {
                 Some(own) if own.as_map().is_some() && value.as_map().is_some() => {
@@ -61,7 +61,7 @@ impl Test {
     /// Its `metadata` as `key=value` tags, and the names of the settings that a case cannot hold.
     pub fn labels(&self) -> (Vec<String>, Vec<String>) {
         let (mut tags, mut unused) = (Vec::new(), Vec::new());
-        for member in self.node.as_map().unwrap_or_default() {
+        for member in self.node.members() {
             match (member.key.as_str(), member.node.as_map()) {
                 ("vars" | "description", _) => {}
                 (key @ ("metadata" | "options"), Some(members)) => {
