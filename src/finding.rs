@@ -197,16 +197,9 @@ impl Findings {
         self.0.is_empty()
     }
 
-    /// Notes a broken rule and carries on. Only "could not check" stops the caller.
+    /// As [`keep`].
     pub fn keep<T>(&mut self, result: Result<T>) -> Result<Option<T>> {
-        match result {
-            Ok(value) => Ok(Some(value)),
-            Err(Error::Broken(findings)) => {
-                self.extend(findings);
-                Ok(None)
-            }
-            Err(unable) => Err(unable),
-        }
+        keep(result, &mut self.0)
     }
 
     /// `Ok` if nothing was found.
@@ -227,6 +220,17 @@ impl From<Findings> for Error {
     }
 }
 
+/// Notes a broken rule in `faults` and carries on. Only "could not check" stops the caller.
+pub fn keep<T>(result: Result<T>, faults: &mut Vec<Finding>) -> Result<Option<T>> {
+    match result {
+        Err(Error::Broken(found)) => {
+            faults.extend(found);
+            Ok(None)
+        }
+        other => other.map(Some),
+    }
+}
+
 /// Fails with `findings`, if there are any.
 pub fn require_none(findings: impl IntoIterator<Item = Finding>) -> Result<()> {
     Findings(Vec::from_iter(findings)).finish()
@@ -243,7 +247,7 @@ pub fn gather<T>(results: impl IntoIterator<Item = Result<T>>) -> Result<Vec<T>>
 
 /// `None` if a rule is broken, for a caller that does not report which.
 pub fn unless_broken<T>(result: Result<T>) -> Result<Option<T>> {
-    Findings::default().keep(result)
+    keep(result, &mut Vec::new())
 }
 
 /// Turns a failure of the system into [`Error::Unable`].

@@ -3,9 +3,10 @@
 use std::collections::{BTreeSet, HashMap};
 use std::sync::{Arc, Mutex};
 
-use super::rows::{Matched, keep, open_rows};
+use super::rows::{Matched, open_rows};
 use super::{FileNo, ReadAs, SourceReader, Usage};
 use crate::case::{CaseId, Node, Value};
+use crate::finding::keep;
 use crate::source::{CONTEXT_FIELD, FileFormat, ReadOptions, is_clutter};
 use crate::suite::cache::RowFile;
 use crate::suite::rules::{ID_DUPLICATE, IDENTITY_MISSING, JOIN_DIFFERS, JOIN_UNMATCHED};

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use super::join::Partners;
 use super::{Batch, FileNo, ReadAs, Source, SourcePattern, SourceReader, Usage};
 use crate::case::{Member, Node, dotted};
+use crate::finding::keep;
 use crate::source::rules::SETTING;
 use crate::source::{
     self, FileFormat, Files, Header, INDEX_FIELD, MAX_POINTER_BYTES, Parts, Reader, Rows,
@@ -16,21 +17,10 @@ use crate::suite::cache::RowFile;
 use crate::suite::case_files::{CONTEXT_FIELD, RESERVED_FIELDS};
 use crate::suite::rules::{FIELD_RESERVED, FOLDER_WITHOUT_ROW, LFS_MISSING, PART_DIFFERS};
 use crate::suite::{CaseRow, FieldRules, RowReader, Suite, is_aside};
-use crate::{Error, Finding, IoContext, Result, parallel};
+use crate::{Finding, IoContext, Result, parallel};
 
 /// Files by their position, each with the named parts of its path.
 pub(super) type Matched = BTreeMap<FileNo, Parts>;
-
-/// Notes a broken rule, and carries on without the value.
-pub(super) fn keep<T>(result: Result<T>, faults: &mut Vec<Finding>) -> Result<Option<T>> {
-    match result {
-        Err(Error::Broken(found)) => {
-            faults.extend(found);
-            Ok(None)
-        }
-        other => other.map(Some),
-    }
-}
 
 impl SourceReader<'_> {
     /// The cases, without their files, in the order of the sources. `suite` gets the rows' links.
