@@ -1,8 +1,9 @@
 //! Amendments that hide a renumbering.
 //!
 //! The ID rules know a renumbered case by its digests, which any edit changes. This rule goes by
-//! its words. It is no part of the format, so it binds working cases and new releases, and never
-//! a release that is stored.
+//! its words. It is no part of the format. It binds working cases, and each release whose log line
+//! is not yet on the publishing branch, as the hook or server sees that. It never binds one whose
+//! line is there, even when its redacted cases are put back. A redacted case has no words to compare.
 
 use super::diff::compare_ids;
 use super::likeness::{Words, closest_pairs};

@@ -254,6 +254,7 @@ impl<'a> Push<'a> {
             repo,
             published,
             trusted: &trusted,
+            stand_ins: &self.known,
             branch_tip: self.new_tip(),
             checkpoints: self.checkpoints,
             role,

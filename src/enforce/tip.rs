@@ -24,6 +24,8 @@ pub struct TipChecker<'a, 'r> {
     pub published: &'a Published<'r>,
     /// Commits that were there before. Their entries need no second look, and vouch for the log.
     pub trusted: &'a [ObjectId],
+    /// Commits that stand in for the publishing branch where it cannot be seen.
+    pub stand_ins: &'a [ObjectId],
     /// The publishing branch's tip, whose redactions hold for older commits too.
     pub branch_tip: Option<ObjectId>,
     pub checkpoints: &'a [Digest],
@@ -177,7 +179,9 @@ impl TipChecker<'_, '_> {
                     .and_then(|()| release.verify_row_files_in(files)),
                 Some(release) if !is_known => {
                     let known = || cases.as_ref().or_else(|| loaded.working(suite_tree, remembers));
-                    let own = self.judged.recompute(files, &release, &releases.first(at), known);
+                    let (history, is_published) =
+                        (releases.first(at), self.is_on_branch(suite_tree, at)?);
+                    let own = self.judged.recompute(files, &release, &history, is_published, known);
                     own.map(|own| cases = own)
                 }
                 _ => self.judged.verify(files, entry),
@@ -191,6 +195,20 @@ impl TipChecker<'_, '_> {
             findings.extend(releases.log.last().and_then(|last| last.require_threshold().err()));
         }
         findings.finish().map(|()| true)
+    }
+
+    /// Whether the publishing branch had the line `at` of `suite_tree` before this change. A tag does
+    /// not count, since a clone has it before the release is pushed.
+    fn is_on_branch(&self, suite_tree: &SuiteTree, at: usize) -> Result<bool> {
+        let (SuiteTree { dir, lines, .. }, published) = (suite_tree, self.published);
+        let tips = if published.is_branch_unseen() { self.stand_ins } else { published.tips() };
+        for &tip in tips {
+            let theirs = published.suite_tree(tip, dir, lines)?;
+            if theirs.is_some_and(|theirs| theirs.lines.get(at) == lines.get(at)) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     /// After history was rewritten, a branch that is behind has releases that only the tip's log explains.

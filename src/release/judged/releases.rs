@@ -84,11 +84,14 @@ impl Judged {
 
     /// As [`Release::recompute`], which reads and checks each file too. `known` gives cases that the
     /// release may mostly hold. Returns its own, if they had to be looked at.
+    ///
+    /// A release that `is_published` is not held to the rule on renumbering.
     pub fn recompute<'k>(
         &self,
         files: &TreeFiles,
         release: &Release,
         history: &Releases,
+        is_published: bool,
         known: impl FnOnce() -> Option<&'k Suite> + Send,
     ) -> Result<Option<Suite>> {
         verify_listing(files, release.entry)?;
@@ -104,13 +107,17 @@ impl Judged {
             Some(suite) => self.verify_shards(files, release, last).map(|()| suite)?,
             None => release.recompute_lines(history)?,
         };
-        release.check_own_amendments(&suite, history)?;
+        if !is_published {
+            release.check_own_amendments(&suite, history)?;
+        }
         release.reread_row_files(&suite.files, &suite.cases)?;
 
         let is_in_lfs = |path: &String| suite.files.tree.get(path).is_some_and(|file| file.lfs);
         self.add_about(INTACT, files, release)?;
-        // These checks may have had less to go on than a later one has.
-        if !release.lacks_lines(history) && !suite.files.row_files.keys().any(is_in_lfs) {
+        // A later check may have more to go on, or be for a server to which the release is new.
+        let is_in_part =
+            release.lacks_lines(history) || suite.files.row_files.keys().any(is_in_lfs);
+        if !is_in_part && !is_published {
             self.add_about(RECOMPUTED, files, release)?;
         }
         Ok(Some(suite))

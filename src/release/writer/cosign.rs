@@ -51,7 +51,8 @@ impl<'repo> LogWriter<'repo> {
         }
         let (history, version) = (self.releases().before(&release), release.version());
         let (suite, _) = parallel::join(|| Suite::load(history.files), || history.index());
-        Judged::of(self.repo).recompute(&self.files, &release, &history, || suite.as_ref().ok())?;
+        let known = || suite.as_ref().ok();
+        Judged::of(self.repo).recompute(&self.files, &release, &history, false, known)?;
         ListedFiles::verify(&self.files, [release])?;
         let (suite, message) = (suite?, release.message()?);
         let plan = (suite.kind.inherit(&suite, Some(&release.kind()?)))

@@ -191,6 +191,50 @@ fn an_edited_renumbering_is_refused_in_a_new_release_and_verifies_in_a_stored_on
     team.publish("c");
 }
 
+/// A guarded server with 1.0.0, and a clone that also has 2.0.0, which hides a renumbering, and 3.0.0.
+fn ahead_by_a_renumbering() -> Team {
+    let suite = crate::stored::restored("format-2/renumbered.fi", "first");
+    let stored = suite.ok("git rev-parse HEAD; git tag -d qa-v2.0.0 >&2");
+    suite.ok("git reset -q --hard qa-v1.0.0");
+    let team = Team::around(suite, "server.git");
+    team.ok(&format!("git reset -q --hard {stored}; git rm -q cases/a.yaml lineage.yaml"));
+    team.add("c");
+    team.ok("caselock tag");
+    team
+}
+
+#[test]
+fn a_renumbering_is_refused_behind_a_later_release_and_after_a_case_is_put_back() {
+    let team = ahead_by_a_renumbering();
+    let ahead = team.ok("git rev-parse HEAD");
+    team.refuses_head("id-renumbered");
+
+    // `pre-commit` finds 2.0.0 on the clone's own branch, which says nothing of the server's.
+    team.ok(&format!("git reset -q --hard {ahead}"));
+    team.ok("caselock redact a --reason x; caselock redact --put-back a --reason y");
+    team.refuses_head("id-renumbered");
+}
+
+#[test]
+fn a_published_release_is_not_judged_by_its_words_when_a_case_is_put_back() {
+    let team = ahead_by_a_renumbering();
+    team.push_unguarded("main");
+    team.ok("caselock redact a --reason x");
+    team.accepts_head();
+    team.ok("caselock redact --put-back a --reason y");
+    team.accepts_head();
+    team.ok("grep -q Vienna releases/2.0.0/cases.jsonl; caselock verify --deep");
+}
+
+#[test]
+fn a_published_release_is_not_judged_by_its_words_where_the_branch_cannot_be_seen() {
+    let team = ahead_by_a_renumbering();
+    team.push_unguarded("main main:topic");
+    let blind = team.colleague("blind", "--single-branch --branch topic");
+    blind.add("d");
+    blind.ok("git push -q");
+}
+
 #[test]
 fn a_renumbering_is_found_in_a_release_that_has_lost_other_lines() {
     let team = with_river();
