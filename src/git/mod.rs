@@ -18,6 +18,7 @@ mod reread;
 pub mod rules;
 mod staging;
 mod tree;
+mod tree_cache;
 mod url;
 mod worktree;
 

@@ -1,6 +1,5 @@
 //! Objects by ID, exactly as they are stored: no replace refs, no grafts.
 
-use std::collections::HashMap;
 use std::io::Cursor;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, OnceLock};
@@ -11,6 +10,7 @@ use gix_pack::cache::lru::MemoryCappedHashmap;
 use super::repo::parse_id;
 use super::reread::RereadBlobs;
 use super::rules::OBJECT_MISSING;
+use super::tree_cache::TreeCache;
 use super::{ObjectId, Repo, Tree};
 use crate::parallel::lock;
 use crate::source::{MAX_FILE_BYTES, Reader};
@@ -18,8 +18,6 @@ use crate::{Error, IoContext, Result};
 
 /// gix holds a whole object in memory. A blob larger than this is streamed from git.
 const MAX_HELD: usize = 100_000_000;
-/// The tree cache is emptied once it has this many entries.
-const MAX_CACHED_ENTRIES: usize = 500_000;
 
 #[derive(Default)]
 pub(super) struct Objects {
@@ -28,7 +26,7 @@ pub(super) struct Objects {
     /// A handle serves one thread at a time. Each set has one for each store. The number counts
     /// how often they were opened anew.
     idle: Mutex<(usize, Vec<Vec<gix_odb::Handle>>)>,
-    trees: Mutex<(HashMap<ObjectId, Arc<Tree>>, usize)>,
+    trees: Mutex<TreeCache>,
     reread: RereadBlobs,
     /// Whether `core.sharedRepository` is set.
     is_shared: OnceLock<bool>,
@@ -167,18 +165,12 @@ impl Repo {
     }
 
     pub fn tree(&self, id: ObjectId) -> Result<Arc<Tree>> {
-        if let Some(tree) = lock(&self.objects.trees).0.get(&id) {
-            return Ok(tree.clone());
+        if let Some(tree) = lock(&self.objects.trees).get(id) {
+            return Ok(tree);
         }
         let bytes = if id == self.empty_tree() { Vec::new() } else { self.object(id, Kind::Tree)? };
         let tree = Arc::new(Tree::parse(id, &bytes)?);
-        let (cache, entries) = &mut *lock(&self.objects.trees);
-        if *entries > MAX_CACHED_ENTRIES {
-            (*cache, *entries) = Default::default();
-        }
-        // Else a vast folder would be parsed anew for each folder in it.
-        *entries += tree.entries.len().min(MAX_CACHED_ENTRIES / 10);
-        cache.insert(id, tree.clone());
+        lock(&self.objects.trees).insert(id, tree.clone());
         Ok(tree)
     }
 
