@@ -5,10 +5,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::Takedown;
 use crate::case::Digest;
 use crate::finding::list;
+use crate::git::TreeFiles;
 use crate::release::rules::REDACTED;
 use crate::release::writer::Removals;
 use crate::release::{Release, store};
 use crate::source::{Disk, Entry, EntryKind, Files, MAX_POINTER_BYTES, StoredFile};
+use crate::suite::CONFIG_FILE;
 use crate::suite::case_files::CaseFiles;
 use crate::trust::RELEASES_DIR;
 use crate::{IoContext, Result, parallel};
@@ -96,12 +98,36 @@ impl Takedown<'_, '_> {
             "remove or change it, and commit that first; if a working case is to keep it, run `caselock tag`, then redact with `{}`",
             flags.join(" ")
         );
-        store::first_of(paths.into_iter().map(|path| REDACTED.finding(cause, &help).in_file(path)))
+        let mut findings = Vec::new();
+        for path in paths {
+            let help = match suite_that_released(&committed, &path)? {
+                Some(dir) => format!(
+                    "the suite in `{dir}` has released it: redact it there first, or move that suite out of this folder"
+                ),
+                None => help.clone(),
+            };
+            findings.push(REDACTED.finding(cause, help).in_file(path));
+        }
+        store::first_of(findings.into_iter())
     }
+}
+
+/// The folder of a suite among `files` that has `path` in its `releases/`, where no edit is allowed.
+fn suite_that_released<'p>(files: &TreeFiles, path: &'p str) -> Result<Option<&'p str>> {
+    for (at, _) in path.match_indices('/') {
+        let (dir, rest) = (&path[..at], &path[at + 1..]);
+        if rest.split('/').next() == Some(RELEASES_DIR)
+            && files.entry(&format!("{dir}/{CONFIG_FILE}"))?.is_some()
+        {
+            return Ok(Some(dir));
+        }
+    }
+    Ok(None)
 }
 
 /// The paths of those `entries` that are one of the files `sought`, or a Git LFS pointer to one.
 fn copies_among(files: &dyn Files, entries: &[Entry], sought: &Sizes) -> Result<BTreeSet<String>> {
+    files.prefetch(&Vec::from_iter(entries.iter().map(|entry| entry.path.clone())))?;
     let sizes = BTreeSet::from_iter(sought.values());
     let copy = |Entry { path, .. }: &Entry| -> Result<_> {
         if let Some(size) = files.size(path)?

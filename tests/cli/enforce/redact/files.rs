@@ -141,6 +141,48 @@ fn a_file_that_leaves_the_releases_must_leave_the_folder_too() {
 }
 
 #[test]
+fn a_copy_that_an_inner_suite_has_released_is_redacted_there_or_moves_with_it() {
+    for step in [
+        "cd inner; caselock redact b --reason x",
+        "mkdir ../other; git mv inner ../other; git commit -qm move",
+    ] {
+        let top = Sandbox::new();
+        top.ok("git init -q; caselock hooks install");
+        for (dir, name) in [("outer", "outer"), ("outer/inner", "inner")] {
+            let suite = top.at(dir);
+            suite
+                .ok(&format!("caselock init --name {name}; rm -r cases; mkdir data; {TWO_IMAGES}"));
+            let settings = format!("name: {name}\nkind: records\nidentity: []\n{IMAGES}\n");
+            suite.write("caselock.yaml", settings);
+            suite.release("");
+            suite.ok("sed -i /b/d data/x.jsonl; git rm -q img/b.png; git commit -qam remove");
+        }
+        let outer = top.at("outer");
+        outer
+            .sh("caselock redact b --reason x")
+            .breaks("redacted")
+            .says("inner/releases/files/")
+            .says("the suite in `inner` has released it: redact it there first, or move");
+        outer.ok(step);
+        outer.ok("caselock redact b --reason x; ! grep -r Mars .");
+    }
+}
+
+#[test]
+fn a_partial_clone_looks_for_copies_with_one_request() {
+    let others = "mkdir other; for n in $(seq 30); do echo $n >other/$n; done";
+    let team = released(IMAGES, &format!("{TWO_IMAGES}; {others}"));
+    team.ok("sed -i /b/d data/x.jsonl; git mv img/b.png other; git commit -qam move; git push -q");
+    let partial = team.colleague("partial", "--filter=blob:none --no-checkout");
+    partial.ok("git sparse-checkout set --no-cone '/*' '!/other'; git checkout -q main");
+    partial
+        .sh("GIT_TRACE=~/trace caselock redact b --reason x")
+        .breaks("redacted")
+        .says("other/b.png");
+    assert_eq!(partial.ok("grep -c 'built-in: git fetch' ~/trace"), "1");
+}
+
+#[test]
 fn a_mended_case_keeps_its_file_by_being_released_first() {
     let team = released(IMAGES, TWO_IMAGES);
     team.ok(r#"sed -i 's/"b"/"b","q":1/' data/x.jsonl; git commit -qam mend"#);
