@@ -19,6 +19,9 @@ impl TreeFiles<'_> {
     /// What its [`digests`](Self::digests) know of each of these files.
     pub(super) fn remembered(&self, paths: &[&str]) -> Vec<Option<StoredFile>> {
         let bytes = self.digests.and_then(CacheFile::read).unwrap_or_default();
+        if bytes.is_empty() {
+            return vec![None; paths.len()];
+        }
         let id_bytes = self.root.as_bytes().len();
         let records = Vec::from_iter(bytes.chunks_exact(id_bytes + VALUE_BYTES));
         let remembered = |path: &&str| {
