@@ -41,6 +41,9 @@ pub struct LogWriter<'a> {
     pub last_index: LastIndex,
 }
 
+/// A release whose files are written, and not yet signed. Only [`LogWriter::stage`] makes one.
+pub struct Staged(ReleaseInfo);
+
 impl<'a> LogWriter<'a> {
     /// Opens the suite in the folder of `repo`, whose `parts` must have no uncommitted changes.
     pub fn open(
@@ -138,7 +141,7 @@ impl<'a> LogWriter<'a> {
     }
 
     /// Writes the files of a release, which [`LogWriter::release`] then commits.
-    pub fn stage(&self, plan: ReleasePlan, notes: &str, keys: &[SecretKey]) -> Result<ReleaseInfo> {
+    pub fn stage(&self, plan: ReleasePlan, notes: &str, keys: &[SecretKey]) -> Result<Staged> {
         // A release may be large, so what does not depend on its files is refused before any is written.
         self.require_same_name()?;
         self.log.next(&self.config.name, Body::Keys, self.signers(keys), keys)?;
@@ -149,11 +152,11 @@ impl<'a> LogWriter<'a> {
             Some(&blob) => transaction.add(&format!("{dir}/{name}"), bytes, blob),
             None => transaction.write(&format!("{dir}/{name}"), bytes),
         };
-        plan.render(notes, Some(&store))
+        plan.render(notes, Some(&store)).map(Staged)
     }
 
     /// Signs and commits a release. The first entry makes `keys` the signers.
-    pub fn release(&self, info: ReleaseInfo, keys: &[SecretKey]) -> Result<VerifiedEntry> {
+    pub fn release(&self, Staged(info): Staged, keys: &[SecretKey]) -> Result<VerifiedEntry> {
         let subject = format!("Release {} {}", self.config.name, info.version);
         if has_tree(&info) || info.files.keys().filter(|name| is_shard(name, CASES)).count() > 1 {
             self.repo.send_no_copies()?;
