@@ -98,8 +98,15 @@ impl Node {
     }
 }
 
+/// `text` as a canonical JSON string.
+pub fn quoted(text: &str) -> String {
+    let mut json = String::with_capacity(text.len() + 2);
+    write_text(text, &mut json);
+    json
+}
+
 /// Appends `text` as a canonical JSON string.
-pub fn write_text(mut text: &str, out: &mut String) {
+fn write_text(mut text: &str, out: &mut String) {
     out.push('"');
     loop {
         let (plain, rest) = text.split_at(plain_len(text.as_bytes()));

@@ -7,7 +7,7 @@
 use std::collections::BTreeMap;
 use std::ops::Deref;
 
-use super::{Digest, Hasher, json, write_text};
+use super::{Digest, Hasher, json, quoted};
 
 /// The top-level `(key, value)` pairs.
 pub fn members(line: &str) -> impl Iterator<Item = (&str, &str)> {
@@ -97,12 +97,6 @@ pub fn changed_fields(old: &str, new: &str) -> Vec<String> {
     }
     let differing = sides.into_iter().filter(|(_, [old, new])| old != new);
     differing.filter_map(|(key, _)| serde_json::from_str(key).ok()).collect()
-}
-
-fn quoted(name: &str) -> String {
-    let mut key = String::with_capacity(name.len() + 2);
-    write_text(name, &mut key);
-    key
 }
 
 /// Splits `json` before the `:`, `,` or closing bracket that follows its first value.

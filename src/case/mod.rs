@@ -14,7 +14,7 @@ mod twin;
 mod value;
 
 pub use binary::Binary;
-pub use canonical::write_text;
+pub use canonical::quoted;
 pub use digest::{Digest, Hasher, Labelled};
 pub use id::{CaseId, fold};
 pub use twin::twin_keys;

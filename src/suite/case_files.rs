@@ -16,9 +16,8 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 pub use super::sources::{ReadAs, Rereading, RowFiles};
-use crate::case::{Digest, Labelled, key_order, line};
+use crate::case::{Digest, Labelled, key_order, line, quoted};
 pub use crate::source::{CONTEXT_FIELD, StoredFile};
-use crate::text::json;
 
 /// Holds an ID that is made from several fields, or with `id_from`.
 pub const ID_FIELD: &str = "case_id";
@@ -113,10 +112,10 @@ impl ListRef {
 }
 
 /// What counts of a file, beside its path.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct ListedFile {
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    #[serde(default)]
     pub executable: bool,
     pub sha256: Digest,
 }
@@ -142,7 +141,10 @@ impl FileList {
     pub fn to_line(&self) -> String {
         let mut files = Vec::from_iter(&self.0);
         files.sort_by(|a, b| key_order(a.0, b.0));
-        let member = |(path, file)| format!("{}:{}", json(path), json(file));
+        let member = |(path, ListedFile { executable, sha256 }): (&String, &ListedFile)| {
+            let mode = if *executable { r#""executable":true,"# } else { "" };
+            format!(r#"{}:{{{mode}"sha256":"{sha256}"}}"#, quoted(path))
+        };
         format!("{{{}}}", Vec::from_iter(files.into_iter().map(member)).join(","))
     }
 
@@ -218,6 +220,15 @@ mod tests {
         assert_eq!(crate::case::json::parse(&line, 1).unwrap().to_json().unwrap(), line);
         assert_eq!(FileList::from_line(&line), Some(list));
         assert_eq!(FileList::from_line(&line.replace("true", "false")), None);
+    }
+
+    #[test]
+    fn a_path_is_escaped_as_any_canonical_text() {
+        let file = ListedFile { executable: true, sha256: Digest::of("") };
+        let list = FileList([("é/\"\\\t\u{1f}\u{7f}".into(), file)].into());
+        let path = concat!(r#"é/\"\\\t\u001f"#, "\u{7f}");
+        let line = format!(r#"{{"{path}":{{"executable":true,"sha256":"{}"}}}}"#, file.sha256);
+        assert_eq!(list.to_line(), line);
     }
 
     #[test]

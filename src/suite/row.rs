@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::{CaseLine, FieldRules, Kind, Link};
-use crate::case::{Case, CaseId, MAX_CASE_BYTES, Node, json, line};
+use crate::case::{Case, CaseId, MAX_CASE_BYTES, Node, json, line, quoted};
 use crate::source::{Header, case_too_large};
 use crate::{Finding, Place, Result};
 
@@ -56,7 +56,7 @@ impl<'a> RowReader<'a> {
         let CaseLine { mut id, mut line, unfinished } =
             self.kind.read_row(row, self.fields, self.lint)?;
         if let Some(kept) = self.kept.get(&id) {
-            line = line::with_field(&line, &self.fields.id, &crate::text::json(kept));
+            line = line::with_field(&line, &self.fields.id, &quoted(kept.as_str()));
             id = kept.clone();
         }
         let unfinished = unfinished.into_iter().map(|it| it.in_file(file.clone())).collect();

@@ -14,7 +14,6 @@ use crate::case::{Case, dotted, line};
 use crate::suite::case_files::{CaseFiles, Scope};
 use crate::suite::fields::suggest_path;
 use crate::suite::rules::PATTERN_UNMATCHED;
-use crate::text::json;
 use crate::{Finding, Result, parallel};
 
 /// A case of a source that has file keys, and its batch.
@@ -161,6 +160,9 @@ impl SourceReader<'_> {
 
 fn name_lists(case: &mut Case, scope: Scope, lists: &ByRole) {
     if !lists.is_empty() {
-        case.line = line::with_field(&case.line, scope.field(), &json(lists)).into();
+        let members =
+            lists.iter().map(|(role, list)| format!(r#""{role}":"{}""#, list.0.labelled()));
+        let json = format!("{{{}}}", Vec::from_iter(members).join(","));
+        case.line = line::with_field(&case.line, scope.field(), &json).into();
     }
 }

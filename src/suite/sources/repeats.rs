@@ -6,10 +6,9 @@ use rayon::prelude::*;
 
 use super::Batch;
 use crate::Finding;
-use crate::case::{Case, CaseId, line};
+use crate::case::{Case, CaseId, line, quoted};
 use crate::suite::rules::{ID_DUPLICATE, ROW_COPY};
 use crate::suite::{CONFIG_FILE, FieldRules, twin_ids};
-use crate::text::json;
 
 /// More findings than this with one cause become one.
 const MAX_LISTED: usize = 5;
@@ -30,7 +29,7 @@ pub(super) fn number_copies(batches: &mut [Batch], fields: &FieldRules) -> Vec<F
             let cause = format!("this row is a copy of `{}`, and is kept as `{id}`", first.id);
             let help = "remove it, unless the benchmark's total is meant to count it again";
             warnings.push(ROW_COPY.finding(cause, help).at(&copy.place).also(&first.place));
-            copy.line = line::with_field(&copy.line, &fields.id, &json(&id)).into();
+            copy.line = line::with_field(&copy.line, &fields.id, &quoted(id.as_str())).into();
             copy.id = id;
         }
     }
