@@ -52,17 +52,26 @@ impl FileFormat {
 
     /// Whether its bytes are text in some encoding.
     pub(super) fn is_text(self) -> bool {
-        !matches!(self, Self::Xlsx | Self::Parquet)
+        match self {
+            Self::Yaml | Self::Json | Self::JsonLines | Self::Toml | Self::Csv | Self::Tsv => true,
+            Self::Xlsx | Self::Parquet => false,
+        }
     }
 
     /// Whether it has a header, and cells that are all text.
     pub fn is_table(self) -> bool {
-        matches!(self, Self::Csv | Self::Tsv | Self::Xlsx)
+        match self {
+            Self::Csv | Self::Tsv | Self::Xlsx => true,
+            Self::Yaml | Self::Json | Self::JsonLines | Self::Toml | Self::Parquet => false,
+        }
     }
 
     /// Whether a file is one value, in which the rows may lie anywhere.
     pub fn is_document(self) -> bool {
-        matches!(self, Self::Yaml | Self::Json | Self::Toml)
+        match self {
+            Self::Yaml | Self::Json | Self::Toml => true,
+            Self::JsonLines | Self::Csv | Self::Tsv | Self::Xlsx | Self::Parquet => false,
+        }
     }
 }
 
