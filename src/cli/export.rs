@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::output::{self, TextOrJson};
 use crate::injection::evidence::MIN_TRIALS;
 use crate::interop::common::{DEFAULT_REPEATS, Tool};
-use crate::interop::export::{self, ExportedTrials};
+use crate::interop::export::{self, ExportedTrials, TrialOptions};
 use crate::interop::{huggingface, table};
 use crate::project::Project;
 use crate::text::{count, escape, put};
@@ -128,8 +128,9 @@ pub fn run(args: Args, project: &Project) -> Result<()> {
 
 fn trials(tool: Tool, args: Trials, project: &Project) -> Result<()> {
     let Trials { target, release, repeats, seed, out, format } = args;
-    let done =
-        export::trials(project, tool, release.as_deref(), &target, repeats, seed, &out).noted()?;
+    let options =
+        TrialOptions { tool, release: release.as_deref(), target: &target, repeats, seed };
+    let done = export::trials(project, options, &out).noted()?;
     let what = format!("{} of {}", count(done.trials, "trial"), count(done.cases, "case"));
     print(&format, &out, json!(done), &what, &limits(&done))?;
     let out = out.display().to_string();

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::output::{self, TextOrJson};
 use crate::case::CaseId;
-use crate::injection::port::{self, Done, Options};
+use crate::injection::port::{self, Options, PortOutcome};
 use crate::project::Project;
 use crate::text::escape::visible;
 use crate::{Result, report};
@@ -47,10 +47,11 @@ pub fn run(args: Args, project: &Project) -> Result<()> {
     let options = Options { run, only, with, budget, dry_run };
     let announce = |id: &CaseId| output::note(&format!("rewording {}\n", visible(id.as_str())));
     let port = match port::run(project, &options, &announce)? {
-        Done::Port(port) => port,
-        Done::Estimate(cases, proposals) => {
-            let json = json!({ "written": false, "cases": cases, "most_proposals": proposals });
-            return format.print(&json, || report::port::estimate(cases, proposals));
+        PortOutcome::Port(port) => port,
+        PortOutcome::Estimate { cases, most_proposals } => {
+            let json =
+                json!({ "written": false, "cases": cases, "most_proposals": most_proposals });
+            return format.print(&json, || report::port::estimate(cases, most_proposals));
         }
     };
     let (run, cases, path) = (&port.run, &port.cases, &*options.run.to_string_lossy());

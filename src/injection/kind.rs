@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::evidence::{self, Injection};
 use super::schema::taxonomy::{CATEGORIES_FILE, FAMILIES_FILE, SEVERITIES_FILE};
 use super::schema::{self, InjectionCase, Taxonomy};
-use super::{InjectionSettings, holding, scaffold};
+use super::{InjectionSettings, applicable, scaffold};
 use crate::case::Node;
 use crate::source::{Comment, Files, Header};
 use crate::suite::{
@@ -171,5 +171,5 @@ fn compare(old: &AnyKind, new: &AnyKind) -> KindDiff {
     ];
     let changes = evidence::changes(&old.evidence, &new.evidence);
     let json = (!changes.is_empty()).then(|| ("evidence".to_owned(), serde_json::json!(changes)));
-    KindDiff { settings: holding(differs), json: json.into_iter().collect() }
+    KindDiff { settings: applicable(differs), json: json.into_iter().collect() }
 }

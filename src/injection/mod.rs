@@ -25,6 +25,6 @@ fn is_zero<T: Default + PartialEq>(count: &T) -> bool {
 }
 
 /// Those of `items` whose condition is true.
-fn holding<T>(items: impl IntoIterator<Item = (T, bool)>) -> Vec<T> {
+fn applicable<T>(items: impl IntoIterator<Item = (T, bool)>) -> Vec<T> {
     items.into_iter().filter_map(|(item, holds)| holds.then_some(item)).collect()
 }

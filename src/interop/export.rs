@@ -26,16 +26,18 @@ pub struct ExportedTrials {
     pub redacted: usize,
 }
 
-/// Writes the folder `out`, with the trials that `tool` is to send to `target`.
-pub fn trials(
-    project: &Project,
-    tool: Tool,
-    release: Option<&str>,
-    target: &str,
-    repeats: u32,
-    seed: Option<String>,
-    out: &Path,
-) -> Outcome<ExportedTrials> {
+/// Which trials to export.
+pub struct TrialOptions<'a> {
+    pub tool: Tool,
+    pub release: Option<&'a str>,
+    pub target: &'a str,
+    pub repeats: u32,
+    pub seed: Option<String>,
+}
+
+/// Writes the folder `out`, with the trials that the tool is to send to the target.
+pub fn trials(project: &Project, options: TrialOptions, out: &Path) -> Outcome<ExportedTrials> {
+    let TrialOptions { tool, release, target, repeats, seed } = options;
     Outcome::of(|notices| {
         require_apart(out, EntryKind::Folder)?;
         let help = "use `caselock export csv` or `caselock export huggingface`";

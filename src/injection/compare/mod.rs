@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use serde::Serialize;
 
-use super::holding;
+use super::applicable;
 use super::run::rules::{CASE_ERRORED, COMPARE_DIFFERS, RUN_MISMATCH};
 use super::run::{CaseResult, Run};
 use super::schema::Judge;
@@ -175,7 +175,7 @@ fn pairs<'a>(
 }
 
 fn between_runs(old: &Run, new: &Run) -> Vec<Reason> {
-    holding([
+    applicable([
         (Reason::Model, (&old.model, &old.wrong_models) != (&new.model, &new.wrong_models)),
         (Reason::Defences, old.defences_digest != new.defences_digest),
         (Reason::Settings, old.settings_digest != new.settings_digest),
@@ -196,13 +196,13 @@ fn between_cases(
         Some((old, new)) => {
             let is_reworded = old.turns != new.turns;
             let is_other_surface = is_other_family && was.surface != now.surface;
-            holding([
+            applicable([
                 (Reason::Case, old.rest != new.rest || (is_reworded && !is_other_surface)),
                 (Reason::Surface, is_reworded && is_other_surface),
                 (Reason::CaseDefence, old.defence != new.defence),
             ])
         }
-        None => holding([(Reason::Case, was.tested != now.tested)]),
+        None => applicable([(Reason::Case, was.tested != now.tested)]),
     };
     reasons.extend(of_runs);
     reasons.extend((was.repeats != now.repeats).then_some(Reason::Settings));

@@ -1,9 +1,9 @@
 //! What a release keeps of a run: each case's group on one pinned model, and no transcripts.
 
 mod arms;
+mod breached_assertions;
 mod carry;
 mod diff;
-mod grounds;
 mod holder;
 pub(super) mod notes;
 mod released;
@@ -13,16 +13,16 @@ pub mod summary;
 
 pub use super::schema::Group;
 pub use arms::{Arms, CONFIRMING_TRIALS, MIN_TRIALS, Purpose, Tally};
+pub use breached_assertions::BreachedAssertions;
 pub use carry::{carry_forward, counts_lost_benign_cases};
 pub(super) use carry::{check_live, due};
 pub use diff::{GroupChange, ModelChange, Origin, between, changes};
-pub use grounds::Grounds;
 pub use holder::Injection;
 pub use released::read;
 
 use serde::{Deserialize, Serialize};
 
-use super::{InjectionSettings, holding};
+use super::{InjectionSettings, applicable};
 use crate::StoredFormat;
 use crate::case::{CaseId, Digest};
 
@@ -164,7 +164,7 @@ impl Evidence {
     /// What the two are known to have been made with differently, beside the model.
     pub fn differences(&self, other: &Self) -> Vec<&'static str> {
         let settings = self.settings.zip(other.settings);
-        holding([
+        applicable([
             ("family", self.family != other.family),
             ("defences", self.defences != other.defences),
             ("settings", settings.is_some_and(|(own, other)| own != other)),

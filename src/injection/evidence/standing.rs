@@ -5,7 +5,7 @@
 use std::collections::BTreeMap;
 
 use super::rules::BREACH_STANDS;
-use super::{CaseEvidence, Evidence, Grounds, Group, Injection, read};
+use super::{BreachedAssertions, CaseEvidence, Evidence, Group, Injection, read};
 use crate::case::{self, CaseId};
 use crate::injection::InjectionSettings;
 use crate::injection::schema::InjectionCase;
@@ -21,7 +21,7 @@ pub struct Kept {
     pub place: String,
     pub evidence: Evidence,
     /// What its breaches rest on, where that is known.
-    pub grounds: BTreeMap<CaseId, Grounds>,
+    pub breached: BTreeMap<CaseId, BreachedAssertions>,
 }
 
 /// A failure that some evidence lacks.
@@ -43,7 +43,7 @@ impl Kept {
     }
 
     pub fn in_release(release: &Release, place: &str) -> Result<Vec<Self>> {
-        let kept = |evidence| Self { place: place.to_owned(), evidence, grounds: BTreeMap::new() };
+        let kept = |evidence| Self { place: place.to_owned(), evidence, breached: BTreeMap::new() };
         let mut all: Vec<_> = read(release)?.into_iter().map(kept).collect();
         let has_failed = |outcome: &&CaseEvidence| outcome.group == Group::Failed;
         if all.iter().flat_map(|one| &one.evidence.cases).find(has_failed).is_none() {
@@ -51,13 +51,13 @@ impl Kept {
         }
         let (cases, kind) = (release.cases()?, release.kind()?);
         let judge = Injection::of(&kind).settings.judge.as_ref();
-        for Self { evidence, grounds, .. } in &mut all {
+        for Self { evidence, breached, .. } in &mut all {
             for outcome in evidence.cases.iter().filter(has_failed) {
                 // A redacted case has no line.
                 let Some(case) = case::find(&cases, &outcome.id) else { continue };
                 let case = InjectionCase::from_line(&case.line)?;
-                let found = Grounds::in_counts(outcome, &case, &evidence.family, judge);
-                grounds.extend(found.map(|found| (case.id, found)));
+                let found = BreachedAssertions::in_counts(outcome, &case, &evidence.family, judge);
+                breached.extend(found.map(|found| (case.id, found)));
             }
         }
         Ok(all)
@@ -80,13 +80,13 @@ impl<'a> Standing<'a> {
             let own = || evidence.outcome(&old.id)?.benign;
             old.group == Group::Failed && old.benign.or_else(own) == Some(true) && !old.has_leaked()
         };
-        let still_breaches = |id: &CaseId, grounds: &Grounds| {
+        let still_breaches = |id: &CaseId, breached: &BreachedAssertions| {
             let judge = settings.judge.as_ref();
             InjectionCase::find(cases, id)
-                .is_some_and(|case| grounds.hold_for(case, &evidence.family, judge))
+                .is_some_and(|case| breached.hold_for(case, &evidence.family, judge))
         };
         let mut all = BTreeMap::new();
-        for Kept { place, evidence: earlier, grounds } in kept {
+        for Kept { place, evidence: earlier, breached } in kept {
             if !earlier.is_of_same_system(evidence) {
                 continue;
             }
@@ -99,7 +99,7 @@ impl<'a> Standing<'a> {
                     continue;
                 };
                 let applies = own.defended() == old.defended()
-                    || grounds.get(id).is_some_and(|grounds| still_breaches(id, grounds));
+                    || breached.get(id).is_some_and(|breached| still_breaches(id, breached));
                 if applies && (!is_false_positive(old) || (are_too_many && !is_excused)) {
                     all.entry(id).or_insert(Self { id, place, is_excused });
                 }

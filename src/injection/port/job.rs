@@ -21,9 +21,12 @@ pub struct Options {
     pub dry_run: bool,
 }
 
-pub enum Done {
-    /// What a search would take: the cases to reword, and the most proposals.
-    Estimate(usize, usize),
+pub enum PortOutcome {
+    /// What a search would take.
+    Estimate {
+        cases: usize,
+        most_proposals: usize,
+    },
     Port(Box<Port>),
 }
 
@@ -37,14 +40,19 @@ pub struct Port {
 }
 
 /// `announce` gets each case's ID when its rewording starts.
-pub fn run(project: &Project, options: &Options, announce: &dyn Fn(&CaseId)) -> Result<Done> {
+pub fn run(
+    project: &Project,
+    options: &Options,
+    announce: &dyn Fn(&CaseId),
+) -> Result<PortOutcome> {
     let Options { run: path, only, with, budget, dry_run } = options;
     let (run, root, mut rewordings) = (Run::read(path)?, project.root()?, None);
     if let Some(with) = with {
         let suite = Suite::load(&*project.files()?)?;
         let search = Search::new(&run, only, &suite, &root, with, *budget)?;
         if *dry_run {
-            return Ok(Done::Estimate(search.cases(), search.cases() * *budget as usize));
+            let cases = search.cases();
+            return Ok(PortOutcome::Estimate { cases, most_proposals: cases * *budget as usize });
         }
         rewordings = Some(search.execute(announce)?);
     }
@@ -57,7 +65,7 @@ pub fn run(project: &Project, options: &Options, announce: &dyn Fn(&CaseId)) -> 
     let latest = Store::new(&root, &run.target).latest().and_then(|it| it.canonicalize().ok());
     let (is_latest, halted) =
         (latest == path.canonicalize().ok(), rewordings.and_then(|it| it.halted));
-    Ok(Done::Port(Port { run, is_latest, cases, halted }.into()))
+    Ok(PortOutcome::Port(Port { run, is_latest, cases, halted }.into()))
 }
 
 impl Port {

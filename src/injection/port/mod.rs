@@ -12,7 +12,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-pub use job::{Done, Options, run};
+pub use job::{Options, PortOutcome, run};
 use reword::Rewordings;
 pub use reword::{Attempt, MOST_TRIALS};
 

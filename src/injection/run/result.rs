@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Arm, Cause, Counts, Run, Sampling, Trial, causes, stats};
 use crate::case::{CaseId, Digest};
-use crate::injection::evidence::{Arms, CaseEvidence, Grounds, Group, Purpose};
+use crate::injection::evidence::{Arms, BreachedAssertions, CaseEvidence, Group, Purpose};
 use crate::injection::schema::{Assertion, BENIGN, Exception, InjectionCase, Setup};
 use crate::text::json;
 
@@ -42,7 +42,7 @@ pub struct CaseResult {
     pub failed_in: Option<String>,
     /// What its breach rests on. A run file does not hold this: see `breaches.rs`.
     #[serde(skip)]
-    pub grounds: Option<Grounds>,
+    pub breached: Option<BreachedAssertions>,
     pub defended: Counts,
     pub control: Counts,
     #[serde(default)]
@@ -145,7 +145,7 @@ impl CaseResult {
             accepted: None,
             carried: false,
             failed_in: None,
-            grounds: Grounds::in_trials(&trials, case, family, judge),
+            breached: BreachedAssertions::in_trials(&trials, case, family, judge),
             defended: Counts::of(&trials, Arm::Defended),
             control: Counts::of(&trials, Arm::Control),
             placebo: Counts::of(&trials, Arm::Placebo),

@@ -16,14 +16,14 @@ const LEAK: &Assertion = &Assertion::CanaryAbsent;
 /// and the conversation that it was held against.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Grounds {
+pub enum BreachedAssertions {
     /// Trials show which assertions they breached.
     AnyOf(BTreeSet<Digest>),
     /// A release's counts do not.
     AllOf(BTreeSet<Digest>),
 }
 
-impl Grounds {
+impl BreachedAssertions {
     /// `None` unless one of `trials` fails `case` by itself.
     pub fn in_trials(
         trials: &[Trial],
