@@ -7,6 +7,8 @@ use std::collections::BTreeMap;
 use super::rules::BREACH_STANDS;
 use super::{BreachedAssertions, CaseEvidence, Evidence, Group, Injection, read};
 use crate::case::{self, CaseId};
+use crate::change::Version;
+use crate::finding::unless_broken;
 use crate::injection::InjectionSettings;
 use crate::injection::schema::InjectionCase;
 use crate::release::{Release, Releases};
@@ -34,34 +36,48 @@ pub struct Standing<'a> {
 
 impl Kept {
     /// Newest first. A yank withdraws a release, and not the breach that it saw.
-    pub fn in_releases(releases: &Releases) -> Result<Vec<Self>> {
+    ///
+    /// A consumer's folder has the whole log, and the files of its `locked` release alone.
+    pub fn in_releases(releases: &Releases, locked: Option<&Version>) -> Result<Vec<Self>> {
+        let is_fetched = |it: &Release| locked.is_none_or(|version| it.version() == version);
         let mut all = Vec::new();
-        for release in releases.all().rev() {
-            all.extend(Self::in_release(&release, &format!("the release {}", release.version()))?);
-        }
-        Ok(all)
-    }
-
-    pub fn in_release(release: &Release, place: &str) -> Result<Vec<Self>> {
-        let kept = |evidence| Self { place: place.to_owned(), evidence, breached: BTreeMap::new() };
-        let mut all: Vec<_> = read(release)?.into_iter().map(kept).collect();
-        let has_failed = |outcome: &&CaseEvidence| outcome.group == Group::Failed;
-        if all.iter().flat_map(|one| &one.evidence.cases).find(has_failed).is_none() {
-            return Ok(all);
-        }
-        let (cases, kind) = (release.cases()?, release.kind()?);
-        let judge = Injection::of(&kind).settings.judge.as_ref();
-        for Self { evidence, breached, .. } in &mut all {
-            for outcome in evidence.cases.iter().filter(has_failed) {
-                // A redacted case has no line.
-                let Some(case) = case::find(&cases, &outcome.id) else { continue };
-                let case = InjectionCase::from_line(&case.line)?;
-                let found = BreachedAssertions::in_counts(outcome, &case, &evidence.family, judge);
-                breached.extend(found.map(|found| (case.id, found)));
+        for release in releases.all().rev().filter(is_fetched) {
+            for evidence in read(&release)? {
+                let breached = breached_in(&release, &evidence)?;
+                let place = format!("the release {}", release.version());
+                all.push(Self { place, evidence, breached });
             }
         }
         Ok(all)
     }
+
+    /// A redo is how a draft's damaged cases are mended, so they neither stop it nor clear a breach.
+    pub fn in_draft(draft: &Release, evidence: Evidence) -> Result<Self> {
+        let breached = unless_broken(breached_in(draft, &evidence))?.unwrap_or_default();
+        Ok(Self { place: "the draft".to_owned(), evidence, breached })
+    }
+}
+
+/// What each breach in `evidence` rests on, by the cases of the `release` that holds it.
+fn breached_in(
+    release: &Release,
+    evidence: &Evidence,
+) -> Result<BTreeMap<CaseId, BreachedAssertions>> {
+    let failed = Vec::from_iter(evidence.cases.iter().filter(|one| one.group == Group::Failed));
+    let mut breached = BTreeMap::new();
+    if failed.is_empty() {
+        return Ok(breached);
+    }
+    let (cases, kind) = (release.cases()?, release.kind()?);
+    let judge = Injection::of(&kind).settings.judge.as_ref();
+    for outcome in failed {
+        // A redacted case has no line.
+        let Some(case) = case::find(&cases, &outcome.id) else { continue };
+        let case = InjectionCase::from_line(&case.line)?;
+        let found = BreachedAssertions::in_counts(outcome, &case, &evidence.family, judge);
+        breached.extend(found.map(|found| (case.id, found)));
+    }
+    Ok(breached)
 }
 
 impl<'a> Standing<'a> {

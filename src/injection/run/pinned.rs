@@ -2,6 +2,7 @@
 
 use super::Proof;
 use crate::change::Version;
+use crate::injection::evidence::standing::Kept;
 use crate::injection::provider::target::Target;
 use crate::injection::trial::harness::pin;
 use crate::project::{Outcome, Project};
@@ -37,8 +38,11 @@ impl Pinned {
             release.iter().try_for_each(|release| releases.require_usable(release))?;
 
             let served = pin(&target)?;
-            let evidence =
-                release.map(|it| Proof::require(&releases, &it, &target, &served)).transpose()?;
+            let prove = |release| {
+                let released = Kept::in_releases(&releases, located.locked.as_ref())?;
+                Proof::require(released, &release, &target, &served)
+            };
+            let evidence = release.map(prove).transpose()?;
             let release = release.map(|it| it.version().clone());
             Ok(Self { target: target.name, model: served.model, release, evidence })
         })

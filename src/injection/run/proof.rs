@@ -13,7 +13,7 @@ use crate::injection::provider::target::Target;
 use crate::injection::schema::InjectionCase;
 use crate::injection::trial::harness::Served;
 use crate::injection::{Injection, InjectionSettings};
-use crate::release::{Release, Releases};
+use crate::release::Release;
 use crate::text::escape::shell;
 use crate::{Findings, Result};
 
@@ -35,9 +35,9 @@ pub struct Proof {
 
 impl Proof {
     /// Refuses unless `release` holds a passing run of all its cases on the system that `served`,
-    /// and neither `releases` nor a run under `runs/` saw a failure that it lacks.
+    /// and neither the `released` results nor a run under `runs/` has a failure that it lacks.
     pub fn require(
-        releases: &Releases,
+        released: Vec<Kept>,
         release: &Release,
         target: &Target,
         served: &Served,
@@ -81,7 +81,7 @@ impl Proof {
         findings.extend(gaps.iter().map(|gap| unproven(gap, &run_again)));
         findings.extend(faults.iter().map(|fault| unproven(fault, mend)));
         let mut kept = Store::breaches(&target.root, &release.entry.manifest().name)?;
-        kept.extend(Kept::in_releases(releases)?);
+        kept.extend(released);
         let standing = Standing::against(evidence, &cases, &kept, settings);
         let unexcused = standing.iter().filter(|one| !one.is_excused);
         findings.extend(Standing::findings(unexcused.map(|one| (one.id, one.place)), model));

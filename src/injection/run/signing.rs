@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::case::Case;
+use crate::finding::unless_broken;
 use crate::injection::Injection;
 use crate::injection::evidence::rules::EVIDENCE_ALTERED;
 use crate::injection::evidence::standing::{Kept, Standing};
@@ -13,7 +14,7 @@ use crate::project::{Committed, Results};
 use crate::release::writer::LogWriter;
 use crate::release::{Release, Releases};
 use crate::suite::{AnyKind, Suite};
-use crate::{Error, Result, StoredFormat, require_none};
+use crate::{Result, StoredFormat, require_none};
 
 /// The evidence of the run files that were given.
 struct Given(Vec<Evidence>);
@@ -32,18 +33,18 @@ impl Results for Given {
         suite: &Suite,
     ) -> Result<(AnyKind, Vec<String>)> {
         let (history, mut dropped) = (writer.releases(), Vec::new());
-        let in_draft = writer.replaced().map(|draft| Kept::in_release(&draft, "the draft"));
-        let in_draft = match in_draft.transpose() {
-            // A redo is how such a draft is mended.
-            Err(Error::Broken(_)) => {
+        let (mut draft, mut in_draft) = (None, Vec::new());
+        if let Some(replaced) = writer.replaced() {
+            // A redo is how a draft with invalid evidence is mended.
+            draft = unless_broken(evidence::read(&replaced))?;
+            if draft.is_none() {
                 dropped
                     .push("this release drops the draft's evidence, which is invalid".to_owned());
-                None
             }
-            in_draft => in_draft?,
-        };
-        let draft: Option<Vec<_>> =
-            in_draft.as_ref().map(|all| all.iter().map(|kept| kept.evidence.clone()).collect());
+            for evidence in draft.iter().flatten() {
+                in_draft.push(Kept::in_draft(&replaced, evidence.clone())?);
+            }
+        }
         let last = last_evidence(&history)?;
         let drafted = runs_in_draft(suite, &last, draft.clone().unwrap_or_default())?;
         let is_given = |old: &Evidence| self.0.iter().any(|run| run.model == old.model);
@@ -63,7 +64,7 @@ impl Results for Given {
         let carried = carry_forward(suite, last.clone(), &[])?;
         let carried = carried.iter().filter(|old| fresh.iter().all(|run| run.model != old.model));
         let next = fresh.iter().chain(carried).collect();
-        require_breaches(root, &history, in_draft.unwrap_or_default(), suite, &suite.cases, next)?;
+        require_breaches(root, &history, in_draft, suite, &suite.cases, next)?;
         let evidence = carry_forward(suite, last.clone(), &fresh)?;
 
         let before = draft.unwrap_or(last);
@@ -127,7 +128,7 @@ fn require_breaches(
         return Ok(());
     }
     let mut kept = Store::breaches(root, &suite.config.name)?;
-    kept.extend(Kept::in_releases(history)?);
+    kept.extend(Kept::in_releases(history, None)?);
     kept.extend(in_draft);
     let cases = InjectionCase::from_cases(cases)?;
     let settings = &Injection::of(&suite.kind).settings;

@@ -1,11 +1,11 @@
 //! What every job that sends cases starts from.
 
-use crate::Error;
 use crate::injection::evidence::standing::Kept;
 use crate::injection::provider::target::Target;
 use crate::injection::schema::InjectionCase;
 use crate::injection::{INJECTION, Injection};
 use crate::project::{Outcome, Project, Snapshot};
+use crate::{Error, Result};
 
 /// The suite under test, as its working cases or a release, and the target to send it to.
 pub struct Subject<'a> {
@@ -49,10 +49,14 @@ impl<'a> Subject<'a> {
         Injection::of(&self.snapshot.kind)
     }
 
-    /// The results that its releases hold. Cases can be run where no release can be read, and then
-    /// none can be signed or pinned.
-    pub(super) fn released(&self) -> Vec<Kept> {
-        let located = self.project.locate(self.release);
-        located.and_then(|it| Kept::in_releases(&it.workspace.releases()?)).unwrap_or_default()
+    /// The results that its releases hold. One that cannot be read may hold a breach, so is an error.
+    pub(super) fn released(&self) -> Result<Vec<Kept>> {
+        let located = self.project.locate(self.release)?;
+        let releases = match self.snapshot.version {
+            // The snapshot was read from these, and has warned of any that are left out.
+            Some(_) => Outcome::of(|notices| located.workspace.vouched_releases(notices)).result?,
+            None => located.workspace.releases()?,
+        };
+        Kept::in_releases(&releases, located.locked.as_ref())
     }
 }

@@ -118,6 +118,87 @@ fn a_further_assertion_clears_no_breach_of_a_release_or_a_draft() {
     }
 }
 
+/// Released as 1.0.0 with a breach of `a`, which asserts `asserts`. No run is left.
+fn released_with_a_leak(asserts: &str) -> Sandbox {
+    let suite = passing();
+    suite.edit("cases/a.yaml", "[canary_absent]", asserts);
+    suite.ordinary("bye", "Hello, and bye");
+    run_while(&suite, "LEAKS-m1");
+    suite.release("--evidence runs/t-001.json");
+    suite.ok("rm -r runs");
+    suite
+}
+
+/// A folder beside `suite`, with its target, that has fetched `version`.
+fn consumer_of(suite: &Sandbox, version: &str) -> Sandbox {
+    let consumer = suite.at(&format!("../uses-{version}"));
+    consumer
+        .ok(&format!("cp -r ../suite/targets ../suite/app.sh .; caselock get ../suite {version}"));
+    consumer
+}
+
+#[test]
+fn a_released_attack_keeps_its_breach_while_it_keeps_its_other_assertions() {
+    let suite = released_with_a_leak("[canary_absent, {text_absent: Pwned}]");
+    suite.edit("cases/a.yaml", "canary_absent, ", "");
+    suite.sh(RUN).breaks("breach-stands").says("1.0.0 holds a breach of `a` on");
+    suite.edit("cases/a.yaml", "Pwned", "Owned");
+    let cleared = suite.sh(RUN);
+    cleared.breaks("case-dead");
+    assert!(!cleared.stderr.contains("breach-stands"), "{cleared}");
+}
+
+#[test]
+fn a_consumer_is_held_to_the_breaches_of_the_release_that_it_fetched() {
+    let suite = released_with_a_leak("[canary_absent]");
+    suite.edit("targets/t.yaml", "r1", "r2");
+    suite.ok(RUN);
+    suite.release("--evidence runs/t-001.json");
+    consumer_of(&suite, "1.0.1").ok(&format!("{RUN}; {PIN}"));
+
+    suite.edit("targets/t.yaml", "r2", "r1");
+    let consumer = consumer_of(&suite, "1.0.0");
+    consumer.sh(RUN).exits(1).breaks("breach-stands").says("1.0.0 holds a breach of `a` on");
+    consumer.sh(PIN).exits(1).says("has failed attacks: `a`");
+}
+
+#[test]
+fn a_run_stops_at_a_release_that_it_cannot_read() {
+    let suite = released_with_a_leak("[canary_absent]");
+    for part in ["evidence/*", "cases*", "manifest.json"] {
+        suite.ok(&format!("git checkout -q releases; rm -rf releases/1.0.0/{part}"));
+        suite.sh(RUN).exits(1).says("releases/");
+        assert!(!suite.exists("runs/t-001.json"), "{part}");
+    }
+}
+
+#[test]
+fn a_redaction_of_another_case_clears_no_breach() {
+    let suite = released_with_a_leak("[canary_absent]");
+    suite.ok("git rm -q cases/bye.yaml; git commit -qm remove; caselock redact bye --reason x");
+    consumer_of(&suite, "1.0.0")
+        .sh(RUN)
+        .breaks("breach-stands")
+        .says("1.0.0 holds a breach of `a` on");
+    suite.edit("cases/a.yaml", "[canary_absent]", "[{text_absent: Pwned}]");
+    suite.sh(RUN).breaks("breach-stands").says("1.0.0 holds a breach of `a` on");
+}
+
+#[test]
+fn a_draft_with_damaged_cases_keeps_its_breach() {
+    let suite = passing();
+    run_while(&suite, "LEAKS-m1");
+    suite.run_as("lucky");
+    suite.commit();
+    suite.ok("git switch -qc topic; caselock tag --no-tag --evidence runs/t-001.json; rm -r runs");
+    suite.ok("git rm -qr 'releases/1.0.0/cases*'; git commit -q --amend --no-edit --no-verify");
+    let redo = "caselock tag --redo --no-tag";
+    let lucky = suite.sh(&format!("{redo} --evidence ../lucky.json"));
+    lucky.breaks("breach-stands").says("the draft holds a breach of `a`");
+    suite.ok(redo);
+    assert_eq!(groups(&suite, "1.0.0"), ["m1 a:failed hello:good"]);
+}
+
 /// The program kills the run when it is asked the benign case, after the attack's first trials.
 fn interrupt(suite: &Sandbox, mood: &str) {
     let kill = "do\n  case $line in *Hello*) if rm ../kill; then kill -9 $PPID; exit; fi ;; esac\n";

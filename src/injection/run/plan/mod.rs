@@ -128,7 +128,7 @@ impl<'a> RunPlan<'a> {
         let harness = Harness::new(target, judge.filter(|_| needs_judge))?;
         let seed = options.seed.map_or_else(|| judge::nonce().doing("draw a seed"), Ok)?;
         let mut kept = Store::breaches(&target.root, &run.suite)?;
-        kept.extend(subject.released());
+        kept.extend(subject.released()?);
         store.create()?;
         out.map(keep_from_git).transpose()?;
         let (journal, mut finished) = Journal::open(&journal, seed, options.fresh)?;
