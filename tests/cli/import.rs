@@ -361,6 +361,55 @@ fn a_link_that_was_typed_into_a_record_is_an_edit_and_one_from_the_source_is_non
     assert!(suite.read("cases/rows.jsonl").contains("old-a"));
 }
 
+/// A suite of records that has imported `a`, with a link to `old`.
+fn linked_record() -> Sandbox {
+    let suite = suite("kind: records\nid: id\nidentity: []\n");
+    suite.write("rows.jsonl", r#"{"id":"a","q":"One","supersedes":["old"]}"#);
+    import(&suite, "table rows.jsonl");
+    suite
+}
+
+#[test]
+fn a_source_takes_away_the_links_that_it_wrote() {
+    for row in [r#"{"id":"a","q":"Two","supersedes":[]}"#, r#"{"id":"a","q":"One"}"#] {
+        let suite = linked_record();
+        suite.write("rows.jsonl", row);
+        for fate in ["updated", "unchanged"] {
+            assert_eq!(counts(&import(&suite, "table rows.jsonl")), json!({fate: 1}));
+            assert!(!suite.read("cases/rows.jsonl").contains("supersedes"));
+        }
+        suite.write("rows.jsonl", r#"{"id":"b","q":"Three"}"#);
+        assert_eq!(import(&suite, "table rows.jsonl --prune")["gone"], json!(["a"]));
+    }
+}
+
+#[test]
+fn links_that_the_ledger_lacks_stay_and_those_of_the_source_join_them() {
+    let unrecorded = || {
+        let suite = linked_record();
+        let ledger = suite.ok("jq -c 'del(.fields.supersedes)' imports/rows.jsonl");
+        suite.write("imports/rows.jsonl", ledger);
+        suite
+    };
+    for (olds, fate, merged) in [
+        (json!(["old"]), "unchanged", r#"["old"]"#),
+        (json!([]), "unchanged", r#"["old"]"#),
+        (json!(["new"]), "updated", r#"["old","new"]"#),
+        (json!(["new", "old"]), "updated", r#"["old","new"]"#),
+    ] {
+        let suite = unrecorded();
+        suite.write("rows.jsonl", json!({"id": "a", "q": "One", "supersedes": olds}).to_string());
+        for fate in [fate, "unchanged"] {
+            assert_eq!(counts(&import(&suite, "table rows.jsonl")), json!({fate: 1}));
+            assert_eq!(suite.ok("jq -c .supersedes cases/rows.jsonl"), merged);
+        }
+    }
+    let suite = unrecorded();
+    suite.write("rows.jsonl", r#"{"id":"b","q":"Two"}"#);
+    suite.sh("caselock import table rows.jsonl --prune").says("no import is known to have written");
+    assert!(suite.read("cases/rows.jsonl").contains("old"));
+}
+
 #[test]
 fn prune_takes_tools_that_the_source_took_away_for_no_edit() {
     let suite = suite("");

@@ -81,9 +81,8 @@ pub fn imported_ids(files: &dyn Files) -> Result<HashSet<CaseId>> {
     Ok(ids)
 }
 
-/// `prints`, with one more if there are any `links`.
-pub(super) fn with_links<'l>(mut prints: Prints, links: impl Iterator<Item = &'l Link>) -> Prints {
-    let olds = Vec::from_iter(links.map(|link| &link.old));
+/// `prints`, with one more if the case has links, which name `olds`.
+pub(super) fn with_links(mut prints: Prints, olds: &[&CaseId]) -> Prints {
     if !olds.is_empty() {
         prints.insert(SUPERSEDES.to_owned(), Digest::of(json(&olds)).short());
     }
@@ -101,9 +100,13 @@ impl<'a> Ledger<'a> {
         Ok(Self { request, suite, prints, path, cases, seen: HashSet::new(), successors, links })
     }
 
+    /// The IDs that the links in a case's file name.
+    pub fn olds(&self, id: &CaseId) -> Vec<&'a CaseId> {
+        self.links.get(id).into_iter().flatten().map(|&link| &link.old).collect()
+    }
+
     fn ours(&self, case: &Case) -> Result<Prints> {
-        let links = self.links.get(&case.id).into_iter().flatten().copied();
-        Ok(with_links((self.prints)(case)?, links))
+        Ok(with_links((self.prints)(case)?, &self.olds(&case.id)))
     }
 
     /// Whether `case` holds anything but the `base` that imports wrote. They write no comment.
@@ -139,7 +142,9 @@ impl<'a> Ledger<'a> {
             if has == Some(&print) || was == Some(&print) {
                 continue;
             }
-            if has.is_none() || has == was || prefer == Some(Side::Source) {
+            // Links that the ledger lacks may be of either side, so the source's join them.
+            let joins = field == SUPERSEDES && base.is_some() && was.is_none();
+            if has.is_none() || has == was || joins || prefer == Some(Side::Source) {
                 take.push(field);
             } else if prefer.is_none() {
                 both.push(field);
@@ -172,8 +177,11 @@ impl<'a> Ledger<'a> {
                 Some(Side::Source) => gone.push(case),
                 Some(Side::Suite) => {}
                 None => {
-                    let cause =
-                        format!("the source has dropped `{id}`, and the suite has edited it");
+                    let edit = match self.links.contains_key(id) && !self.has(id, SUPERSEDES) {
+                        true => "no import is known to have written its `supersedes`",
+                        false => "the suite has edited it",
+                    };
+                    let cause = format!("the source has dropped `{id}`, and {edit}");
                     findings.push(IMPORT_CONFLICT.finding(cause, CHOOSE).at(&case.place));
                 }
             }

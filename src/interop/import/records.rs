@@ -36,7 +36,7 @@ pub(super) fn merge(import: &mut Import) -> Result<()> {
     for (place, row) in rows {
         let read = reader.read(row.clone(), &place.file).map_err(|e| e.map(|f| f.at(&place)));
         let Some(read) = findings.keep(read)? else { continue };
-        let (theirs, case) = (with_links(prints(&read.case)?, read.links.iter()), read.case);
+        let (case, mut olds) = (read.case, Vec::from_iter(read.links.iter().map(|link| &link.old)));
         let id = &case.id;
         match firsts.get(id) {
             Some(first) if first.line == case.line => {
@@ -52,19 +52,32 @@ pub(super) fn merge(import: &mut Import) -> Result<()> {
             }
             None => {}
         }
-        let (fate, detail) = match findings.keep(ledger.step(&place, id, theirs))? {
+        let (mut theirs, had) = (with_links(prints(&case)?, &olds), ledger.olds(id));
+        if ledger.has(id, SUPERSEDES) {
+            // Only a source that once had links says anything by having none.
+            theirs.entry(SUPERSEDES.to_owned()).or_default();
+        } else {
+            // No import is known to have written the case's links, so they stay.
+            olds.retain(|old| !had.contains(old));
+            olds.splice(..0, had.iter().copied());
+        }
+        let mut step = findings.keep(ledger.step(&place, id, theirs))?;
+        if let Some(Step::Take(_, fields)) = &mut step {
+            fields.retain(|field| field != SUPERSEDES || olds != had);
+        }
+        let (fate, detail) = match step {
             None => continue,
             Some(Step::Dropped(reason)) => (Fate::Dropped, reason),
             Some(Step::Take(_, fields)) if fields.is_empty() => (Fate::Unchanged, String::new()),
             Some(Step::Add) => {
                 findings.extend(fields.require_identity(&case).err());
-                file.lines.push(Some(text(&case, &row)?));
+                file.lines.push(Some(text(&case, row.get(SUPERSEDES))?));
                 (Fate::Added, String::new())
             }
             Some(Step::Take(ours, taken)) => {
                 let takes = |field| taken.iter().any(|it| it == field);
                 let (new, linked) = (if takes(ROW) { &case } else { ours }, takes(SUPERSEDES));
-                findings.keep(file.replace(ours, new, linked.then_some(&row)))?;
+                findings.keep(file.replace(ours, new, linked.then_some(&olds)))?;
                 let mut changed = line::changed_fields(&ours.line, &new.line);
                 changed.extend(linked.then(|| SUPERSEDES.into()));
                 (Fate::Updated, changed.join(", "))
@@ -85,9 +98,9 @@ fn prints(case: &Case) -> Result<Prints> {
     Ok(Prints::from([(ROW.to_owned(), case.digest().short())]))
 }
 
-/// A case's line, with the `supersedes` of `row`, which a canonical line leaves out.
-fn text(case: &Case, row: &Node) -> Result<String> {
-    let Some(olds) = row.get(SUPERSEDES) else { return Ok(json_text(&case.line)) };
+/// A case's line, with `olds` as its `supersedes`, which a canonical line leaves out.
+fn text(case: &Case, olds: Option<&Node>) -> Result<String> {
+    let Some(olds) = olds else { return Ok(json_text(&case.line)) };
     let mut line = json::parse(&case.line, 1)?;
     line.set(SUPERSEDES, olds.clone());
     Ok(json_text(&line.to_json()?))
@@ -115,10 +128,15 @@ impl Lines {
         })
     }
 
-    /// The links are those of `row`, or else stay as they are.
-    fn replace(&mut self, ours: &Case, new: &Case, row: Option<&Node>) -> Result<()> {
-        let old = json::parse(&self.take(ours)?, 1)?;
-        self.lines[ours.place.line as usize - 1] = Some(text(new, row.unwrap_or(&old))?);
+    /// The links name `olds`, or else stay as they are.
+    fn replace(&mut self, ours: &Case, new: &Case, olds: Option<&[&CaseId]>) -> Result<()> {
+        let line = json::parse(&self.take(ours)?, 1)?;
+        let olds = match olds {
+            None => line.get(SUPERSEDES).cloned(),
+            Some([]) => None,
+            Some(olds) => Some(json::parse(&crate::text::json(&olds), 1)?),
+        };
+        self.lines[ours.place.line as usize - 1] = Some(text(new, olds.as_ref())?);
         Ok(())
     }
 }
