@@ -1,7 +1,7 @@
 //! The common ways to work on all cores.
 //!
 //! Each call of rayon compiles a scheduler of its own, for the types of its closures. These
-//! functions hide those types from it, so that the whole program has one.
+//! functions hide those types from it, so that all their callers share one.
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard};

@@ -2,12 +2,13 @@
 
 use super::out_folder::Folder;
 use super::{Notices, Outcome, Project, Sides, require_apart};
+use crate::change::Diff;
 use crate::scores::carry::version::{Candidate, Successors, infer};
 use crate::scores::carry::{Carried, CarryOptions, Results, carry};
 use crate::scores::version_tags::all_version_tags;
 use crate::source::EntryKind;
 use crate::suite::Config;
-use crate::{Error, Result};
+use crate::{Error, Result, parallel};
 
 impl Project {
     /// Says what results for one version or git revision are worth on another. The sides are those
@@ -24,14 +25,16 @@ impl Project {
             let from = inferred.as_ref().map(|it| it.version.clone()).or(options.from.clone());
             let mut own = notices.clone();
             let outcome = self.with_sides(from.as_deref(), options.to.as_deref(), |sides| {
-                let (all, known) = match inferred {
-                    Some(Inferred { all, candidates, .. }) => (all, Some(candidates)),
-                    None => (Results::read_all(options, &sides.old.settings.fields)?, None),
-                };
+                let Sides { old, new, .. } = sides;
+                let (all, known) = inferred.map(|it| (it.all, it.candidates)).unzip();
+                let read =
+                    || all.map_or_else(|| Results::read_all(options, &old.settings.fields), Ok);
+                let (all, diff) = parallel::join(read, || Diff::between(old, new));
+                let all = all?;
                 let mut skipped = own.clone();
                 let others =
                     || known.map_or_else(|| candidates(&all, &sides, options, &mut skipped), Ok);
-                carry(&all, [sides.old, sides.new], options, others, |text| own.warn(text))
+                carry(&all, [old, new], &diff?, options, others, |text| own.warn(text))
             });
             outcome.notices.into_iter().for_each(|notice| notices.push(notice));
             let (carried, files) = outcome.result?;

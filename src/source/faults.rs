@@ -10,14 +10,14 @@ const MAX_FAULTS: usize = 200_000;
 /// More faults than this with one cause become one finding.
 const MAX_LISTED: usize = 5;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Faults {
     by_cause: HashMap<(&'static str, String), Alike>,
     count: usize,
 }
 
 /// The faults that share a cause: the first few, and the number of all.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Alike {
     first: Vec<Finding>,
     count: usize,
@@ -38,7 +38,6 @@ impl Faults {
     fn add_alike(&mut self, cause: (&'static str, String), more: Alike) {
         let alike = self.by_cause.entry(cause).or_default();
         alike.first.extend(more.first);
-        // The parts of a file come in any order.
         alike.first.sort_by_key(|fault| fault.line);
         alike.first.truncate(MAX_LISTED);
         alike.count += more.count;

@@ -72,7 +72,8 @@ impl<T: Send> Store for Items<'_, T> {
 /// The items and faults of a file, whose parts may come from any core.
 pub(super) struct Gathering<'a> {
     store: &'a dyn Store,
-    faults: Mutex<Faults>,
+    /// Those of all parts so far, and those of each part by its position.
+    faults: Mutex<(Faults, Vec<(u32, Faults)>)>,
     /// How many batches of a [`Sink`] were left to other cores, and are not done.
     handed_on: AtomicUsize,
 }
@@ -84,12 +85,14 @@ impl<'a> Gathering<'a> {
 
     pub fn add(&self, position: u32, rows: Part) {
         let faults = self.store.add(position, rows);
-        lock(&self.faults).merge(faults);
+        let (all, by_part) = &mut *lock(&self.faults);
+        all.merge(faults.clone());
+        by_part.push((position, faults));
     }
 
     /// Fails once reading on would be of no help.
     pub fn go_on(&self) -> Result<()> {
-        if !lock(&self.faults).is_hopeless() {
+        if !lock(&self.faults).0.is_hopeless() {
             return Ok(());
         }
         let cause = "reading stopped, since so much is wrong in this file";
@@ -108,18 +111,26 @@ impl<'a> Gathering<'a> {
 
     /// Hands `read` a sink, and returns once each row that it got has been judged.
     pub fn with_sink(&self, read: impl FnOnce(&mut Sink) -> Result<()>) -> Result<()> {
-        rayon::in_place_scope(|scope| {
+        let outcome = rayon::in_place_scope(|scope| {
             let mut sink =
                 Sink { gathering: self, scope, batch: Vec::new(), bytes: 0, position: 0 };
             let outcome = read(&mut sink);
-            self.add(sink.position, &mut sink.batch.into_iter().map(Ok));
+            self.add(sink.position, &mut sink.batch.into_iter());
             outcome
-        })?;
-        self.go_on()
+        });
+        self.go_on().inspect_err(|_| self.forget_items()).and(outcome)
     }
 
+    /// Those up to the part with which reading became hopeless, however far other cores had come.
     pub fn into_findings(self) -> Vec<Finding> {
-        take(&mut *lock(&self.faults)).into_findings()
+        let (mut faults, mut by_part) = (Faults::default(), take(&mut lock(&self.faults).1));
+        by_part.sort_unstable_by_key(|(position, _)| *position);
+        for (_, part) in by_part {
+            if !faults.is_hopeless() {
+                faults.merge(part);
+            }
+        }
+        faults.into_findings()
     }
 }
 
@@ -127,7 +138,7 @@ impl<'a> Gathering<'a> {
 pub(super) struct Sink<'a, 'scope> {
     pub gathering: &'scope Gathering<'scope>,
     scope: &'a Scope<'scope>,
-    batch: Vec<Node>,
+    batch: Vec<Result<Node, Finding>>,
     bytes: usize,
     position: u32,
 }
@@ -138,23 +149,29 @@ impl Sink<'_, '_> {
     const BATCH_BYTES: usize = 250_000;
 
     pub fn add(&mut self, row: Node) -> Result<()> {
-        if self.batch.len() == Self::BATCH || self.bytes > Self::BATCH_BYTES {
-            self.hand_on();
-            self.gathering.go_on()?;
-        }
-        self.bytes += row.size_hint();
-        self.batch.push(row);
-        Ok(())
+        self.push(Ok(row))
     }
 
     pub fn refuse(&mut self, finding: Finding) -> Result<()> {
-        lock(&self.gathering.faults).add(finding);
-        self.gathering.go_on()
+        self.push(Err(finding))
     }
 
     /// The row that was added, if there was just one.
     pub fn only_row(&self) -> Option<&Node> {
-        self.batch.first().filter(|_| self.position == 0 && self.batch.len() == 1)
+        match &self.batch[..] {
+            [Ok(row)] if self.position == 0 => Some(row),
+            _ => None,
+        }
+    }
+
+    fn push(&mut self, row: Result<Node, Finding>) -> Result<()> {
+        if self.batch.len() == Self::BATCH || self.bytes > Self::BATCH_BYTES {
+            self.hand_on();
+            self.gathering.go_on()?;
+        }
+        self.bytes += row.as_ref().map_or(0, Node::size_hint);
+        self.batch.push(row);
+        Ok(())
     }
 
     /// If the other cores have enough to do, the reader judges the batch itself. So few ever wait.
@@ -163,7 +180,7 @@ impl Sink<'_, '_> {
         let batch = std::mem::replace(&mut self.batch, Vec::with_capacity(Self::BATCH));
         let is_huge = self.bytes > 16 * Self::BATCH_BYTES;
         (self.position, self.bytes) = (position + 1, 0);
-        let judge = move || gathering.add(position, &mut batch.into_iter().map(Ok));
+        let judge = move || gathering.add(position, &mut batch.into_iter());
         if is_huge || gathering.handed_on.load(Relaxed) >= 2 * rayon::current_num_threads() {
             return judge();
         }

@@ -121,6 +121,16 @@ fn findings_stop_when_a_file_is_wrong_throughout() {
 }
 
 #[test]
+fn where_reading_stops_does_not_depend_on_chance() {
+    let content = format!("id,q\n{}", "1\n".repeat(260_000));
+    let error = load(RECORDS, "cases/a.csv", content).unwrap_err();
+    assert!(
+        error.findings()[0].cause.ends_with("at least 200192 like it in this file)"),
+        "{error}"
+    );
+}
+
+#[test]
 fn repeated_ids_are_counted_after_the_first_thousand() {
     let error = load(RECORDS, "cases/a.csv", format!("id\n{}", "1\n".repeat(3001))).unwrap_err();
     assert_eq!(error.findings()[1000].cause, "2000 more cases repeat an ID");

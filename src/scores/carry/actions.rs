@@ -39,9 +39,8 @@ pub struct CaseActions {
 }
 
 impl CaseActions {
-    pub fn new(old: &Cases, new: &Cases, options: &CarryOptions) -> Result<Self> {
-        let diff = Diff::between(old.side, new.side)?;
-        let mut moved = moved(&diff, old, new)?;
+    pub fn new(diff: &Diff, old: &Cases, new: &Cases, options: &CarryOptions) -> Result<Self> {
+        let mut moved = moved(diff, old, new)?;
         // A row may only point to its content by its ID, so the user says whether these count.
         let unlinked = if options.moved { 0 } else { std::mem::take(&mut moved).len() };
         let voiding = diff.voiding_setting();

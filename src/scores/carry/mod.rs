@@ -30,7 +30,7 @@ use self::fit::Fit;
 use self::scores::{Scores, mean, rank};
 use self::version::{Candidate, require_fit};
 use crate::case::CaseId;
-use crate::change::{RedactedCounts, Side};
+use crate::change::{Diff, RedactedCounts, Side};
 use crate::text::count;
 use crate::{Error, Result, parallel};
 
@@ -119,6 +119,7 @@ pub struct OutFolder {
 pub fn carry(
     all: &[Results],
     [old, new]: [&Side; 2],
+    diff: &Diff,
     options: &CarryOptions,
     others: impl FnOnce() -> Result<Vec<Candidate>>,
     mut warn: impl FnMut(String),
@@ -127,7 +128,7 @@ pub fn carry(
     old.require_chosen(options)?;
     new.require_chosen(options)?;
     let (actions, fits) = parallel::join(
-        || CaseActions::new(old, new, options),
+        || CaseActions::new(diff, old, new, options),
         || all.iter().map(|results| Fit::new(results, old, options)).collect::<Result<Vec<_>>>(),
     );
     let actions = actions?;

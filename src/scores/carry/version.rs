@@ -8,7 +8,7 @@ use super::cases::Cases;
 use super::fit::Fit;
 use super::read::Results;
 use super::rules::RESULTS_MISFIT;
-use crate::change::Side;
+use crate::change::{Diff, Side};
 use crate::{Error, Finding, Result, list};
 
 /// How some results fit one version.
@@ -133,9 +133,10 @@ pub struct Successors(Vec<Option<Successor>>);
 
 impl Successors {
     pub fn new(all: &[Results], old: &Side, new: &Side, options: &CarryOptions) -> Result<Self> {
+        let diff = Diff::between(old, new)?;
         let (old, new) = (Cases::new(old, options)?, Cases::new(new, options)?);
         let (successors, mut rows) =
-            (CaseActions::new(&old, &new, options)?.successors(&old), Vec::new());
+            (CaseActions::new(&diff, &old, &new, options)?.successors(&old), Vec::new());
         for results in all {
             rows.extend(Fit::new(results, &old, options)?.rows().map(|case| successors[case?]));
         }
