@@ -17,6 +17,8 @@ use crate::{Result, parallel, sorted_unique};
 const ALIKE: f64 = 0.6;
 /// The share above which one case is the other, lightly edited.
 const NEARLY_SAME: f64 = 0.8;
+/// Fewer words than this may stand in another case by chance.
+const MIN_HELD: usize = 4;
 /// A long case is known by this many words. The smallest hashes are a fair sample.
 const SAMPLE: usize = 256;
 /// A case is looked up by this many hashes of each sort.
@@ -75,25 +77,32 @@ impl Words {
         (key.max(all), key.min(all))
     }
 
-    /// The share in what says which case it is. Other fields are often the same in all cases.
-    fn key_share(&self, other: &Self) -> f64 {
+    /// The words that say which case each is. Other fields are often the same in all cases.
+    fn keys<'a>(&'a self, other: &'a Self) -> (&'a [u32], &'a [u32]) {
         match self.key.is_empty() || other.key.is_empty() {
-            true => share(&self.all, &other.all),
-            false => share(&self.key, &other.key),
+            true => (&self.all, &other.all),
+            false => (&self.key, &other.key),
         }
     }
 
     pub fn is_alike(&self, other: &Self) -> bool {
-        self.key_share(other) >= ALIKE
+        let (a, b) = self.keys(other);
+        share(a, b) >= ALIKE
     }
 
+    /// Whether one is the other lightly edited, or holds it whole, as within a prompt.
     pub fn is_nearly(&self, other: &Self) -> bool {
-        self.key_share(other) > NEARLY_SAME
+        let (a, b) = self.keys(other);
+        share(a, b) > NEARLY_SAME || common(a, b) >= a.len().min(b.len()).max(MIN_HELD)
     }
 }
 
+fn common(a: &[u32], b: &[u32]) -> usize {
+    a.iter().filter(|word| b.binary_search(word).is_ok()).count()
+}
+
 fn share(a: &[u32], b: &[u32]) -> f64 {
-    let common = a.iter().filter(|word| b.binary_search(word).is_ok()).count();
+    let common = common(a, b);
     common as f64 / (a.len() + b.len() - common).max(1) as f64
 }
 

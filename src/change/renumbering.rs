@@ -37,7 +37,8 @@ pub fn check_renumbering(old: &Side, suite: &Suite, amended: &[&CaseId]) -> Resu
     let (was, now) = (Words::of_cases(old, &olds)?, Words::of_cases(&new, &news)?);
     let mut findings = Findings::default();
     for (n, o) in closest_pairs(&now, &was) {
-        if now[n].is_nearly(&was[o]) && (is_amended(news[n]) || is_amended(olds[o])) {
+        let has_moved = news[n] != olds[o] && now[n].is_nearly(&was[o]);
+        if has_moved && (is_amended(news[n]) || is_amended(olds[o])) {
             let case = case::find(&suite.cases, news[n]).expect("the new side holds it");
             findings.push(renumbered(&case.id, olds[o]).at(&case.place));
         }

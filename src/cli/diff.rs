@@ -31,7 +31,7 @@ pub struct Args {
 
 #[derive(clap::Args)]
 struct Shown {
-    /// Show every case in full, where long lists and texts are else cut
+    /// Show every change in full, where long lists and changes are else cut
     #[arg(long)]
     all: bool,
     /// Keep Markdown within this size [default: 65000, which a forge takes as a comment; none with `--all`]

@@ -314,7 +314,10 @@ fn an_edit_does_not_hide_a_renumbering() {
     let first = rows(&[(1, river), (2, play), (3, sum)]);
     let suite = released("id: id\nidentity: q", &[("cases/all.jsonl", first.as_bytes())]);
     let [q_river, q_play, q_sum] = [river, play, sum].map(|text| format!("Q: {text}"));
+    let [p_river, p_play, p_sum] =
+        [river, play, sum].map(|text| format!("{text} Think step by step, then answer in brief."));
     for (edited, ids, pair) in [
+        (rows(&[(1, &p_play), (2, &p_river), (3, &p_sum)]), "--all --yes", (1, 2)),
         (rows(&[(1, &q_play), (2, &q_sum)]), "--all --yes", (2, 3)),
         (rows(&[(1, &q_play), (2, &q_river), (3, sum)]), "1", (1, 2)),
         (rows(&[(1, river), (2, play), (3, "Name a prime."), (4, sum)]), "3", (4, 3)),
@@ -327,6 +330,8 @@ fn an_edit_does_not_hide_a_renumbering() {
             .says(&cause);
         suite.ok("test ! -e lineage.yaml");
     }
+    suite.write("cases/all.jsonl", rows(&[(1, &p_river), (2, &p_play), (3, &p_sum)]));
+    suite.ok("caselock amend --all --yes --reason Prompt && rm lineage.yaml");
     // Each keeps its number, though one is written anew and another is added.
     let edited = rows(&[(1, &q_river), (2, "Name Hamlet's author."), (3, &q_sum), (4, "Why?")]);
     suite.write("cases/all.jsonl", edited);

@@ -73,6 +73,15 @@ fn a_file_as_people_save_it_gives_the_same_means() {
 }
 
 #[test]
+fn runs_are_averaged_only_if_they_are_numbered() {
+    let suite = two_releases();
+    suite.write("m.csv", "id,run,score\na,Run 1,1\na,Run 2,0\nb,1,1\nb,2,1\n");
+    assert_eq!(means(&carried(&suite, "m.csv --from 1.0.0"))[0], 0.75);
+    suite.write("m.csv", "id,run,score\na,small-7,1\na,small-8,0\n");
+    suite.sh("caselock carry m.csv --from 1.0.0").breaks("result-repeated").says("or `model`");
+}
+
+#[test]
 fn a_file_that_leaves_a_doubt_is_refused_with_its_line() {
     let suite = two_releases();
     for (rows, rule, cause) in [

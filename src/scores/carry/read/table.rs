@@ -14,7 +14,7 @@ use crate::{Finding, Result, suggest};
 const MODEL_COLUMNS: [&str; 4] = ["model", "model_name", "model_id", "model_name_or_path"];
 
 /// The columns that tell the rows of one case apart.
-const EPOCH_COLUMNS: [&str; 6] = ["epoch", "repeat", "trial", "attempt", "run", "seed"];
+const EPOCH_COLUMNS: [&str; 5] = ["epoch", "repeat", "trial", "attempt", "seed"];
 
 pub struct TableRow {
     model: Option<CompactString>,
@@ -100,6 +100,13 @@ fn word(cell: &Node) -> Option<CompactString> {
     cell.as_text().map(str::trim).filter(|text| !text.is_empty()).map(CompactString::from)
 }
 
+/// A `run` such as `2` or `run-2`. With any other name, it is as often a model as a repeat.
+fn run_number(row: &Node) -> Option<CompactString> {
+    let run = word(column(row, "run")?)?.to_lowercase();
+    let number = run.trim_start_matches("run").trim_start_matches([' ', '-', '_', '#']);
+    number.parse::<f64>().is_ok().then_some(run)
+}
+
 fn model(row: &Node) -> Option<&Node> {
     MODEL_COLUMNS.into_iter().find_map(|name| column(row, name))
 }
@@ -139,7 +146,7 @@ pub fn row(node: &Node, reader: &Reader) -> Result<TableRow, Finding> {
             found => score::parse(found?, options.range)?,
         };
         let epochs = EPOCH_COLUMNS.into_iter().filter_map(|name| word(column(node, name)?));
-        let epoch = epochs.reduce(|all, next| all + " " + &next);
+        let epoch = epochs.chain(run_number(node)).reduce(|all, next| all + " " + &next);
         // A column such as `answer` is as often the model's as the case's, so only these count.
         let compared = rules.identity.iter().map(String::as_str).chain([DIGEST_COLUMN]);
         let text = only(node, compared.filter(|name| *name != options.score_column()));
