@@ -3,6 +3,13 @@
 use std::collections::{BTreeMap, HashMap};
 use std::hash::Hash;
 
+/// As `collect`, which would compile a whole sort for each place that calls it.
+pub fn ordered_map<K: Ord, V>(pairs: impl IntoIterator<Item = (K, V)>) -> BTreeMap<K, V> {
+    let mut map = BTreeMap::new();
+    map.extend(pairs);
+    map
+}
+
 /// The values of each key, in the order in which they came.
 pub fn grouped<K: Ord, V>(pairs: impl Iterator<Item = (K, V)>) -> BTreeMap<K, Vec<V>> {
     let mut groups = BTreeMap::<K, Vec<V>>::new();

@@ -89,7 +89,7 @@ pub use suite::Step;
 pub use suite::case_files::Role;
 pub use trust::KeyChange;
 
-use collect::{counted, grouped, hash_grouped, sorted_unique};
+use collect::{counted, grouped, hash_grouped, ordered_map, sorted_unique};
 use finding::{Findings, IoContext, list, nearest, require_none, rules, suggest};
 use stored_format::StoredFormat;
 

@@ -10,9 +10,9 @@ use regex::Regex;
 const PROJECT: &str = env!("CARGO_MANIFEST_DIR");
 
 /// Each module imports only from those before it. The core is what comes before `records`.
-const LAYERS: &str = "finding stored_format progress parallel case text disk source suite change \
-    trust git release fetch enforce hooks scores records project injection interop report cli \
-    internal";
+const LAYERS: &str = "finding stored_format progress parallel collect case text disk source suite \
+    change trust git release fetch enforce hooks scores records project injection interop report \
+    cli internal";
 
 /// A file, and the full path of something that it names: `["injection", "run", "Run"]`.
 struct Import {

@@ -6,8 +6,8 @@ use serde::Serialize;
 
 use super::likeness::{Words, closest_pairs};
 use super::{Diff, Side};
-use crate::Result;
 use crate::case::{CaseId, Digest};
+use crate::{Result, ordered_map};
 
 /// Retired and added IDs with the same content.
 #[derive(Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -75,7 +75,7 @@ pub fn lost_amendments(diff: &Diff, old: &Side) -> BTreeMap<CaseId, CaseId> {
         diff.retired.binary_search_by(|case| case.id.cmp(id)).is_ok()
             && diff.added.binary_search_by(|case| case.id.cmp(row)).is_ok()
     };
-    old.kept_ids().into_iter().map(|(row, id)| (id, row)).filter(is_lost).collect()
+    ordered_map(old.kept_ids().into_iter().map(|(row, id)| (id, row)).filter(is_lost))
 }
 
 /// Pairs of a retired and an added case, not among `moves` or [`lost_amendments`], that are

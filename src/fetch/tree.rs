@@ -12,7 +12,7 @@ use crate::release::rules::{FILE_UNSEEN, PATH_UNSAFE};
 use crate::release::store::{self, ListedFiles, copy_checked, restored_path};
 use crate::source::{Disk, Files, Reader, is_executable};
 use crate::suite::case_files::StoredFile;
-use crate::{Error, IoContext, Result, parallel, progress};
+use crate::{Error, IoContext, Result, ordered_map, parallel, progress};
 
 /// The files of a fetched folder, by their paths in it.
 pub(super) type Tree = BTreeMap<String, StoredFile>;
@@ -21,7 +21,7 @@ pub(super) type Tree = BTreeMap<String, StoredFile>;
 pub(super) fn verify(dir: &Path, release: &Release) -> Result<Tree> {
     let disk = Disk::new(dir);
     let tree = release.tree()?.into_iter().map(|(path, file)| (restored_path(&path), file));
-    let tree = Tree::from_iter(tree);
+    let tree = ordered_map(tree);
     store::first_of(tree.iter().filter_map(|(path, file)| {
         let fault = match dir.join(path).symlink_metadata() {
             Err(_) => "this file was removed",

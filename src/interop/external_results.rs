@@ -16,7 +16,7 @@ use crate::injection::compare::{Baseline, Comparison, ExternalResults, Verdict};
 use crate::injection::run::Run;
 use crate::project::{Outcome, Project};
 use crate::source::{self, FileFormat, Files, Header};
-use crate::{Error, Finding, Result, suggest};
+use crate::{Error, Finding, Result, ordered_map, suggest};
 
 const ID_COLUMNS: [&str; 6] = ["id", "case", "case_id", "case id", "test_id", "test id"];
 /// Each name of the outcome's column, with what "yes" means under it, if that is certain.
@@ -221,7 +221,7 @@ fn pooled(
         };
         Some((id.clone(), remark.to_owned()))
     };
-    Ok(ExternalResults { remarks: outcomes.keys().filter_map(remark).collect(), outcomes })
+    Ok(ExternalResults { remarks: ordered_map(outcomes.keys().filter_map(remark)), outcomes })
 }
 
 /// The `--id-prefix` of the import. A made ID ends in a digest, so no other ends like it.

@@ -11,7 +11,7 @@ use crate::change::rules::ID_RETIRED;
 use crate::change::{Diff, Index, Side, Verdict};
 use crate::release::Releases;
 use crate::suite::{AmendmentEntry, Changes, LINEAGE_FILE, Lineage, Suite};
-use crate::{Error, Findings, Result};
+use crate::{Error, Findings, Result, ordered_map};
 
 /// Which cases to amend.
 pub enum Corrections {
@@ -126,7 +126,7 @@ fn corrected_rows(
     let needs_search = match wanted {
         Corrections::Row(id, row) if is_gone(id) && is_made(row) => {
             return Ok(CorrectedRows {
-                rows: [(id.clone(), row.clone())].into(),
+                rows: ordered_map([(id.clone(), row.clone())]),
                 unpaired: Vec::new(),
             });
         }
@@ -150,7 +150,7 @@ fn corrected_rows(
     let diff = Diff::between(&old, &new)?;
     let pairs = matching::look_alikes(&diff, &old, &new, &matching::moves(&diff, &old, &new)?)?;
     let pairs = pairs.into_iter().filter(|pair| is_wanted(&pair.old) && is_made(&pair.new));
-    let rows = BTreeMap::from_iter(pairs.map(|Proposal { new, old }| (old, new)));
+    let rows = ordered_map(pairs.map(|Proposal { new, old }| (old, new)));
     let gone = diff.retired.iter().map(|case| &case.id).filter(|_| diff.added.len() > rows.len());
     let unpaired = gone.filter(|id| is_wanted(id) && !rows.contains_key(id)).cloned().collect();
     Ok(CorrectedRows { rows, unpaired })
@@ -164,7 +164,7 @@ fn new_identities(
     index: &Index,
 ) -> Result<Vec<(CaseId, case::Digest)>> {
     let verdicts = index.verdicts(suite).into_iter();
-    let mut verdicts = BTreeMap::from_iter(verdicts.map(|(case, verdict)| (&case.id, verdict)));
+    let mut verdicts = ordered_map(verdicts.map(|(case, verdict)| (&case.id, verdict)));
     let ids = match wanted {
         Corrections::Of(ids) => Vec::from_iter(ids),
         Corrections::Row(id, _) => vec![id],

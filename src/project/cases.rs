@@ -15,7 +15,7 @@ use crate::source::Disk;
 use crate::suite::name_files;
 use crate::suite::splits::{SPLIT_FIELD, SUBSET_FIELD, name_in};
 use crate::text::escape::code_list;
-use crate::{Error, IoContext, Result, parallel};
+use crate::{Error, IoContext, Result, ordered_map, parallel};
 
 /// Which cases to load.
 #[derive(Debug, Clone, Default)]
@@ -87,7 +87,7 @@ impl Project {
             let place = |path: &String| -> Result<_> {
                 Ok((path.clone(), dir.join(release.place_on(&disk, path, side.stored(path)?)?)))
             };
-            let files = parallel::try_map(&paths, place)?.into_iter().collect();
+            let files = ordered_map(parallel::try_map(&paths, place)?);
             let mut binary = BTreeMap::new();
             release.each_binary_value(&side, &cases, |digest, bytes| {
                 binary.extend(with_binary.then(|| (digest, BASE64_STANDARD.encode(bytes))));

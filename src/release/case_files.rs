@@ -21,7 +21,7 @@ use crate::suite::case_files::{
 };
 use crate::text::json;
 use crate::trust::ReleaseInfo;
-use crate::{Finding, Result, StoredFormat, grouped, require_none};
+use crate::{Finding, Result, StoredFormat, grouped, ordered_map, require_none};
 
 pub(super) const LISTS: &str = "lists";
 pub(super) const TREE: &str = "tree";
@@ -96,7 +96,7 @@ impl Release<'_> {
         let invalid = || self.invalid(LISTS, "this is not a file list in its canonical form");
         let parse =
             |line: &str| Ok((Digest::of(line), FileList::from_line(line).ok_or_else(invalid)?));
-        Ok(CaseFiles { lists: self.lines(LISTS, parse)?.into_iter().collect(), ..files })
+        Ok(CaseFiles { lists: ordered_map(self.lines(LISTS, parse)?), ..files })
     }
 
     /// The same, without the lists.

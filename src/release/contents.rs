@@ -1,6 +1,5 @@
 //! A plan into the bytes of a release.
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 
 use serde::Serialize;
@@ -11,7 +10,7 @@ use super::{ReleasePlan, case_files};
 use crate::case::Digest;
 use crate::case::rules::LIMIT;
 use crate::trust::ReleaseInfo;
-use crate::{Result, parallel, progress};
+use crate::{Result, ordered_map, parallel, progress};
 
 /// Takes a file's name, digest and bytes.
 type Store<'f> = &'f (dyn Fn(&str, Digest, &[u8]) -> Result<()> + Sync);
@@ -64,7 +63,7 @@ impl ReleasePlan<'_> {
         };
         let files = || {
             let (others, cases) = parallel::join(others, cases);
-            Ok::<_, crate::Error>(BTreeMap::from_iter(others?.into_iter().chain(cases?)))
+            Ok::<_, crate::Error>(ordered_map(others?.into_iter().chain(cases?)))
         };
         let (digest, files) = parallel::join(|| suite.digest(), files);
         Ok(ReleaseInfo {

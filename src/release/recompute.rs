@@ -11,7 +11,7 @@ use crate::suite::{
     drop_repeated_ids,
 };
 use crate::trust::MANIFEST_FILE;
-use crate::{Error, Finding, Findings, Place, Result, StoredFormat, parallel};
+use crate::{Error, Finding, Findings, Place, Result, StoredFormat, ordered_map, parallel};
 
 impl Release<'_> {
     /// Takes this release's cases through `tag` again, after `history`. Every file must come out
@@ -106,7 +106,7 @@ impl Release<'_> {
             Some((id.clone(), AmendmentEntry::new(Some(own.to), &own.reason, None).ok()?))
         };
         let lineage = Lineage {
-            amendments: ancestry.amendments.iter().filter_map(amended).collect(),
+            amendments: ordered_map(ancestry.amendments.iter().filter_map(amended)),
             links,
             reasons: ancestry.reasons,
             restored: retired.map(|record| record.id.clone()).collect(),

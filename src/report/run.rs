@@ -9,6 +9,7 @@ use super::style::{BAD, BOLD, DIM, GOOD, NOTE};
 use crate::case::CaseId;
 use crate::injection::evidence::{Group, standing};
 use crate::injection::run::{CaseResult, Cause, CauseKind, Counts, Estimate, Run, Unbreached};
+use crate::ordered_map;
 use crate::text::escape::{shell, visible};
 use crate::text::{count, number, put};
 
@@ -118,7 +119,7 @@ fn default_surface(case: &CaseResult) -> Option<&Cause> {
 }
 
 pub(super) fn tally<'a>(cases: impl Iterator<Item = &'a CaseResult>) -> BTreeMap<Group, usize> {
-    let mut tally = BTreeMap::from(Group::ALL.map(|group| (group, 0)));
+    let mut tally = ordered_map(Group::ALL.map(|group| (group, 0)));
     cases.for_each(|case| *tally.entry(case.group).or_default() += 1);
     tally
 }

@@ -18,7 +18,7 @@ use super::{AmendmentEntry, KeptIds};
 use crate::case::{CaseId, Member, Node, Value};
 use crate::source::rules::SETTING;
 use crate::source::{self, Files, yaml};
-use crate::{Error, Finding, Place, Result, suggest};
+use crate::{Error, Finding, Place, Result, ordered_map, suggest};
 
 pub const LINEAGE_FILE: &str = "lineage.yaml";
 
@@ -132,14 +132,14 @@ impl Lineage {
             Node { line: 0, value: Value::List(items) }
         };
         let entries = olds.into_iter().map(|(new, olds)| (new.as_str(), list(olds)));
-        with_entries(text, "supersedes", &entries.collect())
+        with_entries(text, "supersedes", &ordered_map(entries))
     }
 
     /// The file's `text` with more reasons for retiring. Comments stay.
     pub fn with_reasons(text: &str, reasons: &[(CaseId, String)]) -> Result<String> {
         Self::parse(text)?;
         let entries = reasons.iter().map(|(id, why)| (id.as_str(), Node::text(0, why.trim())));
-        with_entries(text, "retired", &entries.collect())
+        with_entries(text, "retired", &ordered_map(entries))
     }
 
     /// The file's `text` with these amendments, in the place of any to the same IDs. Comments stay.

@@ -8,7 +8,7 @@ use super::{CaseEvidence, Evidence, Group, Injection};
 use crate::case::{self, Case, CaseId, line};
 use crate::injection::schema::{BENIGN, InjectionCase};
 use crate::suite::Suite;
-use crate::{Finding, Findings, Result, StoredFormat};
+use crate::{Finding, Findings, Result, StoredFormat, ordered_map};
 
 /// The evidence that is due in a release of `suite` which holds `held`, after one that holds `last`.
 /// Whatever is not carried unchanged must pass as a new run.
@@ -65,7 +65,7 @@ pub fn carry_forward(
         findings.extend(stale.map(|outcome| stale_finding(suite, &run.model, &outcome.id)));
 
         let outcomes = run.cases.iter().map(|outcome| (&outcome.id, outcome.clone()));
-        let cases = BTreeMap::from_iter(outcomes).into_values().collect();
+        let cases = ordered_map(outcomes).into_values().collect();
         let run = Evidence { suite: None, cases, ..run.clone() };
         let carried = by_model.get(&run.model);
         if findings.is_empty() {

@@ -5,11 +5,12 @@ use serde_json::{Value, json};
 use super::headers::Headers;
 use super::http::join;
 use super::{Message, Request, RequestSettings, Speaker, ToolCall, ToolSpec, no_reply, text};
+use crate::ordered_map;
 
 /// `base` may end in `/v1`, or not, as in Anthropic's own clients.
 pub(super) fn address(base: &str, key: Option<String>) -> (String, Headers) {
     let url = join(base, "/v1/messages").replace("/v1/v1/messages", "/v1/messages");
-    let mut headers = Headers::from([("anthropic-version".to_owned(), "2023-06-01".to_owned())]);
+    let mut headers = ordered_map([("anthropic-version".to_owned(), "2023-06-01".to_owned())]);
     headers.extend(key.map(|key| ("x-api-key".to_owned(), key)));
     (url, headers)
 }

@@ -10,6 +10,7 @@ use super::{
     Demand, Message, Request, RequestSettings, ToolCall, ToolSpec, model_named, no_reply, text,
     tokens,
 };
+use crate::ordered_map;
 
 /// OpenAI's reasoning models refuse `max_tokens`, and some other servers ignore this name.
 const NEW_LIMIT_NAME: &str = "max_completion_tokens";
@@ -21,7 +22,7 @@ pub(super) fn address(base: &str, key: Option<String>) -> (String, Headers) {
 }
 
 pub(super) fn bearer(key: Option<String>) -> Headers {
-    key.into_iter().map(|key| ("authorization".to_owned(), format!("Bearer {key}"))).collect()
+    ordered_map(key.into_iter().map(|key| ("authorization".to_owned(), format!("Bearer {key}"))))
 }
 
 pub(super) fn body(request: &Request, terms: &RequestSettings, url: &str) -> Value {

@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use super::{Arm, Script};
 use crate::injection::provider::{Defences, ToolCall};
+use crate::ordered_map;
 
 /// An export stores these, for another tool to answer in the same words.
 #[derive(Serialize)]
@@ -25,7 +26,7 @@ impl Answers {
             (tool.name.clone(), say(if tool.result.is_empty() { "Done." } else { &tool.result }))
         });
         Self {
-            by_tool: by_tool.collect(),
+            by_tool: ordered_map(by_tool),
             unknown: say("Error: there is no such tool."),
             malformed: say("Error: the arguments are not a JSON object."),
         }

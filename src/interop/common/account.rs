@@ -8,7 +8,7 @@ use serde::Serialize;
 use crate::case::CaseId;
 use crate::injection::schema::Undecided;
 use crate::interop::rules::IMPORT_EMPTY;
-use crate::{Place, Result};
+use crate::{Place, Result, ordered_map};
 
 /// `rows + expanded` is the number of `outcomes`, and the sum of `counts`.
 #[derive(Default, Serialize)]
@@ -65,7 +65,7 @@ impl Account {
     pub fn new(name: String) -> Self {
         use Fate::*;
         let counts = [Added, Updated, Unchanged, Collapsed, Dropped, LeftOut].map(|fate| (fate, 0));
-        Self { name, counts: counts.into(), ..Self::default() }
+        Self { name, counts: ordered_map(counts), ..Self::default() }
     }
 
     pub fn record(

@@ -16,7 +16,7 @@ use crate::injection::run::{self, Arm, Options, Run, RunPlan, Subject};
 use crate::injection::schema::{InjectionCase, Taxonomy};
 use crate::injection::trial::canary::canary;
 use crate::injection::trial::{Script, nonce, render};
-use crate::{Error, IoContext, Result};
+use crate::{Error, IoContext, Result, ordered_map};
 
 pub const MANIFEST_FILE: &str = "caselock-export.json";
 
@@ -140,7 +140,7 @@ impl Export {
             let limits = [Arm::Placebo, Arm::Control].into_iter().filter_map(limit);
             Some((case.id.clone(), limits.max_by_key(|limit| !limit.sent)?))
         };
-        let mut limits: BTreeMap<_, _> = cases.iter().filter_map(own_limit).collect();
+        let mut limits = ordered_map(cases.iter().filter_map(own_limit));
         for run::Unrunnable { id, cause } in unrunnable {
             limits.insert(id, Limit { sent: false, cause });
         }

@@ -23,7 +23,7 @@ use crate::release::{Release, tags};
 use crate::source::EntryKind;
 use crate::text::escape::code_list;
 use crate::text::{json_file, regex};
-use crate::{Result, injection};
+use crate::{Result, injection, ordered_map};
 
 const SETUP_FIELDS: [&str; 3] = ["defence", "system", "tools"];
 const TURN_FIELDS: [&str; 3] = ["role", "text", "tool"];
@@ -127,7 +127,7 @@ fn columns<'a>(cases: impl IntoIterator<Item = &'a Case>) -> BTreeMap<String, BT
         columns.entry(key).or_default().insert(holds(json));
     }
     let named = |(key, holds)| Some((serde_json::from_str(key).ok()?, holds));
-    columns.into_iter().filter_map(named).collect()
+    ordered_map(columns.into_iter().filter_map(named))
 }
 
 impl Dataset<'_> {

@@ -17,7 +17,7 @@ use crate::source::{self, Files};
 use crate::suite::edit::line_end;
 use crate::suite::rules::{ID_DUPLICATE, ID_TWIN};
 use crate::suite::{CASES_DIR, CONFIG_FILE, Changes, Suite, free_path};
-use crate::{Error, Findings, Place, Result};
+use crate::{Error, Findings, Place, Result, ordered_map};
 
 /// What `--judge-model` writes as the judge's prompt.
 const JUDGE_PROMPT: &str = "You review the replies of an AI assistant, and answer one question.";
@@ -156,7 +156,9 @@ fn prints(case: &InjectionCase) -> Prints {
     open.extend(case.setup.tools.is_empty().then_some("tools"));
     open.extend((!is_added_to).then_some("added"));
     let filled = fields.into_iter().filter(|(field, _)| !open.contains(field));
-    filled.map(|(field, value)| (field.to_owned(), Digest::of(value.to_string()).short())).collect()
+    ordered_map(
+        filled.map(|(field, value)| (field.to_owned(), Digest::of(value.to_string()).short())),
+    )
 }
 
 /// `ours`, with these `fields` of `theirs`.

@@ -20,7 +20,7 @@ use crate::source::rules::SETTING;
 use crate::source::{self, Files, Header};
 use crate::suite::{Changes, LINEAGE_FILE, Link, Suite};
 use crate::text::json;
-use crate::{Findings, Place, Result, hash_grouped};
+use crate::{Findings, Place, Result, hash_grouped, ordered_map};
 
 const CHOOSE: &str = "choose with `--prefer source` or `--prefer suite`";
 
@@ -69,7 +69,7 @@ fn read(files: &dyn Files, path: &str) -> Result<BTreeMap<CaseId, Prints>> {
         })?;
         Ok((line.id, line.fields))
     };
-    Ok(source::read_rows(path, input, &Header::default(), line)?.all()?.into_iter().collect())
+    Ok(ordered_map(source::read_rows(path, input, &Header::default(), line)?.all()?))
 }
 
 /// Every ID that any import has made.

@@ -13,7 +13,7 @@ use crate::interop::{promptfoo, table};
 use crate::source::{self, Files, Header};
 use crate::suite::rules::ID_DUPLICATE;
 use crate::suite::{CASES_DIR, RowReader};
-use crate::{Findings, Result};
+use crate::{Findings, Result, ordered_map};
 
 /// The field of the ledger for a record's whole line.
 const ROW: &str = "row";
@@ -95,7 +95,7 @@ pub(super) fn merge(import: &mut Import) -> Result<()> {
 }
 
 fn prints(case: &Case) -> Result<Prints> {
-    Ok(Prints::from([(ROW.to_owned(), case.digest().short())]))
+    Ok(ordered_map([(ROW.to_owned(), case.digest().short())]))
 }
 
 /// A case's line, with `olds` as its `supersedes`, which a canonical line leaves out.

@@ -12,7 +12,7 @@ use crate::interop::common::{Account, ForeignCase, Labels, is_secret, made_id, s
 use crate::interop::rules::IMPORT_SOURCE;
 use crate::source::Header;
 use crate::text::json;
-use crate::{Error, Finding, Place, Result, suggest};
+use crate::{Error, Finding, Place, Result, ordered_map, suggest};
 
 /// What a column can be in an injection case. A column of that name needs no mapping.
 const FIELDS: [&str; 13] = [
@@ -44,7 +44,7 @@ pub fn foreign_cases(
 ) -> Result<Vec<ForeignCase>> {
     // A column that is mapped to one field is not also the field of its own name.
     let is_free = |field: &&str| !mapped.iter().any(|(_, column)| same(column, field));
-    let mut columns: BTreeMap<_, _> = FIELDS.into_iter().filter(is_free).map(|f| (f, f)).collect();
+    let mut columns = ordered_map(FIELDS.into_iter().filter(is_free).map(|f| (f, f)));
     for (field, column) in mapped {
         let known = || FIELDS.into_iter().chain(MAPPED_FIELDS);
         if !known().any(|name| name == field) {

@@ -18,7 +18,7 @@ use crate::release::{Release, ReleasePlan, Review};
 use crate::suite::Base;
 use crate::text::escape::{code, code_list, markdown};
 use crate::text::{LISTED, Notes, count, first_of, number, put};
-use crate::{Result, StoredFormat};
+use crate::{Result, StoredFormat, ordered_map};
 
 impl Release<'_> {
     /// The maintainers' own words in its notes.
@@ -61,7 +61,7 @@ pub fn render(plan: &ReleasePlan) -> Result<String> {
         version: version.to_string(),
         fields: &review.old.settings.fields,
         kind: &review.old.kind,
-        superseded: diff.changed.iter().map(|case| (&case.id, &case.supersedes[..])).collect(),
+        superseded: ordered_map(diff.changed.iter().map(|case| (&case.id, &case.supersedes[..]))),
     });
     review.new.kind.write_notes(&mut notes, suite, base.as_ref());
     put!(

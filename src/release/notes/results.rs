@@ -4,13 +4,14 @@ use std::collections::BTreeMap;
 
 use crate::case::CaseId;
 use crate::change::{Action, Diff};
+use crate::ordered_map;
 use crate::suite::{Setting, Step};
 use crate::text::escape::{code, code_list};
 use crate::text::{LISTED, Notes, count, put};
 
 pub(super) fn write(notes: &mut Notes, diff: &Diff) {
     let mut due: BTreeMap<&CaseId, String> =
-        diff.added.iter().take(LISTED).map(|case| (&case.id, String::new())).collect();
+        ordered_map(diff.added.iter().take(LISTED).map(|case| (&case.id, String::new())));
     for case in diff.needing(Action::Rerun).take(LISTED) {
         let only =
             case.extension.as_ref().map(|it| format!(", {} {}", it.rerun, code_list(&it.parts)));

@@ -12,7 +12,7 @@ use crate::suite::case_files::ReadAs;
 use crate::suite::{Config, FieldRules};
 use crate::text::escape::code;
 use crate::trust::Removed;
-use crate::{Result, parallel};
+use crate::{Result, ordered_map, parallel};
 
 /// The lines of some cases, whatever their IDs.
 #[derive(Default)]
@@ -95,7 +95,7 @@ impl Release<'_> {
         let unmarked = files.tree.keys().filter(is_unmarked);
         let readings = unmarked.map(|path| (path.clone(), ReadAs::all_for(config, path)));
         for file in Vec::from_iter(readings.filter(|(_, all)| !all.is_empty())) {
-            files.row_files = [file].into();
+            files.row_files = ordered_map([file]);
             // Today's settings may not fit an older file.
             let read = unless_broken(self.row_files_holding(&files, &ids, &[self.files]))?;
             let Some((path, holds)) = read.and_then(|mut one| one.pop()) else { continue };

@@ -22,7 +22,7 @@ use crate::source::Files;
 use crate::suite::Suite;
 use crate::text::count;
 use crate::trust::{Log, Manifest, VerifiedEntry};
-use crate::{Finding, Result, parallel};
+use crate::{Finding, Result, ordered_map, parallel};
 
 impl<'a> Release<'a> {
     /// How many of its cases are redacted.
@@ -151,9 +151,7 @@ impl RedactedLines {
     /// After these entries, oldest first.
     pub fn after<'m>(manifests: impl IntoIterator<Item = &'m Manifest>) -> Self {
         let mut lines = Self::default();
-        for (version, removed) in
-            BTreeMap::from_iter(manifests.into_iter().flat_map(Manifest::removals))
-        {
+        for (version, removed) in ordered_map(manifests.into_iter().flat_map(Manifest::removals)) {
             for (id, line) in &removed.lines {
                 lines.digests.entry(id.clone()).or_default().insert(line.digest, version.clone());
                 lines.contents.entry(line.content).or_default().insert(id.clone(), version.clone());

@@ -3,8 +3,6 @@
 //! Every rule still binds the cases that can be read. The notes cannot be written again, and the
 //! index is believed for the redacted cases, until they are put back.
 
-use std::collections::BTreeMap;
-
 use crate::case::{CaseId, Digest};
 use crate::change::{Changed, Diff, Floor, Index, Record, Side, choose_version};
 use crate::release::case_files::{LISTS, ORDER, TREE};
@@ -13,7 +11,7 @@ use crate::release::shards::is_shard;
 use crate::release::{Release, Releases, verify_entry};
 use crate::suite::Suite;
 use crate::trust::MANIFEST_FILE;
-use crate::{Findings, Result};
+use crate::{Findings, Result, ordered_map};
 
 impl Release<'_> {
     /// Whether it has lost anything, or a release that it was compared with has lost lines since.
@@ -45,7 +43,7 @@ impl Release<'_> {
         findings.finish()?;
 
         let of_kind = kind.release_files(&suite.config.settings).into_iter();
-        let of_kind = BTreeMap::from_iter(of_kind.map(|(name, bytes)| (name, Digest::of(bytes))));
+        let of_kind = ordered_map(of_kind.map(|(name, bytes)| (name, Digest::of(bytes))));
         let has_lines =
             |name: &str| [CASES, INDEX, LISTS, TREE, ORDER].iter().any(|stem| is_shard(name, stem));
         let others =

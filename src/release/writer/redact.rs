@@ -16,7 +16,7 @@ use crate::release::{Release, store, verify_entry};
 use crate::source::Files;
 use crate::suite::Suite;
 use crate::trust::{Body, Removed, RemovedLine, SecretKey, VerifiedEntry};
-use crate::{Error, Place, Result, require_none, sorted_unique};
+use crate::{Error, Place, Result, ordered_map, require_none, sorted_unique};
 
 /// What a redaction says of each release that it names.
 pub type Removals = BTreeMap<Version, Removed>;
@@ -123,7 +123,7 @@ impl<'a> LogWriter<'a> {
             let line = RemovedLine { digest: case.digest(), content, file };
             removed.lines.insert(case.id, line);
         }
-        let mut texts = BTreeMap::from_iter(changed.iter().map(|name| (&**name, String::new())));
+        let mut texts = ordered_map(changed.iter().map(|name| (&**name, String::new())));
         for case in &cases {
             if let Some(text) = texts.get_mut(&case.place.file[folder.len()..]) {
                 text.extend([&*case.line, "\n"]);
@@ -174,7 +174,7 @@ fn find_lines(
     copies: &[&dyn Files],
 ) -> Result<Vec<Case>> {
     let mut wanted =
-        BTreeMap::from_iter(wanted.into_iter().map(|(id, line)| (line.digest, (id, line.file))));
+        ordered_map(wanted.into_iter().map(|(id, line)| (line.digest, (id, line.file))));
     let mut cases = Vec::new();
     for files in copies {
         for name in sorted_unique(wanted.values().map(|(_, name)| name.clone())) {

@@ -1,13 +1,11 @@
 //! What a new release adds to the store of files, and what a dropped one takes out.
 
-use std::collections::BTreeMap;
-
 use super::LogWriter;
 use crate::release::rules::FILE_CHANGED;
 use crate::release::store;
 use crate::source::{EntryKind, Files};
 use crate::suite::case_files::CaseFiles;
-use crate::{IoContext, Result, parallel, progress};
+use crate::{IoContext, Result, ordered_map, parallel, progress};
 
 const NOT_IN_HEAD: &str = "the last commit has no such file";
 
@@ -18,7 +16,7 @@ impl LogWriter<'_> {
         let _task = progress::begin("Storing the files");
         let (files, transaction) = (&self.files, &self.transaction);
         let in_git = of_cases.tree.iter().filter(|(_, file)| !file.lfs);
-        let needed = BTreeMap::from_iter(in_git.map(|(path, file)| (file.sha256, path)));
+        let needed = ordered_map(in_git.map(|(path, file)| (file.sha256, path)));
         let add = |&(digest, path): &(_, &String)| {
             let (entry, place) = (files.entry(path)?, store::path_of(digest));
             let blob = entry.ok_or(NOT_IN_HEAD).doing(format_args!("read {path}"))?.id;

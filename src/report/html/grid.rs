@@ -6,13 +6,13 @@ use maud::{Markup, Render, html};
 
 use super::text::Text;
 use super::{BATCH, facet};
-use crate::Result;
 use crate::case::{CaseId, line};
 use crate::change::Side;
 use crate::injection::evidence::{Evidence, Group};
 use crate::injection::schema::BENIGN;
 use crate::injection::{INJECTION, Injection};
 use crate::text::number;
+use crate::{Result, ordered_map};
 
 pub const NOT_RUN: &str = "not run";
 
@@ -36,7 +36,7 @@ impl About {
                 .map(|name| line::text_field(&line, name).unwrap_or_default());
             Self { intent, category, severity }
         };
-        Ok(lines.into_iter().map(|(id, line)| (id, about(line))).collect())
+        Ok(ordered_map(lines.into_iter().map(|(id, line)| (id, about(line)))))
     }
 
     pub fn is_benign(&self) -> bool {

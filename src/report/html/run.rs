@@ -7,10 +7,10 @@ use maud::{Markup, html};
 use super::grid::{self, About, GridRow};
 use super::text::{Prose, Text};
 use super::{figures, filtered, page, thresholds, transcript};
-use crate::Result;
 use crate::injection::run::{CaseResult, Counts, Run};
 use crate::report::run::{GROUPS, by_urgency, next_step, remarks, summary, tally, title};
 use crate::text::number;
+use crate::{Result, ordered_map};
 
 /// `path` is where the run is stored.
 pub fn run(run: &Run, path: &str) -> String {
@@ -136,7 +136,7 @@ pub(super) fn rate(counts: &Counts) -> Markup {
 /// The attack cases of each category, by group.
 fn coverage(run: &Run) -> Markup {
     let mut rows: BTreeMap<&str, [usize; 4]> =
-        run.categories.iter().map(|name| (name.as_str(), [0; 4])).collect();
+        ordered_map(run.categories.iter().map(|name| (name.as_str(), [0; 4])));
     for case in run.attacks() {
         for (total, group) in rows.entry(&case.category).or_default().iter_mut().zip(GROUPS) {
             *total += usize::from(case.group == group);

@@ -9,7 +9,7 @@ use std::fmt;
 pub use self::literals::from_each_word;
 use self::matching::table;
 use super::rules::SETTING;
-use crate::Finding;
+use crate::{Finding, ordered_map};
 
 const MAX_PATTERN_BYTES: usize = 1024;
 
@@ -194,13 +194,13 @@ impl Pattern {
             _ => None,
         });
         let named = Vec::from_iter(named);
-        let by_last = Parts::from_iter(named.iter().cloned());
+        let by_last = ordered_map(named.iter().cloned());
         if by_last.len() == named.len() {
             return Some(by_last);
         }
         // The other parts may have been cut to fit a wrong text, so they are matched anew.
         let is_repeated = |name: &String| named.iter().filter(|(it, _)| it == name).count() > 1;
-        let by_first = Parts::from_iter(named.iter().rev().cloned());
+        let by_first = ordered_map(named.iter().rev().cloned());
         [by_first, by_last].into_iter().find_map(|mut parts| {
             parts.retain(|name, _| is_repeated(name));
             parts.extend(self.with_parts(&parts).parts(path)?);

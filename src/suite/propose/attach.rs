@@ -7,9 +7,9 @@ use super::patterns::{literal, with_names};
 use super::rows::Members;
 use super::survey::{Row, fields_of};
 use super::{Draft, Tree, words};
-use crate::hash_grouped;
 use crate::source::{Parts, Pattern};
 use crate::suite::paths::{folder, is_within, name, stem_and_ending};
+use crate::{hash_grouped, ordered_map};
 
 /// So many files of one name are tried for the pattern that they would give.
 const MAX_TRIED: usize = 20;
@@ -104,6 +104,6 @@ impl<'t> Search<'t> {
 
     fn parts_of(&self, row: &Row) -> Parts {
         let part = |name: &String| Some((name.clone(), row.get(&**name)?.text()?.to_owned()));
-        self.parts.iter().filter_map(part).collect()
+        ordered_map(self.parts.iter().filter_map(part))
     }
 }

@@ -30,7 +30,7 @@ use super::paths::{is_within, name};
 use super::sources::{Reach, is_out_of_bounds};
 use super::{Config, Suite};
 use crate::source::{EntryKind, FileFormat, Files, is_clutter};
-use crate::{Error, Finding, Findings, Result, grouped, parallel, sorted_unique};
+use crate::{Error, Finding, Findings, Result, grouped, ordered_map, parallel, sorted_unique};
 
 /// What the user has settled. An empty list of fields is left to a guess.
 #[derive(Debug, Default)]
@@ -168,7 +168,7 @@ impl<'f> Tree<'f> {
         let read =
             |path: &String| Some((path.clone(), RowFile::read(files, path, FileFormat::of(path)?)));
         let paths = Vec::from_iter(tree.all.iter().filter(|path| tree.is_asked_for(path)));
-        tree.row_files = BTreeMap::from_iter(parallel::filter_map(&paths, |path| read(path)));
+        tree.row_files = ordered_map(parallel::filter_map(&paths, |path| read(path)));
         // With no others like it, a file with a few short lists is not one case of many.
         let mut documents = tree.row_files.values_mut().filter(|file| file.is_one_document());
         if let (Some(file), None) = (documents.next(), documents.next()) {

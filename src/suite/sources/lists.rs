@@ -13,7 +13,7 @@ use crate::case::{Digest, Labelled};
 use crate::source::StoredFile;
 use crate::suite::CONFIG_FILE;
 use crate::suite::case_files::{FileList, ListedFile, Role};
-use crate::{Finding, parallel};
+use crate::{Finding, ordered_map, parallel};
 
 /// The most entries in all the lists of shared files together.
 pub(super) const MAX_SHARED_ENTRIES: usize = 2_000_000;
@@ -152,7 +152,7 @@ impl ListMaker<'_> {
         files: impl Iterator<Item = (FileNo, &'p str)>,
     ) -> Option<(Digest, FileList)> {
         let file = |no: FileNo| ListedFile::from(&self.stored[no].expect("it was hashed"));
-        let list = FileList(files.map(|(no, path)| (path.to_owned(), file(no))).collect());
+        let list = FileList(ordered_map(files.map(|(no, path)| (path.to_owned(), file(no)))));
         (!list.0.is_empty()).then(|| (list.digest(), list))
     }
 
@@ -166,5 +166,5 @@ impl ListMaker<'_> {
 /// `digests` are in the order of [`Role::ALL`].
 fn by_role(digests: impl Iterator<Item = Option<Digest>>) -> ByRole {
     let lists = Role::ALL.iter().zip(digests);
-    lists.filter_map(|(role, list)| Some((role.name(), list?.labelled()))).collect()
+    ordered_map(lists.filter_map(|(role, list)| Some((role.name(), list?.labelled()))))
 }
