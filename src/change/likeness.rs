@@ -77,6 +77,11 @@ impl Words {
         (key.max(all), key.min(all))
     }
 
+    /// Whether the two have most of their words in common, in all fields or in their identity.
+    pub fn resembles(&self, other: &Self) -> bool {
+        self.likeness(other).0 >= ALIKE
+    }
+
     /// The words that say which case each is. Other fields are often the same in all cases.
     fn keys<'a>(&'a self, other: &'a Self) -> (&'a [u32], &'a [u32]) {
         match self.key.is_empty() || other.key.is_empty() {
@@ -148,7 +153,7 @@ impl<'a> Lookup<'a> {
         &rest[..rest.partition_point(|&(other, _)| other == clue)]
     }
 
-    /// `None` if no case is alike, or if two are equally so.
+    /// `None` if no case shares a clue, or if two are equally close.
     fn closest(&self, words: &Words) -> Option<usize> {
         let mut lists: Vec<_> = words.clues.iter().map(|&clue| self.having(clue)).collect();
         lists.sort_by_key(|list| list.len());
@@ -162,7 +167,7 @@ impl<'a> Lookup<'a> {
         let scores: Vec<_> = candidates.iter().take(COMPARED).map(score).collect();
         let (best, at) = scores.iter().copied().reduce(|a, b| if b.0 > a.0 { b } else { a })?;
         let is_alone = scores.iter().filter(|(score, _)| *score == best).count() == 1;
-        (best.0 >= ALIKE && is_alone).then_some(at)
+        is_alone.then_some(at)
     }
 }
 

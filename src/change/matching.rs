@@ -92,8 +92,9 @@ pub fn look_alikes(diff: &Diff, old: &Side, new: &Side, moves: &[Move]) -> Resul
     if retired.is_empty() || added.is_empty() {
         return Ok(Vec::new());
     }
-    let pairs = closest_pairs(&Words::of_cases(new, &added)?, &Words::of_cases(old, &retired)?);
+    let (now, was) = (Words::of_cases(new, &added)?, Words::of_cases(old, &retired)?);
+    let pairs = closest_pairs(&now, &was).into_iter().filter(|&(n, o)| now[n].resembles(&was[o]));
     let proposal =
         |(n, o): (usize, usize)| Proposal { new: added[n].clone(), old: retired[o].clone() };
-    Ok(pairs.into_iter().map(proposal).collect())
+    Ok(pairs.map(proposal).collect())
 }
