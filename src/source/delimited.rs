@@ -16,6 +16,9 @@ use crate::case::json::{FENCE, fenced};
 use crate::case::rules::LIMIT;
 use crate::{Finding, Result};
 
+/// A file is cut into parts of about this size, which all cores read.
+const PART_BYTES: usize = 1 << 16;
+
 pub(super) fn read(
     mut text: String,
     format: FileFormat,
@@ -64,7 +67,7 @@ impl Table for Delimited<'_> {
         let line = self.last.1 + count_lines(&self.text.as_bytes()[self.last.0..start]);
         self.last = (start, line);
 
-        let mut cells = StringRecord::new();
+        let mut cells = StringRecord::with_capacity(64, 8);
         self.reader
             .get_mut()
             .set_limit((start - after_last + MAX_CASE_BYTES + Blocks::SIZE) as u64);
@@ -97,6 +100,29 @@ impl Table for Delimited<'_> {
             cell.into()
         }
     }
+
+    fn cut(&self) -> Option<(usize, impl Fn(usize) -> Self + Sync)> {
+        let Self { text, separator, has_quotes, .. } = *self;
+        // Whether a TSV's quotes are text shows only in all its rows together.
+        if separator == b'\t' && has_quotes.is_none() && text.contains('"') {
+            return None;
+        }
+        let (mut start, mut parts) = (self.reader.position().byte() as usize, Vec::new());
+        let mut line = 1 + count_lines(&text.as_bytes()[..start]);
+        while start < text.len() {
+            let part = &text[start..][..self.part_len(&text.as_bytes()[start..])];
+            parts.push((line, part));
+            (start, line) = (start + part.len(), line + count_lines(part.as_bytes()));
+        }
+        // The csv crate drops a byte order mark where it starts to read.
+        if parts.len() < 2 || parts.iter().any(|(_, part)| part.starts_with('\u{FEFF}')) {
+            return None;
+        }
+        Some((parts.len(), move |n: usize| {
+            let (line, part) = parts[n];
+            Self { last: (0, line), ..Self::new(part, separator, has_quotes) }
+        }))
+    }
 }
 
 impl<'a> Delimited<'a> {
@@ -106,6 +132,28 @@ impl<'a> Delimited<'a> {
         let reader = builder.has_headers(false).flexible(true).from_reader(text.as_bytes().take(0));
         let (last, quotes) = ((0, 1), (None, None));
         Self { text, separator, has_quotes, reader, last, ends_in_crlf: false, quotes }
+    }
+
+    /// The length of the whole rows that fill a part, at the start of `rows`.
+    ///
+    /// A last row without a line end takes the kind of the one before, so it is never a part alone.
+    fn part_len(&self, rows: &[u8]) -> usize {
+        let (mut is_quoted, mut after_quote, mut end) = (false, 0, None);
+        for at in memchr::memchr2_iter(b'"', b'\n', rows) {
+            if rows[at] == b'"' {
+                // A quote opens at the start of a cell, and a doubled one closes and opens again.
+                let opens =
+                    at == after_quote || [self.separator, b'\n', b'\r'].contains(&rows[at - 1]);
+                after_quote = if is_quoted { at + 1 } else { 0 };
+                is_quoted = !is_quoted && opens && self.has_quotes != Some(false);
+            } else if !is_quoted && at >= PART_BYTES {
+                let end = *end.get_or_insert(at + 1);
+                if at > end && !matches!(rows[at - 1], b'\n') && rows[at - 2..at] != *b"\n\r" {
+                    return end;
+                }
+            }
+        }
+        rows.len()
     }
 
     /// The csv crate reads any text as some table: a stray quote drops characters or swallows

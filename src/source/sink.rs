@@ -109,6 +109,14 @@ impl<'a> Gathering<'a> {
         take(&mut *lock(&self.faults));
     }
 
+    /// For a fault in the part at `position`, after which no row can be trusted.
+    pub fn forget_faults_after(&self, position: u32) {
+        let (all, by_part) = &mut *lock(&self.faults);
+        by_part.retain(|(at, _)| *at <= position);
+        *all = Faults::default();
+        by_part.iter().for_each(|(_, faults)| all.merge(faults.clone()));
+    }
+
     /// Hands `read` a sink, and returns once each row that it got has been judged.
     pub fn with_sink(&self, read: impl FnOnce(&mut Sink) -> Result<()>) -> Result<()> {
         let outcome = rayon::in_place_scope(|scope| {
@@ -164,7 +172,7 @@ impl Sink<'_, '_> {
         }
     }
 
-    fn push(&mut self, row: Result<Node, Finding>) -> Result<()> {
+    pub fn push(&mut self, row: Result<Node, Finding>) -> Result<()> {
         if self.batch.len() == Self::BATCH || self.bytes > Self::BATCH_BYTES {
             self.hand_on();
             self.gathering.go_on()?;
@@ -212,6 +220,10 @@ impl RepeatBudget {
     pub fn new(file_bytes: usize) -> Self {
         let left = file_bytes.saturating_mul(Self::FACTOR).saturating_add(Self::BYTES);
         Self { left: left.min(super::MAX_FILE_BYTES as usize) }
+    }
+
+    pub fn covers(&self, bytes: usize) -> bool {
+        bytes <= self.left
     }
 
     pub fn spend(&mut self, bytes: usize, what: &str, help: &str) -> Result<(), Finding> {

@@ -8,7 +8,7 @@ use super::header::{self, Header, INDEX_FIELD};
 use super::rules::{SETTING, TABLE_ROW};
 use super::sink::{RepeatBudget, Sink};
 use crate::case::{Member, Node};
-use crate::{Finding, Result};
+use crate::{Finding, Result, parallel};
 
 pub(super) struct TableRow {
     pub line: u32,
@@ -16,7 +16,7 @@ pub(super) struct TableRow {
 }
 
 /// Rows of cells, from a text file or a workbook.
-pub(super) trait Table {
+pub(super) trait Table: Sized {
     fn next(&mut self) -> Result<Option<TableRow>, Finding>;
 
     /// Refuses the last row if it could be read in another way. Then so could all that follow.
@@ -25,6 +25,12 @@ pub(super) trait Table {
 
     /// A cell of the last checked row.
     fn cell_text<'c>(&self, cell: &'c str) -> Cow<'c, str>;
+
+    /// How many parts the remaining rows fall into, and a way to read each by itself. `None` if
+    /// they must be read in order.
+    fn cut(&self) -> Option<(usize, impl Fn(usize) -> Self + Sync)> {
+        None::<(usize, fn(usize) -> Self)>
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -63,35 +69,30 @@ pub(super) fn read<C: Table>(
     let id = names.iter().position(|name| header.columns.first() == Some(name));
     let shape = Shape { width: names.len(), id };
     let names_bytes: usize = names.iter().map(String::len).sum();
-    let columns = Columns { names, are_given: !given.is_empty() };
-    let mut budget = RepeatBudget::new(file_bytes);
-    while let Some(row) = table.next()? {
-        table.check(&row, Some(shape))?;
-        if filled(&row.cells) == 0 {
-            continue;
+    let are_given = !given.is_empty();
+    let body = Body { names, names_bytes, are_given, first, shape, is_trimmed: header.is_trimmed };
+    let budget = || RepeatBudget::new(file_bytes);
+    let most_repeated = names_bytes.saturating_mul(file_bytes / shape.width.max(1));
+    let Some((count, part)) = budget().covers(most_repeated).then(|| table.cut()).flatten() else {
+        let mut budget = budget();
+        while let Some(row) = body.next(&mut table, &mut budget)? {
+            sink.push(row)?;
         }
-        let node = if shape.width > 1 && row.cells == first.cells {
-            let help = match columns.are_given {
-                true => "remove the source's `columns`, which is for a table without one",
-                false => "remove it, or keep each table in a file of its own",
-            };
-            Err(TABLE_ROW.finding("this row repeats the header", help))
-        } else if let Some(n) = padded_cell(&first, &row, header.is_trimmed) {
-            let cause = format!("cell {} starts with a space, as its column's name does", n + 1);
-            Err(TABLE_ROW.finding(cause, "remove the spaces after the separators"))
-        } else {
-            columns.mapping(&table, &row)
-        };
-        match node {
-            Ok(node) => {
-                let spent = budget.spend(names_bytes, "the column names", "shorten them");
-                spent.map_err(|finding| finding.on_line(first.line))?;
-                sink.add(node)?;
-            }
-            Err(finding) => sink.refuse(finding.on_line(row.line))?,
-        }
-    }
-    Ok(())
+        return Ok(());
+    };
+    let gathering = sink.gathering;
+    let read = parallel::try_map(&Vec::from_iter(0..count as u32), |&n| {
+        let (mut table, mut budget, mut failure) = (part(n as usize), budget(), Ok(()));
+        let next = || body.next(&mut table, &mut budget).map_err(|it| failure = Err(it)).ok()?;
+        gathering.add(n, &mut std::iter::from_fn(next));
+        failure.map_err(|finding| (n, finding.into()))?;
+        gathering.go_on().map_err(|error| (count as u32, error))
+    });
+    read.map(drop).map_err(|(last, error)| {
+        gathering.forget_items();
+        gathering.forget_faults_after(last);
+        error
+    })
 }
 
 /// The likeliest table whose first row has a cell for each name, or else the widest.
@@ -117,15 +118,52 @@ fn padded_cell(header: &TableRow, row: &TableRow, is_trimmed: bool) -> Option<us
     row.cells.iter().zip(&header.cells).position(|(cell, name)| matters(cell) && is_padded(name))
 }
 
-struct Columns {
+/// How the rows below the header are read.
+struct Body {
     /// An unnamed column has an empty one.
     names: Vec<String>,
+    names_bytes: usize,
     /// They come from the source's `columns`.
     are_given: bool,
+    first: TableRow,
+    shape: Shape,
+    is_trimmed: bool,
 }
 
-impl Columns {
+impl Body {
+    /// The next row or its fault. After an outer error, no later row can be trusted.
+    fn next(
+        &self,
+        table: &mut impl Table,
+        budget: &mut RepeatBudget,
+    ) -> Result<Option<Result<Node, Finding>>, Finding> {
+        while let Some(row) = table.next()? {
+            table.check(&row, Some(self.shape))?;
+            if filled(&row.cells) == 0 {
+                continue;
+            }
+            let node = self.mapping(table, &row).map_err(|finding| finding.on_line(row.line));
+            if node.is_ok() {
+                let spent = budget.spend(self.names_bytes, "the column names", "shorten them");
+                spent.map_err(|finding| finding.on_line(self.first.line))?;
+            }
+            return Ok(Some(node));
+        }
+        Ok(None)
+    }
+
     fn mapping(&self, table: &impl Table, row: &TableRow) -> Result<Node, Finding> {
+        if self.shape.width > 1 && row.cells == self.first.cells {
+            let help = match self.are_given {
+                true => "remove the source's `columns`, which is for a table without one",
+                false => "remove it, or keep each table in a file of its own",
+            };
+            return Err(TABLE_ROW.finding("this row repeats the header", help));
+        }
+        if let Some(n) = padded_cell(&self.first, row, self.is_trimmed) {
+            let cause = format!("cell {} starts with a space, as its column's name does", n + 1);
+            return Err(TABLE_ROW.finding(cause, "remove the spaces after the separators"));
+        }
         let refuse = |cause, help| {
             let given = "give the source's `columns` one name for each cell, or mend the row";
             Err(TABLE_ROW.finding(cause, if self.are_given { given } else { help }))

@@ -123,11 +123,10 @@ fn findings_stop_when_a_file_is_wrong_throughout() {
 #[test]
 fn where_reading_stops_does_not_depend_on_chance() {
     let content = format!("id,q\n{}", "1\n".repeat(260_000));
-    let error = load(RECORDS, "cases/a.csv", content).unwrap_err();
-    assert!(
-        error.findings()[0].cause.ends_with("at least 200192 like it in this file)"),
-        "{error}"
-    );
+    let findings = || load(RECORDS, "cases/a.csv", &content).unwrap_err().findings().to_vec();
+    let first = findings();
+    assert!(first[0].cause.contains("the first of at least 2"), "{first:?}");
+    assert!((0..3).all(|_| findings() == first));
 }
 
 #[test]

@@ -78,3 +78,28 @@ fn a_cell_keeps_its_crlf_unless_its_row_ends_in_one() {
         assert_eq!(records("csv", format!("id,q{first}1,\"GET /\r\nHost: a\"{last}")), line);
     }
 }
+
+/// The cells hold what could mislead whoever cuts a file between its rows.
+#[test]
+fn a_table_that_is_read_in_parts_gives_the_same_cases_and_lines() {
+    let pieces = ["\"", "\"\"", "\n", "\n\n", ",", ",\"", "\"\n", "5\" nail", "é", "some words "];
+    for (seed, end) in [(1, "\n"), (2, "\r\n"), (3, "\n\n")] {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let (mut table, mut lines) = (format!("id,q{end}"), String::new());
+        for id in 0..12_000 {
+            let text = String::from_iter((0..3).map(|_| pieces[random.usize(..pieces.len())]));
+            let is_plain = !text.starts_with('"') && !text.contains([',', '\n']);
+            let quoted = format!("\"{}\"", text.replace('"', "\"\""));
+            table += &format!("{id},{}{end}", if is_plain { &text } else { &quoted });
+            lines += &format!("{}\n", serde_json::json!({"id": id.to_string(), "q": text}));
+        }
+        assert!(table.len() > 200_000);
+        assert_eq!(records("csv", table.trim_end_matches(['\r', '\n'])), records("jsonl", &lines));
+
+        let line = table.lines().count() + 1;
+        let broken = format!("{table}short{end}x,\"a\"b{end}{}", "short\n".repeat(40_000));
+        let due = format!("table-row cases/a.csv:{line}\ntable-row cases/a.csv:");
+        let found = records("csv", broken);
+        assert!(found.starts_with(&due) && found.lines().count() == 2, "{found}");
+    }
+}
