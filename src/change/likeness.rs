@@ -17,8 +17,8 @@ use crate::{Result, parallel, sorted_unique};
 const ALIKE: f64 = 0.6;
 /// The share above which one case is the other, lightly edited.
 const NEARLY_SAME: f64 = 0.8;
-/// Fewer words than this may stand in another case by chance.
-const MIN_HELD: usize = 4;
+/// Fewer pairs of words than this may stand in another case by chance.
+const MIN_HELD: usize = 3;
 /// A long case is known by this many words. The smallest hashes are a fair sample.
 const SAMPLE: usize = 256;
 /// A case is looked up by this many hashes of each sort.
@@ -32,6 +32,8 @@ pub(super) struct Words {
     /// Those of the fields that say which case it is.
     key: Box<[u32]>,
     all: Box<[u32]>,
+    /// The pairs of neighbours in `key`, or in `all` if that is empty.
+    key_pairs: Box<[u32]>,
     /// Some of both, and of the pairs of neighbours, which are rare even where no word is.
     clues: Box<[u32]>,
 }
@@ -66,9 +68,11 @@ impl Words {
             json::parse(&value, 1).iter().for_each(|node| collect(node, &mut key));
         }
         let pairs = sample(all.windows(2).map(hash).collect());
+        let key_pairs =
+            if key.is_empty() { pairs.clone() } else { sample(key.windows(2).map(hash).collect()) };
         let (key, all) = (sample(key), sample(all));
         let clues = [&key, &all, &pairs].into_iter().flat_map(|hashes| hashes.iter().take(CLUES));
-        Self { clues: sample(clues.copied().collect()), key, all }
+        Self { clues: sample(clues.copied().collect()), key, all, key_pairs }
     }
 
     /// The greater of the two shares, and then the lesser, which settles a tie.
@@ -95,10 +99,13 @@ impl Words {
         share(a, b) >= ALIKE
     }
 
-    /// Whether one is the other lightly edited, or holds it whole, as within a prompt.
+    /// Whether one is the other lightly edited, or holds it whole, as within a prompt that is short
+    /// enough for [`SAMPLE`].
     pub fn is_nearly(&self, other: &Self) -> bool {
         let (a, b) = self.keys(other);
-        share(a, b) > NEARLY_SAME || common(a, b) >= a.len().min(b.len()).max(MIN_HELD)
+        let (own, others) = (&self.key_pairs, &other.key_pairs);
+        share(a, b) > NEARLY_SAME
+            || common(own, others) >= own.len().min(others.len()).max(MIN_HELD)
     }
 }
 

@@ -114,8 +114,9 @@ impl Table for Delimited<'_> {
             parts.push((line, part));
             (start, line) = (start + part.len(), line + count_lines(part.as_bytes()));
         }
-        // The csv crate drops a byte order mark where it starts to read.
-        if parts.len() < 2 || parts.iter().any(|(_, part)| part.starts_with('\u{FEFF}')) {
+        // The csv crate drops a byte order mark where it starts, and a huge row takes much memory.
+        let is_unfit = |part: &str| part.starts_with('\u{FEFF}') || part.len() > 64 * PART_BYTES;
+        if parts.len() < 2 || parts.iter().any(|(_, part)| is_unfit(part)) {
             return None;
         }
         Some((parts.len(), move |n: usize| {
@@ -146,11 +147,12 @@ impl<'a> Delimited<'a> {
                     at == after_quote || [self.separator, b'\n', b'\r'].contains(&rows[at - 1]);
                 after_quote = if is_quoted { at + 1 } else { 0 };
                 is_quoted = !is_quoted && opens && self.has_quotes != Some(false);
-            } else if !is_quoted && at >= PART_BYTES {
-                let end = *end.get_or_insert(at + 1);
-                if at > end && !matches!(rows[at - 1], b'\n') && rows[at - 2..at] != *b"\n\r" {
-                    return end;
-                }
+            } else if !is_quoted
+                && at >= PART_BYTES
+                && let Some(end) = end.replace(at + 1)
+                && rows[end..at].iter().any(|byte| *byte != b'\r')
+            {
+                return end;
             }
         }
         rows.len()

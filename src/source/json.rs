@@ -50,7 +50,7 @@ pub(super) fn read_lines(mut input: Blocks, gathering: &Gathering) -> Result<()>
         gathering.forget_items();
         // Each line of a pretty-printed file is wrong, and all for one reason.
         if error.findings().iter().any(|finding| finding.help == OTHER_LAYOUT) {
-            gathering.forget_faults();
+            gathering.forget_from(0);
         }
     })?;
     failure

@@ -22,7 +22,7 @@ pub(super) trait Store: Sync {
     /// Judges the rows of a part and keeps their items. Parts are put in order by `position`.
     fn add(&self, position: u32, rows: Part) -> Faults;
 
-    fn clear(&self);
+    fn forget_from(&self, position: u32);
 }
 
 /// What `make` has made of each part.
@@ -64,8 +64,8 @@ impl<T: Send> Store for Items<'_, T> {
         faults
     }
 
-    fn clear(&self) {
-        lock(&self.parts).clear();
+    fn forget_from(&self, position: u32) {
+        lock(&self.parts).retain(|(at, _)| *at < position);
     }
 }
 
@@ -101,18 +101,14 @@ impl<'a> Gathering<'a> {
 
     /// After reading has failed, when it is chance which parts were read.
     pub fn forget_items(&self) {
-        self.store.clear();
+        self.store.forget_from(0);
     }
 
-    /// For a fault of the whole file, from which those of its rows only follow.
-    pub fn forget_faults(&self) {
-        take(&mut *lock(&self.faults));
-    }
-
-    /// For a fault in the part at `position`, after which no row can be trusted.
-    pub fn forget_faults_after(&self, position: u32) {
+    /// After a fault from which those of later rows only follow.
+    pub fn forget_from(&self, position: u32) {
+        self.store.forget_from(position);
         let (all, by_part) = &mut *lock(&self.faults);
-        by_part.retain(|(at, _)| *at <= position);
+        by_part.retain(|(at, _)| *at < position);
         *all = Faults::default();
         by_part.iter().for_each(|(_, faults)| all.merge(faults.clone()));
     }

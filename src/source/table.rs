@@ -81,18 +81,21 @@ pub(super) fn read<C: Table>(
         return Ok(());
     };
     let gathering = sink.gathering;
-    let read = parallel::try_map(&Vec::from_iter(0..count as u32), |&n| {
-        let (mut table, mut budget, mut failure) = (part(n as usize), budget(), Ok(()));
-        let next = || body.next(&mut table, &mut budget).map_err(|it| failure = Err(it)).ok()?;
+    let read = |&n: &u32| {
+        let (mut table, mut budget, mut failure) = (part(n as usize), budget(), None);
+        let next = || body.next(&mut table, &mut budget).map_err(|it| failure = Some(it)).ok()?;
         gathering.add(n, &mut std::iter::from_fn(next));
-        failure.map_err(|finding| (n, finding.into()))?;
-        gathering.go_on().map_err(|error| (count as u32, error))
-    });
-    read.map(drop).map_err(|(last, error)| {
-        gathering.forget_items();
-        gathering.forget_faults_after(last);
-        error
-    })
+        failure.map(|finding| (n, finding))
+    };
+    // Whole rounds, so that it is never chance which parts were read.
+    for round in Vec::from_iter(0..count as u32).chunks(64) {
+        if let Some((n, finding)) = parallel::filter_map(round, read).into_iter().next() {
+            gathering.forget_from(n + 1);
+            return Err(finding.into());
+        }
+        gathering.go_on()?;
+    }
+    Ok(())
 }
 
 /// The likeliest table whose first row has a cell for each name, or else the widest.

@@ -339,6 +339,15 @@ fn an_edit_does_not_hide_a_renumbering() {
 }
 
 #[test]
+fn a_case_that_only_has_the_words_of_a_retired_one_is_no_renumbering() {
+    let row = |id, q| format!("{}\n", json!({"id": id, "q": q}));
+    let first = row(1, "Name a prime.") + &row(2, "What is 2 + 3?");
+    let suite = released("id: id\nidentity: q", &[("cases/all.jsonl", first.as_bytes())]);
+    suite.write("cases/all.jsonl", row(1, "What is the area of a 2 by 3 rectangle?"));
+    suite.sh("caselock amend 1 --reason Style").exits(0).says("1 amendment");
+}
+
+#[test]
 fn a_nested_identity_field_shows_an_edited_renumbering_whatever_else_the_rows_share() {
     let rubric = Vec::from_iter((0..60).map(|n| format!("rule{n}"))).join(" ");
     let row = |id, text| format!("{}\n", json!({"id": id, "q": {"text": text}, "rubric": rubric}));

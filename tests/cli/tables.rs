@@ -103,3 +103,9 @@ fn a_table_that_is_read_in_parts_gives_the_same_cases_and_lines() {
         assert!(found.starts_with(&due) && found.lines().count() == 2, "{found}");
     }
 }
+
+#[test]
+fn a_last_row_without_a_line_end_takes_that_of_the_row_before_wherever_a_part_ends() {
+    let table = format!("id,q\r\n1,{}\r\n\r\r\n2,\"a\r\nb\"", "x".repeat(70_000));
+    assert!(records("csv", table).ends_with(r#"{"id":"2","q":"a\nb"}"#));
+}
