@@ -171,9 +171,10 @@ impl<'a> Delimited<'a> {
                 self.quotes.1.get_or_insert(row.line);
             }
             let after = match rest.strip_prefix('"') {
-                Some(inner) => inner
+                Some(inner) if cell.contains('"') => inner
                     .strip_prefix(&cell.replace('"', "\"\""))
                     .and_then(|end| end.strip_prefix('"')),
+                Some(inner) => inner.strip_prefix(cell).and_then(|end| end.strip_prefix('"')),
                 None => rest.strip_prefix(cell),
             };
             let Some(after) = after else {

@@ -1,5 +1,7 @@
 //! A score as people and harnesses write it.
 
+use compact_str::CompactString;
+
 use crate::Finding;
 use crate::case::{Node, Value};
 use crate::scores::carry::ScoreRange;
@@ -18,7 +20,7 @@ pub fn parse(node: &Node, range: ScoreRange) -> Result<Option<f64>, Finding> {
     let of_range = |share: f64| least + share * (greatest - least);
     let score = match number(typed) {
         Some(score) => score,
-        None => match typed.to_lowercase().as_str() {
+        None => match CompactString::from_str_to_lowercase(typed).as_str() {
             "" | "-" | "na" | "n/a" | "#n/a" | "<na>" | "nan" | "null" | "none" | "error"
             | "errored" | "skipped" => return Ok(None),
             "true" | "yes" | "y" | "correct" | "c" | "pass" | "passed" => greatest,

@@ -164,9 +164,10 @@ pub fn by_model(
     options: &CarryOptions,
 ) -> Result<Vec<ResultsFile>> {
     let mut models = BTreeMap::<_, Vec<_>>::new();
-    if rows.iter().all(|row| row.model.is_none()) {
+    let first = rows.first().and_then(|row| row.model.clone());
+    if rows.iter().all(|row| row.model == first) {
         // The usual table, in the memory that it has.
-        models.insert(None, rows.into_iter().map(|it| it.row).collect());
+        models.insert(first, rows.into_iter().map(|it| it.row).collect());
     } else {
         rows.into_iter().for_each(|it| models.entry(it.model).or_default().push(it.row));
     }
