@@ -87,19 +87,8 @@ impl<'a> Side<'a> {
 
     /// Working cases. `ancestry` is that of the latest release before them, and `kind` is what
     /// their release would hold.
-    pub fn working(label: &str, suite: &'a Suite, ancestry: Ancestry, kind: AnyKind) -> Self {
+    pub fn working(label: &str, suite: &'a Suite, mut ancestry: Ancestry, kind: AnyKind) -> Self {
         let digests = suite.case_digests();
-        Self::with_digests(label, suite, ancestry, kind, |at| digests[at])
-    }
-
-    /// As [`Self::working`], for a caller that knows the digest of the case at each position.
-    pub fn with_digests(
-        label: &str,
-        suite: &'a Suite,
-        mut ancestry: Ancestry,
-        kind: AnyKind,
-        digest: impl Fn(usize) -> Digest + Sync,
-    ) -> Self {
         for link in &suite.lineage.links {
             ancestry.note(&link.new, std::slice::from_ref(&link.old), None);
         }
@@ -109,7 +98,7 @@ impl<'a> Side<'a> {
         ancestry.reasons.extend(suite.lineage.reasons.clone());
         let held = parallel::map_range(suite.cases.len(), |at| Stamp {
             id: suite.cases[at].id.clone(),
-            digest: digest(at),
+            digest: digests[at],
             at: 0,
         });
         Self {

@@ -36,8 +36,7 @@ impl Project {
                     || known.map_or_else(|| candidates(&all, &sides, options, &mut skipped), Ok);
                 carry(&all, [old, new], &diff?, options, others, |text| own.warn(text))
             });
-            outcome.notices.into_iter().for_each(|notice| notices.push(notice));
-            let (carried, files) = outcome.result?;
+            let (carried, files) = notices.take(outcome)?;
             if let Some(out) = &options.out {
                 let mut folder = Folder::create(out)?;
                 files.iter().try_for_each(|(name, content)| folder.add(name, content))?;

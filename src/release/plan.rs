@@ -9,8 +9,9 @@ use super::{LayeredIndex, Releases, paths};
 use crate::case::CaseId;
 use crate::change::rules::NO_CHANGE;
 use crate::change::{Ancestry, Diff, Floor, Index, Side, Version, choose_version};
+use crate::finding::keep;
 use crate::suite::{AnyKind, Suite};
-use crate::{Error, Finding, Findings, Result};
+use crate::{Finding, Findings, Result};
 
 /// What a release of a suite would change.
 pub struct Review<'a> {
@@ -63,10 +64,7 @@ impl<'a> Review<'a> {
     pub fn new(history: &'a Releases, suite: &'a Suite, kind: AnyKind) -> Result<Self> {
         let mut review = Self::by_format(history, suite, kind)?;
         if review.obstacles.is_empty() {
-            match history.check_amendments(suite) {
-                Err(Error::Broken(findings)) => review.obstacles = findings,
-                other => other?,
-            }
+            keep(history.check_amendments(suite), &mut review.obstacles)?;
         }
         Ok(review)
     }

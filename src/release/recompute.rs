@@ -30,7 +30,7 @@ impl Release<'_> {
 
     /// Holds this release to what `tag` makes of `suite`, which is handed back.
     pub(super) fn judge(&self, suite: Suite, history: &Releases) -> Result<Suite> {
-        let here = |error: Error| error.map(|finding| finding.in_file(self.path(MANIFEST_FILE)));
+        let here = |error: Error| error.in_file(&self.path(MANIFEST_FILE));
         if self.lacks_lines(history) {
             return self.recompute_remaining(history, &suite).map(|()| suite).map_err(here);
         }

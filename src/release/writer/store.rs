@@ -17,7 +17,7 @@ impl LogWriter<'_> {
         let (files, transaction) = (&self.files, &self.transaction);
         let in_git = of_cases.tree.iter().filter(|(_, file)| !file.lfs);
         let needed = ordered_map(in_git.map(|(path, file)| (file.sha256, path)));
-        let add = |&(digest, path): &(_, &String)| {
+        let add = |&(&digest, path): &(_, &&String)| {
             let (entry, place) = (files.entry(path)?, store::path_of(digest));
             let blob = entry.ok_or(NOT_IN_HEAD).doing(format_args!("read {path}"))?.id;
             match files.entry(&place)? {
@@ -33,7 +33,7 @@ impl LogWriter<'_> {
                 }
             }
         };
-        parallel::try_map(&Vec::from_iter(needed.clone()), add)?;
+        parallel::try_map(&Vec::from_iter(&needed), add)?;
         if self.replaced.is_some() {
             let mut others = store::present(files)?;
             others.retain(|digest| !needed.contains_key(digest));

@@ -24,7 +24,7 @@ pub fn check(pairs: &[Pair], unchecked: &[String]) -> Check {
     let left_out = [unchecked, &[DIGEST_COLUMN.to_owned()]].concat();
     let mut columns = BTreeMap::<&str, Vec<(usize, String, String)>>::new();
     for &(row, cells, case) in pairs {
-        for cell in cells.as_map().unwrap_or_default() {
+        for cell in cells.members() {
             // A table spells a list in some way of its own.
             let is_scalar = |node: &Node| node.as_text().is_some();
             let own = case.get(&cell.key).filter(|own| is_scalar(own) == is_scalar(&cell.node));

@@ -15,7 +15,7 @@ pub fn check(pairs: &[Pair], rules: &FieldRules, unchecked: &[String]) -> Check 
     let left_out = [&unscored(rules), unchecked].concat();
     let fields = |nodes: &mut dyn Iterator<Item = &Node>| {
         let mut names = BTreeSet::new();
-        let members = nodes.flat_map(|node| node.as_map().unwrap_or_default());
+        let members = nodes.flat_map(|node| node.members());
         for member in members.filter(|member| !member.node.is_blank()) {
             names.insert(member.key.as_str());
         }
@@ -68,7 +68,7 @@ fn agree(logged: Option<&Node>, own: Option<&Node>, path: &str, left_out: &[Stri
 
 /// An image is logged as Python prints it, which says nothing of its bytes.
 fn holds_binary(node: &Node) -> bool {
-    let mut members = node.as_map().unwrap_or_default().iter();
+    let mut members = node.members().iter();
     Binary::of(node).or_else(|| members.find_map(|it| Binary::of(&it.node))).is_some()
 }
 

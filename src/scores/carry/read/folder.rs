@@ -7,7 +7,7 @@ use walkdir::{DirEntry, WalkDir};
 
 use super::{KNOWN_FILES, Reader, Results, has_known_ending, inspect, lm_eval};
 use crate::scores::carry::rules::RESULTS_UNREADABLE;
-use crate::{Error, IoContext, Result, list};
+use crate::{IoContext, Result, list};
 
 /// Each of `paths` alone, but the files of one run of lm-evaluation-harness together.
 pub fn runs(paths: &[PathBuf]) -> Vec<Vec<PathBuf>> {
@@ -26,8 +26,8 @@ pub fn read_together(paths: &[PathBuf], reader: &Reader) -> Result<Vec<Results>>
     let (first, mut files) = (&paths[0], Vec::new());
     for path in &if first.is_dir() { files_in(first)? } else { paths.to_vec() } {
         let name = path.display().to_string();
-        let in_file = |error: Error| error.map(|finding| finding.in_file(&*name));
-        files.extend(reader.file(path, &name).map_err(in_file)?);
+
+        files.extend(reader.file(path, &name).map_err(|error| error.in_file(&name))?);
     }
     let models = BTreeSet::from_iter(files.iter().filter_map(|file| file.model.clone()));
     let unnamed = files.iter().find(|file| file.model.is_none());

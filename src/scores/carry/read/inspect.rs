@@ -104,7 +104,7 @@ fn log(eval: &Node, mut samples: Vec<Sample>, reductions: Option<Node>) -> Resul
         };
         reduce(&mut samples, reductions);
     }
-    let field = |name| text_of(eval, name).map(str::to_owned);
+    let field = |name| eval.text_of(name).map(str::to_owned);
     let (model, task) = (field("model"), field("task"));
     Ok(Log { harness: Harness::Inspect, model, is_model_stated: true, task, samples })
 }
@@ -119,10 +119,10 @@ fn has_own_reducer(eval: &Node) -> bool {
 fn reduce(samples: &mut [Sample], reductions: &[Node]) {
     let mut reduced = HashMap::<&str, Vec<_>>::new();
     for reduction in reductions {
-        let name = ["scorer", "reducer"].into_iter().filter_map(|key| text_of(reduction, key));
+        let name = ["scorer", "reducer"].into_iter().filter_map(|key| reduction.text_of(key));
         let name = Vec::from_iter(name).join(",");
         for score in reduction.get("samples").and_then(Node::as_list).unwrap_or_default() {
-            let id = text_of(score, "sample_id").unwrap_or_default();
+            let id = score.text_of("sample_id").unwrap_or_default();
             reduced.entry(id).or_default().extend(values(&name, score));
         }
     }
@@ -131,29 +131,25 @@ fn reduce(samples: &mut [Sample], reductions: &[Node]) {
     }
 }
 
-fn text_of<'a>(node: &'a Node, key: &str) -> Option<&'a str> {
-    node.get(key)?.as_text()
-}
-
 fn sample(mut node: Node, has_line: bool) -> Sample {
     let has = |key| node.get(key).is_some_and(|value| !value.is_null());
     let scorers = node.get("scores").and_then(Node::as_map).filter(|_| !has("invalidation"));
     let scores = scorers.into_iter().flatten().flat_map(|it| values(&it.key, &it.node)).collect();
     let mut row = Row {
         line: has_line.then_some(node.line),
-        id: text_of(&node, "id").unwrap_or_default().into(),
+        id: node.text_of("id").unwrap_or_default().into(),
         is_id_number: matches!(
             node.get("id"),
             Some(Node { value: Value::Scalar(ScalarKind::Number, _), .. })
         ),
-        epoch: text_of(&node, "epoch").map(Into::into),
+        epoch: node.text_of("epoch").map(Into::into),
         score: None,
         has_error: has("error"),
         text: None,
     };
     if let Some(messages) = node.get("input").and_then(Node::as_list) {
         let parts = messages.iter().filter_map(|it| it.get("content")).flat_map(Node::one_or_many);
-        let texts = parts.filter_map(|part| part.as_text().or_else(|| text_of(part, "text")));
+        let texts = parts.filter_map(|part| part.as_text().or_else(|| part.text_of("text")));
         node.set("input", Node::text(node.line, Vec::from_iter(texts).join("\n")));
     }
     if let Value::Map(members) = &mut node.value {

@@ -52,7 +52,7 @@ pub fn sample(mut row: Node) -> Result<Sample, Finding> {
     let metrics: Vec<&str> = match row.get("metrics").and_then(Node::as_list) {
         Some(names) => names.iter().filter_map(Node::as_text).collect(),
         None => {
-            let keys = row.as_map().unwrap_or_default().iter().map(|member| member.key.as_str());
+            let keys = row.members().iter().map(|member| member.key.as_str());
             keys.filter(|key| !NO_METRICS.contains(key) && field(key).is_some()).collect()
         }
     };

@@ -7,7 +7,6 @@ mod log;
 mod score;
 mod table;
 
-use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
@@ -19,7 +18,7 @@ use super::rules::RESULTS_UNREADABLE;
 use crate::case::{Node, json};
 use crate::source::{self, FileFormat};
 use crate::suite::FieldRules;
-use crate::{Error, Finding, IoContext, Result};
+use crate::{Error, Finding, Result};
 
 /// The column of a table that binds each score to the case that it is for, as in `kept.jsonl`.
 pub const DIGEST_COLUMN: &str = "case_digest";
@@ -130,7 +129,7 @@ struct Reader<'a> {
 
 impl Reader<'_> {
     fn file(&self, path: &Path, name: &str) -> Result<Vec<ResultsFile>> {
-        let open = || File::open(path).doing(format_args!("read {name}"));
+        let open = || source::open(path, name);
         let input = open()?;
         let is_summary =
             path.file_name().is_some_and(|it| lm_eval::is_summary(&it.to_string_lossy()));

@@ -90,7 +90,7 @@ fn cell<'a>(row: &'a Node, name: &str) -> Option<&'a Node> {
 
 fn required<'a>(row: &'a Node, name: &str, flag: &str) -> Result<&'a Node, Finding> {
     cell(row, name).ok_or_else(|| {
-        let near = suggest(name, row.as_map().unwrap_or_default().iter().map(|it| it.key.as_str()));
+        let near = suggest(name, row.members().iter().map(|it| it.key.as_str()));
         let help = format!("name the column with `{flag}` ({near})");
         RESULTS_UNREADABLE.finding(format!("the row has no `{name}`"), help)
     })
