@@ -1,9 +1,10 @@
 //! Trees that git's lookup and a checkout would read differently.
 
 use super::rules::{NAME_TWIN, TREE_MALFORMED};
-use crate::git::{Repo, TreeEntry, join};
+use crate::git::{Repo, TreeEntry};
 use crate::release::{SUITE_PARTS, SuiteTree, Visit, on_any_disk};
 use crate::source::EntryKind;
+use crate::source::paths::join;
 use crate::suite::CONFIG_FILE;
 use crate::{Finding, Result, hash_grouped};
 

@@ -4,8 +4,9 @@ use std::collections::HashMap;
 
 use super::names::{malformed, twin_names};
 use crate::case::rules::LIMIT;
-use crate::git::{ObjectId, Repo, TreeEntry, join};
+use crate::git::{ObjectId, Repo, TreeEntry};
 use crate::release::spelling;
+use crate::source::paths::join;
 use crate::source::{EntryKind, MAX_PATHS};
 use crate::suite::sources::Reach;
 use crate::{Finding, Result};

@@ -6,10 +6,11 @@ use super::history::{IsProtected, UNDO};
 use super::rules::RELEASE_EDITED;
 use crate::case::Digest;
 use crate::finding::unless_broken;
-use crate::git::{ObjectId, Repo, TreeEntry, join};
+use crate::git::{ObjectId, Repo, TreeEntry};
 use crate::release::rules::{FILE_CHANGED, FILE_MISSING};
 use crate::release::store::{self, ListedFiles, STORE_DIR};
 use crate::release::{Claim, Judged, Release, Releases, SuiteTree, has_tree, wrong_type};
+use crate::source::paths::join;
 use crate::source::{EntryKind, StoredFile};
 use crate::{Finding, Result};
 

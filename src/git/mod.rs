@@ -31,6 +31,6 @@ pub use locked::LockedRepo;
 pub use mirror::{Mirror, remote_tip};
 pub use refs::Ref;
 pub use repo::Repo;
-pub use tree::{Tree, TreeEntry, TreeFiles, join};
+pub use tree::{Tree, TreeEntry, TreeFiles};
 pub use url::Url;
 pub use worktree::Worktree;

@@ -147,11 +147,15 @@ impl Repo {
         self.changes("--full-history", tip, path)
     }
 
+    /// The commit that made `path` what it is at `tip`. Of a merge, the side that brought it counts.
+    pub fn last_change_to(&self, tip: ObjectId, path: &str) -> Result<Option<ObjectId>> {
+        Ok(self.changes("--max-count=1", tip, path)?.pop())
+    }
+
     fn changes(&self, lines: &str, tip: ObjectId, path: &str) -> Result<Vec<ObjectId>> {
         // A name that is not UTF-8 is spelled with a NUL here, so ask about the folder around it.
-        let path = path
-            .split_once('\0')
-            .map_or(path, |(start, _)| start.rsplit_once('/').map_or("", |(dir, _)| dir));
+        let path =
+            path.split_once('\0').map_or(path, |(start, _)| crate::source::paths::folder(start));
         let git =
             self.git(["rev-list", lines, &tip.to_string(), "--", &format!(":(top,literal){path}")]);
         git.text()?.lines().map(parse_id).collect()

@@ -9,6 +9,7 @@ use super::{ObjectId, Repo};
 use crate::case::Digest;
 use crate::case::rules::LIMIT;
 use crate::disk::CacheFile;
+use crate::source::paths::{self, join};
 use crate::source::{
     Entry, EntryKind, Files, Found, MAX_PATHS, Reader, StoredFile, Wanted, file_too_large,
     larger_than, search,
@@ -85,11 +86,6 @@ fn name_of(bytes: &[u8]) -> CompactString {
     name
 }
 
-/// `name` in the folder `dir`, which may be the root.
-pub fn join(dir: &str, name: &str) -> String {
-    if dir.is_empty() { name.to_owned() } else { format!("{}/{name}", dir.trim_end_matches('/')) }
-}
-
 /// A tree as [`Files`].
 #[derive(Clone, Copy)]
 pub struct TreeFiles<'a> {
@@ -138,9 +134,8 @@ impl TreeFiles<'_> {
     }
 
     pub fn entry(&self, path: &str) -> Result<Option<TreeEntry>> {
-        let (dir, name) = path.rsplit_once('/').unwrap_or(("", path));
-        let Some(folder) = self.folder(dir)? else { return Ok(None) };
-        Ok(self.repo.tree(folder)?.get(name).cloned())
+        let Some(folder) = self.folder(paths::folder(path))? else { return Ok(None) };
+        Ok(self.repo.tree(folder)?.get(paths::name(path)).cloned())
     }
 
     /// Those of `paths` that it has, and that are no folders.

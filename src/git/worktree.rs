@@ -5,7 +5,8 @@ use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use super::staging::IndexEntries;
-use super::{ObjectId, Repo, TreeFiles, join};
+use super::{ObjectId, Repo, TreeFiles};
+use crate::source::paths::{folders_above, join};
 use crate::source::{Disk, Entry, EntryKind, Files, Found, Reader, StoredFile, Wanted, is_clutter};
 use crate::suite::{CASES_DIR, LINEAGE_FILE};
 use crate::{Error, Result, parallel};
@@ -120,8 +121,7 @@ impl Files for Worktree {
         let others = BTreeSet::from_iter(others.map(|entry| entry.path.as_str()));
         if !others.is_empty() {
             entries.retain(|Entry { path, .. }| {
-                let folders = path.match_indices('/').map(|(at, _)| &path[..at]);
-                !folders.chain([path.as_str()]).any(|path| others.contains(path))
+                !folders_above(path).chain([path.as_str()]).any(|path| others.contains(path))
             });
         }
         let untracked = entries.extract_if(.., |entry| index.get(&entry.path).is_none());

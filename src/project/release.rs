@@ -104,7 +104,7 @@ impl Project {
             && let Some(entry) = writer.untagged(version)?
             && says_nothing_new(message.as_ref(), Release::of(&writer.files, entry))?
         {
-            return tag(options, &writer, entry);
+            return tag_published(options, &writer, entry, notices);
         }
         if options.redo {
             writer.redo()?;
@@ -129,7 +129,7 @@ impl Project {
         if let Some(base) = review.base.as_ref().filter(|_| may_only_tag && is_repeat)
             && let Some(entry) = writer.untagged(base)?
         {
-            return tag(options, &writer, entry);
+            return tag_published(options, &writer, entry, notices);
         }
         let plan = review.with_message(message.filter(|_| !is_repeat)).plan(wanted.as_ref())?;
         let notes = notes::render(&plan)?;
@@ -155,7 +155,7 @@ impl Project {
         if options.no_tag || entry.lacking() > 0 {
             Ok(Released::Committed(Committed::of(&writer, &entry)))
         } else {
-            tag(options, &writer, &entry)
+            Ok(Released::Tagged(EntrySummary::of(&writer.log, &entry, false), writer.tag(&entry)?))
         }
     }
 }
@@ -167,10 +167,23 @@ fn says_nothing_new(message: Option<&Message>, release: Option<Release>) -> Resu
     }
 }
 
-fn tag(options: &ReleaseOptions, writer: &LogWriter, entry: &VerifiedEntry) -> Result<Released> {
+/// Makes the git tag of a release that was merged without one.
+fn tag_published(
+    options: &ReleaseOptions,
+    writer: &LogWriter,
+    entry: &VerifiedEntry,
+    notices: &mut Notices,
+) -> Result<Released> {
     let summary = EntrySummary::of(&writer.log, entry, false);
     if options.dry_run {
         return Ok(Released::LacksTag(summary));
     }
-    Ok(Released::Tagged(summary, writer.tag(entry)?))
+    let name = writer.tag(entry)?;
+    if !writer.has_own_cases_at(&name, entry)? {
+        notices.warn(format!(
+            "after a squash or rebase, the commit of `{name}` has other working cases than the release: read those in {}",
+            entry.line().path()
+        ));
+    }
+    Ok(Released::Tagged(summary, name))
 }

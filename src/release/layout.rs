@@ -29,7 +29,7 @@ pub fn check_layout(files: &dyn Files, lines: &[LogLine]) -> Result<()> {
     let itself = files.children("")?.into_iter().filter(|entry| entry.path == RELEASES_DIR);
     for entry in itself.chain(files.children(RELEASES_DIR)?).chain(files.children(ENTRIES_DIR)?) {
         let path = entry.path.as_str();
-        let name = path.rsplit('/').next().unwrap_or(path);
+        let name = crate::source::paths::name(path);
         let kind = match path {
             LOG_FILE | ATTRIBUTES_FILE => Some(EntryKind::File),
             RELEASES_DIR | ENTRIES_DIR | STORE_DIR => Some(EntryKind::Folder),

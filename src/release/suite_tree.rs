@@ -5,8 +5,9 @@ use std::collections::{BTreeSet, HashSet};
 
 use crate::case::rules::LIMIT;
 use crate::finding::unless_broken;
-use crate::git::{ObjectId, Repo, Tree, TreeEntry, TreeFiles, join};
+use crate::git::{ObjectId, Repo, Tree, TreeEntry, TreeFiles};
 use crate::source::EntryKind;
+use crate::source::paths::join;
 use crate::suite::sources::Reach;
 use crate::suite::{CASES_DIR, CONFIG_FILE, Config, LINEAGE_FILE, is_meant_as};
 use crate::trust::{Body, LOG_FILE, LogLine, RELEASES_DIR, VerifiedEntry};

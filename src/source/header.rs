@@ -21,6 +21,8 @@ pub const INDEX_FIELD: &str = "index";
 pub struct Header {
     /// The header names one of these columns. With none, it is the first row that is not empty.
     pub columns: Vec<String>,
+    /// Without `columns`, a row with one cell of text is a title.
+    pub has_title: bool,
     /// The column names are ours, not the user's data: they are trimmed and read in lower case.
     pub fold_case: bool,
     /// No cell's text is exact, so a space after the separator does no harm. The caller trims.
@@ -63,7 +65,7 @@ impl Header {
         tables: impl Fn() -> Vec<C>,
     ) -> Result<(C, TableRow), Finding> {
         let is_named = |row: &StringRecord| match self.columns.is_empty() {
-            true => filled(row) > 0,
+            true => filled(row) > usize::from(self.has_title),
             false => row.iter().any(|cell| self.names(cell)),
         };
         let is_of_frame = |row: &StringRecord| {

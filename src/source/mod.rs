@@ -12,6 +12,7 @@ mod header;
 mod json;
 mod options;
 mod parquet;
+pub mod paths;
 mod pattern;
 mod row_texts;
 pub mod rules;

@@ -22,7 +22,7 @@ pub enum FileFormat {
 
 /// A file's ending in lower case, before any `.gz`.
 fn ending(path: &str) -> Option<String> {
-    let name = path.rsplit('/').next()?.to_ascii_lowercase();
+    let name = super::paths::name(path).to_ascii_lowercase();
     Some(name.strip_suffix(".gz").unwrap_or(&name).rsplit_once('.')?.1.to_owned())
 }
 

@@ -14,7 +14,6 @@ mod kind;
 mod lineage;
 mod lineage_edit;
 mod past;
-mod paths;
 pub mod propose;
 mod row;
 pub mod rules;
@@ -49,7 +48,7 @@ use self::cache::{ReadCache, RowFile};
 use self::case_files::CaseFiles;
 use self::sources::{Coverage, Reach};
 use crate::case::{Case, CaseId};
-use crate::source::{self, Comment, Entry, EntryKind, Files, Reader, Rows};
+use crate::source::{self, Comment, Entry, EntryKind, Files, Reader, Rows, paths};
 use crate::{Finding, Findings, Result, StoredFormat, parallel};
 
 pub const CASES_DIR: &str = "cases";

@@ -197,8 +197,34 @@ fn a_folder_is_a_task() {
     suite.write("tasks/b/Dockerfile", "FROM scratch\nCOPY a \\\n  ./tests/check.py /app/\n");
     suite.ok("rm caselock.yaml");
     adopt(&suite, ".", 2)
-        .says("`tests/**` asks for a rerun, since the Dockerfiles of `tasks/b` copy");
+        .says("`tests/**` asks for a rerun, since the containers of `tasks/b` get");
     assert_eq!(settings(&suite)["sources"][0]["grading_files"], "tasks/{id}/run-tests.sh");
+}
+
+#[test]
+fn a_file_has_the_role_of_what_reads_it() {
+    let (tests, solution) = ("tasks/{id}/tests/**", "tasks/{id}/solution/**");
+    for (path, text, roles) in [
+        ("Dockerfile", "RUN --mount=type=cache,target=/c make", json!([tests, solution])),
+        ("compose.yaml", "volumes: ['./logs:/logs']", json!([tests, solution])),
+        ("tests/test.sh", "sh solution/solve.sh | cmp - out", json!([[tests, solution], null])),
+        ("Dockerfile.agent", "COPY . /app", json!([null, null])),
+        ("Containerfile", "copy solution /app", json!([tests, null])),
+        ("Dockerfile", "RUN --mount=target=/s cp -r /s /app", json!([null, null])),
+        ("docker-compose.yaml", "volumes:\n  - .:/app", json!([null, null])),
+        ("compose.yml", "volumes: [{type: bind, source: ./tests}]", json!([null, solution])),
+    ] {
+        let suite = folder(&[]);
+        for id in ["a", "b"] {
+            suite.write(&format!("tasks/{id}/task.yaml"), format!("instruction: {id}\n"));
+            suite.write(&format!("tasks/{id}/tests/test.sh"), "true");
+            suite.write(&format!("tasks/{id}/solution/solve.sh"), "echo 1");
+        }
+        suite.write(&format!("tasks/b/{path}"), text);
+        _ = adopt(&suite, "tasks", 2);
+        let source = &settings(&suite)["sources"][0];
+        assert_eq!(json!([source["grading_files"], source["annotation_files"]]), roles, "{text}");
+    }
 }
 
 #[test]
@@ -293,4 +319,16 @@ fn few_shot_examples_are_tied_with_their_answers_under_any_name() {
         settings(&suite)["sources"][0]["files"],
         json!(["{{a}}/questions/dev.jsonl", "{{a}}/answers/dev.jsonl"])
     );
+}
+
+#[test]
+fn a_title_is_skipped_whatever_the_columns_are_called() {
+    let table = "index\tverdict\ttext\n0\tYes\tHe said so.\n1\tNo\tShe saw it.\n";
+    let clean = folder(&[("test.tsv", table)]);
+    _ = adopt(&clean, "test.tsv", 2);
+    for title in ["Hearsay\n", "Hearsay\t\t\nSpring edition\t\t\n\t\t\n"] {
+        let titled = folder(&[("test.tsv", &format!("{title}{table}"))]);
+        _ = adopt(&titled, "test.tsv", 2);
+        assert_eq!(titled.ok("caselock digest"), clean.ok("caselock digest"));
+    }
 }

@@ -3,8 +3,10 @@
 use super::LogWriter;
 use crate::Result;
 use crate::change::Version;
+use crate::finding::unless_broken;
 use crate::release::rules::{PUBLISHED, WRONG_BRANCH};
-use crate::release::tags;
+use crate::release::{Release, tags};
+use crate::suite::Suite;
 use crate::trust::{LogLine, VerifiedEntry};
 
 impl LogWriter<'_> {
@@ -31,7 +33,8 @@ impl LogWriter<'_> {
         Ok(self.repo.find_ref(&name)?.is_none().then_some(entry))
     }
 
-    /// Tags the commit that brought a release, with all its signatures, to the publishing branch.
+    /// Tags the commit that gave a release on the publishing branch its last signature. A merge may
+    /// hold later edits of the cases, so that is not the one.
     pub fn tag(&self, entry: &VerifiedEntry) -> Result<String> {
         let (repo, line) = (self.repo, entry.line());
         let name =
@@ -43,8 +46,8 @@ impl LogWriter<'_> {
             if lines.get(at) == Some(line)
                 && VerifiedEntry::read(&files, &lines, at)?.lacking() == 0
             {
-                let changes = repo.changes_to(tip, &format!("{}{}", repo.prefix, line.path()))?;
-                let commit = changes.first().copied().unwrap_or(tip);
+                let path = format!("{}{}", repo.prefix, line.path());
+                let commit = repo.last_change_to(tip, &path)?.unwrap_or(tip);
                 self.transaction.locked.tag(&name, commit, &tags::message(entry))?;
                 return Ok(name);
             }
@@ -52,5 +55,13 @@ impl LogWriter<'_> {
         let cause =
             format!("{} is not on `{}` with all its signatures", line.dir, self.config.branch);
         Err(WRONG_BRANCH.finding(cause, "merge it, pull, then tag again").into())
+    }
+
+    /// Whether the working cases at the git tag `name` are those of the release `entry`.
+    pub fn has_own_cases_at(&self, name: &str, entry: &VerifiedEntry) -> Result<bool> {
+        let tree = self.repo.tree_of(self.repo.resolve(&format!("refs/tags/{name}"))?)?;
+        let files = self.repo.files(tree, &self.repo.prefix)?;
+        let digest = unless_broken(Suite::load(&files))?.map(|suite| suite.digest().labelled());
+        Ok(digest == Release::of(&files, entry).map(|release| release.info.digest))
     }
 }

@@ -7,8 +7,8 @@ use super::patterns::{literal, with_names};
 use super::rows::Members;
 use super::survey::{Row, fields_of};
 use super::{Draft, Tree, words};
+use crate::source::paths::{folder, is_within, name, stem_and_ending};
 use crate::source::{Parts, Pattern};
-use crate::suite::paths::{folder, is_within, name, stem_and_ending};
 use crate::{hash_grouped, ordered_map};
 
 /// So many files of one name are tried for the pattern that they would give.

@@ -4,15 +4,14 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::patterns::{self, literal};
 use super::survey::{Row, RowFile, fields_of, with_parts};
-use super::{Candidate, Draft, Evidence, Layout, Tree, loose, words};
+use super::{Candidate, Draft, Evidence, Layout, Tree, loose, uses, words};
 use crate::finding::list;
 use crate::source::Pattern;
-use crate::suite::paths::{below, depth, folder, folders_above, join, name, stem_and_ending};
+use crate::source::paths::{below, depth, folder, folders_above, join, name, stem_and_ending};
 use crate::{Result, counted, grouped, sorted_unique};
 
 /// A folder whose files have more numbers than this in their names holds cases, and is not one.
 const MAX_NUMBERS: usize = 20;
-const MAX_DOCKERFILE_BYTES: u64 = 1_000_000;
 
 /// A folder whose folders are cases.
 pub struct TaskSet<'t> {
@@ -126,7 +125,13 @@ pub fn draft(tree: &Tree, sets: &[TaskSet]) -> Result<Draft> {
     draft.set("files", [inside("**")], reason);
     let tasks = Vec::from_iter(sets.iter().flat_map(|set| set.tasks.values()));
     let [mut tests, mut solutions] = [test_pattern, solution_pattern].map(|it| usual(&tasks, it));
-    draft.doubts.extend(drop_copied(tree, &cases, [&mut tests, &mut solutions]));
+    let inner = sets
+        .iter()
+        .flat_map(|set| set.tasks.iter().map(|(name, paths)| (join(set.folder, name), &paths[..])));
+    let inner = Vec::from_iter(inner.filter(|(task, _)| is_case(&&**task)));
+    draft.doubts.extend(uses::drop_copied(tree, &inner, [&mut tests, &mut solutions]));
+    let graded = uses::take_tested(tree, &inner, &tests, &mut solutions);
+    tests.extend(graded);
     let reason = "These seem to be tests, which only grading reads.";
     draft.set("grading_files", tests.iter().map(|it| inside(it)), reason);
     let reason = "No score depends on a sample solution.";
@@ -173,45 +178,4 @@ fn solution_pattern(path: &str) -> Option<String> {
         Some((top, _)) => (top == "solution").then(|| "solution/**".to_owned()),
         None => (path == "solution.sh").then(|| path.to_owned()),
     }
-}
-
-/// Takes out of `lists` the patterns for files that a task's image is built with, since the model
-/// may read those. Returns a warning if there were any.
-fn drop_copied(tree: &Tree, tasks: &[&str], lists: [&mut Vec<String>; 2]) -> Option<String> {
-    let copied = Vec::from_iter(tasks.iter().map(|task| (task, copied_names(tree, task))));
-    let (mut dropped, mut copiers) = (Vec::new(), BTreeSet::new());
-    for patterns in lists {
-        dropped.extend(patterns.extract_if(.., |pattern| {
-            let top = pattern.split('/').next().and_then(|top| Pattern::parse(top).ok());
-            let is_copied = |name: &String| {
-                matches!(&**name, "" | "." | "*") || top.as_ref().is_some_and(|it| it.matches(name))
-            };
-            let found = copied.iter().filter(|(_, names)| names.iter().any(is_copied));
-            let found = Vec::from_iter(found.map(|(task, _)| **task));
-            copiers.extend(found.iter().copied());
-            !found.is_empty()
-        }));
-    }
-    Some(format!(
-        "a change to {} asks for a rerun, since the Dockerfiles of {} copy such files to where the model may read them; if it cannot, list them under `grading_files` or `annotation_files`",
-        list(dropped.iter())?,
-        list(copiers.iter())?,
-    ))
-}
-
-/// The files and folders at the top of `task` that its Dockerfile copies from.
-fn copied_names(tree: &Tree, task: &str) -> Vec<String> {
-    let bytes = tree.files.read(&join(task, "Dockerfile"), MAX_DOCKERFILE_BYTES);
-    let text = String::from_utf8_lossy(&bytes.ok().flatten().unwrap_or_default()).into_owned();
-    let mut names = Vec::new();
-    for line in text.replace("\r\n", "\n").replace("\\\n", " ").lines() {
-        let mut words = line.split([' ', '\t', '"', '[', ']', ',']).filter(|word| !word.is_empty());
-        let is_copy = words.next().is_some_and(|word| words::is(word, &["copy", "add"]));
-        // The last word is where the files go.
-        words.next_back();
-        let paths = words.map(|word| word.trim_start_matches("./").trim_start_matches('/'));
-        let tops = paths.filter_map(|path| path.split('/').next()).map(str::to_owned);
-        names.extend(tops.filter(|_| is_copy && !line.contains("--from")));
-    }
-    names
 }

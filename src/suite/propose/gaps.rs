@@ -4,7 +4,7 @@ use super::{Tree, counts, words};
 use crate::case::dotted;
 use crate::finding::list;
 use crate::source::FileFormat;
-use crate::suite::paths::{folder, name, stem_and_ending};
+use crate::source::paths::{folder, name, stem_and_ending};
 use crate::suite::{Suite, is_aside};
 use crate::text::count;
 use crate::{grouped, sorted_unique};

@@ -6,8 +6,8 @@ use super::patterns::with_names;
 use super::rows::Members;
 use super::survey::{Row, RowFile};
 use super::{Draft, Tree, words};
+use crate::source::paths::{folder, is_within, name};
 use crate::source::{FileFormat, Pattern};
-use crate::suite::paths::{folder, is_within, name};
 
 /// So many files of questions are searched for a partner whose path gives the pattern.
 const MAX_TRIED: usize = 20;

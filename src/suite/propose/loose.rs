@@ -6,9 +6,9 @@ use super::patterns::{self, literal};
 use super::survey::{Row, with_parts};
 use super::{Candidate, Draft, Evidence, Layout, Tree, words};
 use crate::finding::list;
+use crate::source::paths::{depth, folder, join, name, stem_and_ending};
 use crate::source::{FileFormat, Pattern};
 use crate::suite::is_aside;
-use crate::suite::paths::{depth, folder, join, name, stem_and_ending};
 use crate::{Result, grouped, sorted_unique};
 
 /// Files whose names one pattern matches.

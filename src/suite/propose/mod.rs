@@ -19,6 +19,7 @@ mod rivals;
 mod rows;
 mod survey;
 mod unread;
+mod uses;
 mod words;
 
 use std::collections::BTreeMap;
@@ -26,9 +27,9 @@ use std::collections::BTreeMap;
 use self::draft::{Draft, Guess};
 use self::folders::TaskSet;
 use self::survey::RowFile;
-use super::paths::{is_within, name};
 use super::sources::{Reach, is_out_of_bounds};
 use super::{Config, Suite};
+use crate::source::paths::{is_within, name};
 use crate::source::{EntryKind, FileFormat, Files, is_clutter};
 use crate::{Error, Finding, Findings, Result, grouped, ordered_map, parallel, sorted_unique};
 
@@ -204,7 +205,7 @@ impl<'f> Tree<'f> {
         match candidates.pop() {
             // Beside a file of rows that cannot be read, some scripts are not the benchmark.
             Some(best) if best.rank().0 > 0 || faults.is_empty() => {
-                rivals::require_none(&best, &candidates).map(|()| best.layout)
+                rivals::require_unrivalled(&best, &candidates).map(|()| best.layout)
             }
             _ if faults.is_empty() => Err(self.nothing_in(top)),
             _ if unread.is_empty() => Err(Error::Broken(faults)),

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::words;
+use crate::source::paths::{depth, folder, folders_above, stem_and_ending};
 use crate::source::{Parts, Pattern};
-use crate::suite::paths::{depth, folder, folders_above, stem_and_ending};
 
 const SPLIT: &str = "{split}";
 const SEPARATORS: [char; 4] = ['_', '-', '.', ' '];

@@ -6,13 +6,13 @@
 use super::survey::RowFile;
 use super::{Candidate, Layout, join, rows};
 use crate::finding::list;
-use crate::suite::paths::{folder, is_within};
+use crate::source::paths::{folder, is_within};
 use crate::text::count;
 use crate::{Error, Result};
 
 /// Refuses to take rows that lack a question or an answer, where rows of another shape lie near
 /// them and are more than half as many. `others` has the likeliest last.
-pub fn require_none(best: &Candidate, others: &[Candidate]) -> Result<()> {
+pub fn require_unrivalled(best: &Candidate, others: &[Candidate]) -> Result<()> {
     let Layout::Rows(chosen) = &best.layout else { return Ok(()) };
     let others = others.iter().rev().filter_map(|other| match &other.layout {
         Layout::Rows(family) => Some((family, other.cases)),

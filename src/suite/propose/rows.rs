@@ -4,9 +4,9 @@ use std::collections::{BTreeSet, HashMap};
 
 use super::survey::{RowFile, fields_of, with_parts};
 use super::{Candidate, Draft, Evidence, Tree, attach, counts, join, patterns, words};
+use crate::source::paths::{depth, folder, name, stem_and_ending};
 use crate::source::rules::NOT_A_CASE;
 use crate::source::{Parts, Pattern, ReadOptions};
-use crate::suite::paths::{depth, folder, name, stem_and_ending};
 use crate::{Result, counted};
 
 /// A source's files of rows, each with the named parts of its path.

@@ -142,12 +142,14 @@ impl RowFile {
         });
         let known = Header { keeps_index: true, ..Header::exact(known) };
         let first_row = &Header { keeps_index: true, ..Header::default() };
+        let below_title = &Header { has_title: !plain.names_known_field(), ..first_row.clone() };
         let quotings = if format == FileFormat::Tsv { &[None, Some(false)][..] } else { &[None] };
         let read = |header: &Header, columns: &[String], quotes: Option<bool>| {
             let options = ReadOptions { columns: columns.into(), quotes, ..ReadOptions::default() };
             Self::read_as(files, path, header, options)
         };
-        let ways = quotings.iter().flat_map(|&quotes| [(&known, quotes), (first_row, quotes)]);
+        let headers = [&known, first_row, below_title];
+        let ways = quotings.iter().flat_map(|&quotes| headers.map(|header| (header, quotes)));
         let mut with_header = ways.map(|(header, quotes)| read(header, &[], quotes));
         with_header.find(Self::has_header).or_else(|| {
             let width = first_width(files, path, format).unwrap_or(plain.fields.len());

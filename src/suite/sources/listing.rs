@@ -6,9 +6,9 @@ use std::sync::OnceLock;
 
 use super::Source;
 use crate::Finding;
+use crate::source::paths::folders_above;
 use crate::source::rules::UNKNOWN_FILE;
 use crate::source::{Entry, EntryKind, Pattern, from_each_word};
-use crate::suite::paths::folders_above;
 use crate::suite::unreadable::{NOT_UTF8, has_utf8_name};
 
 /// A pattern is tried on this many files before an index of their words is worth asking.

@@ -3,11 +3,11 @@
 use serde::de::{DeserializeOwned, value::StrDeserializer};
 
 use crate::case::{Member, Node};
+use crate::source::paths::folders_above;
 use crate::source::rules::SETTING;
 use crate::source::{EntryKind, Pattern, ReadOptions};
 use crate::stored_format::RELEASES_DIR;
 use crate::suite::case_files::{RESERVED_FIELDS, Role};
-use crate::suite::paths::folders_above;
 use crate::suite::{CONFIG_FILE, FieldRules};
 use crate::{Finding, Rule, sorted_unique, suggest};
 
@@ -70,10 +70,14 @@ impl Source {
             let cause = format!("a source has no key `{key}`");
             return Err(SETTING.finding(cause, help).on_line(*line));
         }
-        let mut files = Vec::new();
-        for role in Role::ALL {
-            files.extend(patterns(node, role.setting())?.into_iter().map(|one| (role, one)));
+        // A pattern that stands under several keys has the role that voids the most.
+        let mut files = Vec::<(Role, SourcePattern)>::new();
+        for role in [Role::Input, Role::Grading, Role::Annotation] {
+            let mut own = patterns(node, role.setting())?;
+            own.retain(|one| files.iter().all(|(_, stricter)| stricter.pattern != one.pattern));
+            files.extend(own.into_iter().map(|one| (role, one)));
         }
+        files.sort_by_key(|(role, _)| *role);
         let columns =
             items(node, "columns").iter().map(|name| text(name, "columns").map(Into::into));
         let quotes = |value: &Node| {

@@ -6,10 +6,10 @@ use std::io::Read;
 use super::{Source, is_out_of_bounds, open_rows};
 use crate::case::{Case, Node, dotted, json};
 use crate::finding::list;
+use crate::source::paths::{folder, folders_above, name};
 use crate::source::{self, Entry, EntryKind, FileFormat, Files, Header, ReadOptions};
 use crate::suite::Suite;
 use crate::suite::case_files::RESERVED_FIELDS;
-use crate::suite::paths::{folder, folders_above, name};
 use crate::suite::rules::FILE_UNREAD;
 use crate::{Finding, parallel};
 

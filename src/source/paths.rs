@@ -1,4 +1,4 @@
-//! Paths from a suite's folder, with `/` between names. That folder itself is the empty path.
+//! Paths among [`Files`](super::Files), with `/` between names. The root is the empty path.
 
 pub fn folder(path: &str) -> &str {
     path.rsplit_once('/').map_or("", |(folder, _)| folder)
@@ -18,7 +18,11 @@ pub fn depth(path: &str) -> usize {
 }
 
 pub fn join(folder: &str, rest: &str) -> String {
-    if folder.is_empty() { rest.to_owned() } else { format!("{folder}/{rest}") }
+    if folder.is_empty() {
+        rest.to_owned()
+    } else {
+        format!("{}/{rest}", folder.trim_end_matches('/'))
+    }
 }
 
 /// The rest of `path`, if it lies in `folder`.
@@ -30,7 +34,7 @@ pub fn is_within(path: &str, outer: &str) -> bool {
     path == outer || below(path, outer).is_some()
 }
 
-/// Each folder that `path` lies in, outermost first, but for the suite's own.
+/// Each folder that `path` lies in, outermost first, but for the root.
 pub fn folders_above(path: &str) -> impl Iterator<Item = &str> {
     path.match_indices('/').map(|(at, _)| &path[..at])
 }
