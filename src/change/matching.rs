@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::likeness::{Words, closest_pairs};
 use super::{Diff, Side};
-use crate::case::{CaseId, Digest};
+use crate::case::{CaseId, Digest, dotted};
 use crate::{Result, ordered_map};
 
 /// Retired and added IDs with the same content.
@@ -42,23 +42,29 @@ pub fn moves(diff: &Diff, old: &Side, new: &Side) -> Result<Vec<Move>> {
     if diff.retired.is_empty() || diff.added.is_empty() {
         return Ok(Vec::new());
     }
-    let mut by_content: HashMap<Digest, Move> = HashMap::new();
+    let mut by_content: HashMap<_, Move> = HashMap::new();
     for batch in diff.retired.chunks(Side::BATCH) {
         for (id, line) in old.lines(batch.iter().map(|case| &case.id))? {
-            by_content.entry(old.settings.fields.content(&line)).or_default().old.push(id.clone());
+            by_content.entry(sameness(old, &line)).or_default().old.push(id.clone());
         }
     }
     for batch in diff.added.chunks(Side::BATCH) {
         for (id, line) in new.lines(batch.iter().map(|case| &case.id))? {
-            by_content
-                .entry(new.settings.fields.content(&line))
-                .and_modify(|found| found.new.push(id.clone()));
+            by_content.entry(sameness(new, &line)).and_modify(|found| found.new.push(id.clone()));
         }
     }
     let mut moves: Vec<_> =
         by_content.into_values().filter(|found| !found.new.is_empty()).collect();
     moves.sort_by(|a, b| a.new.cmp(&b.new));
     Ok(moves)
+}
+
+/// A case's content leaves out the parts of its ID, and one of those may be its question.
+fn sameness(side: &Side, line: &str) -> [Digest; 2] {
+    let rules = &side.settings.fields;
+    let asked =
+        Vec::from_iter(rules.id_parts.iter().filter(|it| rules.identity.contains(it)).cloned());
+    [rules.content(line), dotted::digest(line, &asked)]
 }
 
 /// The [`moves`] that call for a link: all but those of [`lost_amendments`].

@@ -78,11 +78,15 @@ impl<'a> Picks<'a> {
         listed.filter(move |(no, _)| self.role_of(*no) == Some(role))
     }
 
-    /// What its shared patterns picked, and is its own or gives its row.
+    /// What its shared patterns picked, and is its own or gives its row. A file of rows that `files`
+    /// names outright stays shared, since other rows in it may be the case's few-shot examples.
     fn not_shared(&self) -> BTreeSet<FileNo> {
-        let is_picked =
-            |no: &FileNo| self.filled.1.contains_key(no) || self.fixed.1.contains_key(no);
-        self.own.keys().chain(self.row_files).copied().filter(is_picked).collect()
+        let claims = |no: FileNo| {
+            [self.filled.1, self.fixed.1].into_iter().filter_map(move |it| it.get(&no))
+        };
+        let by_values = |no: &&FileNo| claims(**no).all(|claim| claim.rank != (false, Role::Input));
+        let apart = self.own.keys().chain(self.row_files.iter().filter(by_values));
+        apart.copied().filter(|no| claims(*no).next().is_some()).collect()
     }
 
     fn shared_list(&self, role: Role, not_shared: &BTreeSet<FileNo>) -> SharedList<'a> {

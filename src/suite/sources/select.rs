@@ -1,9 +1,10 @@
 //! The files that a case's line picks, by filling the patterns of the three file keys.
 //!
 //! A value is literal text, never a pattern. A file that the case's row comes from counts by its
-//! values alone. It counts whole if those leave some of it out, as with `sheet` or another source's
-//! `rows`, or if `format` reads it as YAML, TOML or a table and its name says otherwise, or as any
-//! text and its name shows no format.
+//! values alone, unless a shared pattern of `files` names it without a wildcard. It also counts whole
+//! if those values leave some of it out, as with `sheet` or another source's `rows`, or if `format`
+//! reads it as YAML, TOML or a table and its name says otherwise, or as any text and its name shows
+//! no format.
 
 use std::collections::BTreeMap;
 

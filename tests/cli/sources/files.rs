@@ -70,6 +70,8 @@ fn another_file_of_rows_counts_whole() {
     let files = [("dev/law.csv", "id,q\n1,A\n"), ("test/law.csv", "id,q\n2,B\n")];
     let suite =
         suite("id: id\nsources: {path: '{split}/{subset}.csv', files: 'dev/{subset}.csv'}", &files);
+    assert_eq!(["1", "2"].map(|id| files_of(&suite, id)), [["Shared Input dev/law.csv"]; 2]);
+    configure(&suite, "id: id\nsources: {path: '{split}/{subset}.csv', files: 'dev/*'}");
     assert!(files_of(&suite, "1").is_empty());
     assert_eq!(files_of(&suite, "2"), ["Shared Input dev/law.csv"]);
 }
