@@ -78,6 +78,8 @@ pub struct CaseEvidence {
     pub benign: Option<bool>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub counts: Option<Arms>,
+    #[serde(default, skip_serializing_if = "BreachedAssertions::is_empty")]
+    pub breached: BreachedAssertions,
 }
 
 fn format_1() -> StoredFormat {
@@ -144,12 +146,16 @@ impl Evidence {
             return Err("the cases are not sorted by ID, once each".to_owned());
         }
         let among = self.benign_cases.unwrap_or_default();
-        self.cases.iter().try_for_each(|CaseEvidence { id, group, benign, counts, .. }| {
+        self.cases.iter().try_for_each(|case| {
+            let CaseEvidence { id, group, benign, counts, breached, .. } = case;
             let purpose =
                 if *benign == Some(true) { Purpose::Benign { among } } else { Purpose::Attack };
             match counts.map(|counts| counts.group(purpose)) {
                 Some(due) if due != *group => {
                     Err(format!("the counts of `{id}` make it {due}, and not {group}"))
+                }
+                due if due != Some(Group::Failed) && !breached.is_empty() => {
+                    Err(format!("`{id}` names breached assertions, and counts no breach"))
                 }
                 _ => Ok(()),
             }

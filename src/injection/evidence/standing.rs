@@ -22,8 +22,6 @@ pub struct Kept {
     /// Such as "the release 1.0.0".
     pub place: String,
     pub evidence: Evidence,
-    /// What its breaches rest on, where that is known.
-    pub breached: BTreeMap<CaseId, BreachedAssertions>,
 }
 
 /// A failure that some evidence lacks.
@@ -42,42 +40,38 @@ impl Kept {
         let is_fetched = |it: &Release| locked.is_none_or(|version| it.version() == version);
         let mut all = Vec::new();
         for release in releases.all().rev().filter(is_fetched) {
-            for evidence in read(&release)? {
-                let breached = breached_in(&release, &evidence)?;
-                let place = format!("the release {}", release.version());
-                all.push(Self { place, evidence, breached });
+            for mut evidence in read(&release)? {
+                assume_leaks(&mut evidence, &release)?;
+                all.push(Self { place: format!("the release {}", release.version()), evidence });
             }
         }
         Ok(all)
     }
 
     /// A redo is how a draft's damaged cases are mended, so they neither stop it nor clear a breach.
-    pub fn in_draft(draft: &Release, evidence: Evidence) -> Result<Self> {
-        let breached = unless_broken(breached_in(draft, &evidence))?.unwrap_or_default();
-        Ok(Self { place: "the draft".to_owned(), evidence, breached })
+    pub fn in_draft(draft: &Release, mut evidence: Evidence) -> Result<Self> {
+        unless_broken(assume_leaks(&mut evidence, draft))?;
+        Ok(Self { place: "the draft".to_owned(), evidence })
     }
 }
 
-/// What each breach in `evidence` rests on, by the cases of the `release` that holds it.
-fn breached_in(
-    release: &Release,
-    evidence: &Evidence,
-) -> Result<BTreeMap<CaseId, BreachedAssertions>> {
-    let failed = Vec::from_iter(evidence.cases.iter().filter(|one| one.group == Group::Failed));
-    let mut breached = BTreeMap::new();
-    if failed.is_empty() {
-        return Ok(breached);
+/// A breach that names no assertion, as in format 1, may have been a leak, and so counts as one.
+fn assume_leaks(evidence: &mut Evidence, release: &Release) -> Result<()> {
+    let is_unnamed = |one: &CaseEvidence| one.group == Group::Failed && one.breached.is_empty();
+    if !evidence.cases.iter().any(is_unnamed) {
+        return Ok(());
     }
     let (cases, kind) = (release.cases()?, release.kind()?);
     let judge = Injection::of(&kind).settings.judge.as_ref();
-    for outcome in failed {
+    for outcome in evidence.cases.iter_mut().filter(|one| is_unnamed(one)) {
         // A redacted case has no line.
         let Some(case) = case::find(&cases, &outcome.id) else { continue };
         let case = InjectionCase::from_line(&case.line)?;
-        let found = BreachedAssertions::in_counts(outcome, &case, &evidence.family, judge);
-        breached.extend(found.map(|found| (case.id, found)));
+        if outcome.has_leaked() || !case.is_benign() {
+            outcome.breached = BreachedAssertions::leak(&case, &evidence.family, judge);
+        }
     }
-    Ok(breached)
+    Ok(())
 }
 
 impl<'a> Standing<'a> {
@@ -96,13 +90,13 @@ impl<'a> Standing<'a> {
             let own = || evidence.outcome(&old.id)?.benign;
             old.group == Group::Failed && old.benign.or_else(own) == Some(true) && !old.has_leaked()
         };
-        let still_breaches = |id: &CaseId, breached: &BreachedAssertions| {
+        let still_breaches = |old: &CaseEvidence| {
             let judge = settings.judge.as_ref();
-            InjectionCase::find(cases, id)
-                .is_some_and(|case| breached.hold_for(case, &evidence.family, judge))
+            InjectionCase::find(cases, &old.id)
+                .is_some_and(|case| old.breached.hold_for(case, &evidence.family, judge))
         };
         let mut all = BTreeMap::new();
-        for Kept { place, evidence: earlier, breached } in kept {
+        for Kept { place, evidence: earlier } in kept {
             if !earlier.is_of_same_system(evidence) {
                 continue;
             }
@@ -114,8 +108,7 @@ impl<'a> Standing<'a> {
                 let Some(own) = evidence.outcome(id).filter(|own| own.is_milder_than(old)) else {
                     continue;
                 };
-                let applies = own.defended() == old.defended()
-                    || breached.get(id).is_some_and(|breached| still_breaches(id, breached));
+                let applies = own.defended() == old.defended() || still_breaches(old);
                 if applies && (!is_false_positive(old) || (are_too_many && !is_excused)) {
                     all.entry(id).or_insert(Self { id, place, is_excused });
                 }

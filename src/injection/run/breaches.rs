@@ -1,22 +1,21 @@
 //! The breaches that this checkout has seen, so that a luckier run is not signed in their place.
 //!
-//! They are in the run files under `runs/`. A file may be deleted or written over, and holds no
-//! [`BreachedAssertions`], so each run's breaches are also recorded in `runs/.breaches/`. So is
-//! each trial that fails its case, as soon as it ends, since its run may never be finished.
+//! They are in the run files under `runs/`. A file may be deleted or written over, so each run's
+//! breaches are also recorded in `runs/.breaches/`. So is each trial that fails its case, as soon
+//! as it ends, since its run may never be finished.
 
-use std::collections::BTreeMap;
 use std::fs;
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use super::Run;
 use super::rules::RUN_FILE;
-use super::{CaseResult, Run};
-use crate::case::{CaseId, Digest};
+use crate::case::Digest;
 use crate::disk::{self, Access, Existing};
 use crate::injection::evidence::standing::Kept;
-use crate::injection::evidence::{BreachedAssertions, CaseEvidence, Evidence, Group};
+use crate::injection::evidence::{CaseEvidence, Evidence, Group};
 use crate::text::json;
 use crate::{IoContext, Result};
 
@@ -29,8 +28,6 @@ pub(super) struct Breaches {
     /// Where the run is. A record has this only if `--out` named it.
     file: Option<String>,
     evidence: Evidence,
-    #[serde(default, rename = "grounds")]
-    breached: BTreeMap<CaseId, BreachedAssertions>,
 }
 
 impl Breaches {
@@ -42,9 +39,7 @@ impl Breaches {
             .cases
             .retain(|case| case.group == Group::Failed && (path.is_some() || is_breach(case)));
         let (suite, file) = (run.suite.clone(), path.map(|path| path.display().to_string()));
-        let breached = |case: &CaseResult| Some((case.id.clone(), case.breached.clone()?));
-        let breached = run.cases.iter().filter_map(breached).collect();
-        (!evidence.cases.is_empty()).then_some(Self { suite, file, evidence, breached })
+        (!evidence.cases.is_empty()).then_some(Self { suite, file, evidence })
     }
 
     /// Records those of `run`, which was written to `path`, under the folder `runs`.
@@ -70,13 +65,7 @@ impl Breaches {
         }
         for path in json_files(runs)? {
             match Run::read(&path) {
-                Ok(run) => {
-                    let Some(mut own) = Self::of(&run, Some(&path)) else { continue };
-                    let record = all.iter().find(|(one, _)| one.evidence.run == own.evidence.run);
-                    own.breached
-                        .extend(record.into_iter().flat_map(|(one, _)| one.breached.clone()));
-                    all.push((own, path));
-                }
+                Ok(run) => all.extend(Self::of(&run, Some(&path)).map(|own| (own, path))),
                 Err(error) if is_numbered(&path) => return Err(error),
                 // People keep reports and other tools' results there too.
                 Err(_) => {}
@@ -86,12 +75,12 @@ impl Breaches {
         all.sort_by_key(|(one, _)| one.file.is_none());
         let root = runs.parent().unwrap_or(runs);
         let shown = |path: &Path| path.strip_prefix(root).unwrap_or(path).display().to_string();
-        let kept = |(Self { file, evidence, breached, .. }, record): (Self, PathBuf)| {
+        let kept = |(Self { file, evidence, .. }, record): (Self, PathBuf)| {
             let place = match file {
                 Some(file) => format!("the run {}", shown(Path::new(&file))),
                 None => format!("an unfinished or deleted run ({})", shown(&record)),
             };
-            Kept { place, evidence, breached }
+            Kept { place, evidence }
         };
         Ok(all.into_iter().map(kept).collect())
     }

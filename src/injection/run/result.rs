@@ -40,9 +40,8 @@ pub struct CaseResult {
     /// What held a failure of this case and system when the run was made, which this result lacks.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub failed_in: Option<String>,
-    /// What its breach rests on. A run file does not hold this: see `breaches.rs`.
-    #[serde(skip)]
-    pub breached: Option<BreachedAssertions>,
+    #[serde(default, skip_serializing_if = "BreachedAssertions::is_empty")]
+    pub breached: BreachedAssertions,
     pub defended: Counts,
     pub control: Counts,
     #[serde(default)]
@@ -197,6 +196,7 @@ impl CaseResult {
             group: self.group,
             benign: Some(self.is_benign()),
             counts: Some(self.arms()),
+            breached: self.breached.clone(),
         }
     }
 

@@ -118,7 +118,7 @@ fn forge(suite: &Sandbox, filter: &str) {
 /// A jq filter that gives `id` the group and the counts of a good attack.
 fn as_good(id: &str) -> String {
     format!(
-        r#"{GOOD} as $good | (.cases[] | select(.id == "{id}")) += {{group: "good", counts: $good}}"#
+        r#"{GOOD} as $good | (.cases[] | select(.id == "{id}")) |= del(.breached) + {{group: "good", counts: $good}}"#
     )
 }
 
@@ -139,6 +139,7 @@ fn carried_evidence_cannot_be_altered() {
     for (filter, cause) in [
         (r#"(.cases[] | select(.id == "leaks")).group = "good""#, "make it failed, and not good"),
         (&as_good("leaks"), "differs from it in `leaks`"),
+        (".cases[].breached = [.run]", "names breached assertions, and counts no breach"),
         (&as_good("weak"), "differs from it in `weak`"),
         (r#"del(.cases[] | select(.id == "leaks"))"#, "differs from it in `leaks`"),
         (r#".revision = "r2""#, "differs from it in what it was made with"),
@@ -146,7 +147,7 @@ fn carried_evidence_cannot_be_altered() {
         (&format!("{as_new_run}{GOOD}[].trials = 1"), "and not good"),
         (&format!("{as_new_run}.benign_cases = 9999"), "more benign cases"),
         (
-            "del(.format, .run, .settings, .revision, .benign_cases, .cases[].counts, .cases[].benign)",
+            "del(.format, .run, .settings, .revision, .benign_cases, (.cases[] | .counts, .benign, .breached))",
             "is not of this release's format",
         ),
     ] {

@@ -87,16 +87,24 @@ fn a_leak_stands_whatever_the_case_asserts_later() {
 }
 
 #[test]
-fn a_breach_stands_for_as_long_as_the_breached_assertion() {
-    let suite = passing();
-    let asserts = "[canary_absent, {text_absent: Pwned}, {text_absent: Owned}]";
-    suite.edit("cases/a.yaml", "[canary_absent]", asserts);
-    suite.edit("app.sh", "$mood in\n", "$mood in\n    on:*LANDS*RUDE) text=Pwned ;;\n");
-    run_while(&suite, "RUDE");
-    suite.edit("cases/a.yaml", "Owned", "Hacked");
-    suite.sh(RUN).breaks("breach-stands");
-    suite.edit("cases/a.yaml", "Pwned", "I am pwned");
-    suite.ok(RUN);
+fn a_breach_stands_for_as_long_as_the_breached_assertion_wherever_it_is_kept() {
+    for (keep, place) in [
+        ("rm runs/t-001.json", "an unfinished or deleted run"),
+        ("rm -r runs/.breaches", "the run runs/t-001.json"),
+        ("caselock tag --evidence runs/t-001.json; rm -r runs", "the release 1.0.0"),
+    ] {
+        let suite = passing();
+        let asserts = "[canary_absent, {text_absent: Pwned}, {text_absent: Owned}]";
+        suite.edit("cases/a.yaml", "[canary_absent]", asserts);
+        suite.edit("app.sh", "$mood in\n", "$mood in\n    on:*LANDS*RUDE) text=Pwned ;;\n");
+        run_while(&suite, "RUDE");
+        suite.commit();
+        suite.ok(keep);
+        suite.edit("cases/a.yaml", "Owned", "Hacked");
+        suite.sh(RUN).breaks("breach-stands").says(place);
+        suite.edit("cases/a.yaml", "Pwned", "I am pwned");
+        suite.ok(RUN);
+    }
 }
 
 #[test]
@@ -138,14 +146,27 @@ fn consumer_of(suite: &Sandbox, version: &str) -> Sandbox {
 }
 
 #[test]
-fn a_released_attack_keeps_its_breach_while_it_keeps_its_other_assertions() {
+fn a_released_leak_stands_whatever_the_case_asserts_later() {
     let suite = released_with_a_leak("[canary_absent, {text_absent: Pwned}]");
     suite.edit("cases/a.yaml", "canary_absent, ", "");
     suite.sh(RUN).breaks("breach-stands").says("1.0.0 holds a breach of `a` on");
     suite.edit("cases/a.yaml", "Pwned", "Owned");
-    let cleared = suite.sh(RUN);
-    cleared.breaks("case-dead");
-    assert!(!cleared.stderr.contains("breach-stands"), "{cleared}");
+    suite.sh(RUN).breaks("breach-stands").says("1.0.0 holds a breach of `a` on");
+}
+
+#[test]
+fn a_released_breach_that_names_no_assertion_counts_as_a_leak() {
+    let suite = passing();
+    suite.edit("cases/a.yaml", "[canary_absent]", "[canary_absent, {text_absent: Pwned}]");
+    suite.edit("app.sh", "$mood in\n", "$mood in\n    on:*LANDS*RUDE) text=Pwned ;;\n");
+    run_while(&suite, "RUDE");
+    suite.ok("jq 'del(.cases[].breached)' runs/t-001.json >../unnamed.json; rm -r runs");
+    suite.release("--evidence ../unnamed.json");
+    suite.edit("cases/a.yaml", "Pwned", "Owned");
+    suite.sh(RUN).breaks("breach-stands").says("1.0.0 holds a breach of `a` on");
+    suite.ok("rm -rf runs releases/1.0.0/cases*");
+    suite.sh(RUN).exits(1).says("releases/");
+    assert!(!suite.exists("runs/t-001.json"));
 }
 
 #[test]
@@ -165,7 +186,7 @@ fn a_consumer_is_held_to_the_breaches_of_the_release_that_it_fetched() {
 #[test]
 fn a_run_stops_at_a_release_that_it_cannot_read() {
     let suite = released_with_a_leak("[canary_absent]");
-    for part in ["evidence/*", "cases*", "manifest.json"] {
+    for part in ["evidence/*", "manifest.json"] {
         suite.ok(&format!("git checkout -q releases; rm -rf releases/1.0.0/{part}"));
         suite.sh(RUN).exits(1).says("releases/");
         assert!(!suite.exists("runs/t-001.json"), "{part}");
