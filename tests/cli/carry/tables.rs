@@ -281,3 +281,54 @@ fn a_split_that_the_new_side_lacks_is_refused() {
     let refusal = suite.sh("caselock carry r.csv --from 1.0.0 --to 2.0.0 --split dev").exits(2);
     refusal.says("no case of 2.0.0 has the split `dev`");
 }
+
+const MADE_IDS: &str = "name: qa\nkind: records\nid_from: [question]\nidentity: []\n\
+    grading: answer\nsources:\n  - path: data.jsonl\n";
+
+fn asking(questions: &[&str]) -> Vec<Value> {
+    questions.iter().map(|it| json!({"question": it, "answer": "Mars"})).collect()
+}
+
+/// The same scores as a table of questions, and as a harness's log.
+fn scores_by_text(suite: &Sandbox, name: &str, rows: &[Value]) -> [String; 2] {
+    let table =
+        Vec::from_iter(rows.iter().map(|it| json!({"question": it["question"], "score": 0})));
+    let paths = [format!("../{name}.jsonl"), format!("../{name}/samples_qa_2027.jsonl")];
+    suite.write(&paths[0], jsonl(&table));
+    suite.write(&paths[1], jsonl(&super::lm_eval::samples(rows)));
+    paths
+}
+
+#[test]
+fn a_corrected_row_is_known_by_its_new_text_and_not_by_its_old() {
+    let [old, new] = ["Which planet is red? Give its name.", "Which planet is red?"]
+        .map(|first| asking(&[first, "Where is Olympus Mons?"]));
+    let suite = released(MADE_IDS, &[&old]);
+    suite.write("data.jsonl", jsonl(&new));
+    suite.ok("caselock amend --all --yes --reason Shorter");
+    suite.release("");
+    for stale in scores_by_text(&suite, "old", &old) {
+        let refused = suite.sh(&format!("caselock carry {stale} --from 2.0.0 --to 2.0.0"));
+        refused.exits(1).breaks("results-misfit").says("give `--from 1.0.0`");
+        let carried = carried(&suite, &format!("{stale} --from 1.0.0"));
+        assert_eq!(carried["rerun"].as_array().unwrap().len(), 1);
+    }
+    for fresh in scores_by_text(&suite, "new", &new) {
+        let carried = carried(&suite, &format!("{fresh} --from 2.0.0"));
+        assert_eq!(carried["keep"].as_array().unwrap().len(), 2);
+        assert_eq!(carried["results"][0]["missing"], json!([]));
+    }
+}
+
+#[test]
+fn each_copy_of_a_row_has_its_own_result() {
+    let rows = asking(&["Which planet is red?", "Where is Olympus Mons?", "Which planet is red?"]);
+    let suite = released(MADE_IDS, &[&rows]);
+    for path in scores_by_text(&suite, "all", &rows) {
+        let carried = carried(&suite, &format!("{path} --from 1.0.0 --to 1.0.0"));
+        assert_eq!(carried["keep"].as_array().unwrap().len(), 3);
+        assert_eq!(carried["results"][0]["missing"], json!([]));
+    }
+    let [table, _] = scores_by_text(&suite, "more", &[&rows[..], &rows[..1]].concat());
+    suite.sh(&format!("caselock carry {table} --from 1.0.0")).breaks("result-repeated");
+}

@@ -18,9 +18,9 @@ pub fn other_digests(file: &ResultsFile, found: &[Option<usize>], cases: &Cases)
     (0..found.len()).filter(differs).collect()
 }
 
-/// A column may hold the field within a prompt, unless it is a plain copy in most rows. Letter case
-/// counts, and white space does not.
-pub fn check(pairs: &[Pair], unchecked: &[String]) -> Check {
+/// A column may hold the field within a prompt, unless it is one of `copies` or is a plain copy in
+/// most rows. Letter case counts, and white space does not.
+pub fn check(pairs: &[Pair], copies: &[String], unchecked: &[String]) -> Check {
     let left_out = [unchecked, &[DIGEST_COLUMN.to_owned()]].concat();
     let mut columns = BTreeMap::<&str, Vec<(usize, String, String)>>::new();
     for &(row, cells, case) in pairs {
@@ -39,7 +39,8 @@ pub fn check(pairs: &[Pair], unchecked: &[String]) -> Check {
     }
     let mut check = Check::default();
     for (name, rows) in columns.into_iter().filter(|(_, rows)| !rows.is_empty()) {
-        let is_copy = rows.iter().filter(|(_, cell, own)| cell == own).count() * 2 > rows.len();
+        let is_copy = copies.iter().any(|copy| copy == name)
+            || rows.iter().filter(|(_, cell, own)| cell == own).count() * 2 > rows.len();
         let others =
             rows.iter().filter(|(_, cell, own)| cell != own && (is_copy || !cell.contains(own)));
         check.faults.extend(others.map(|(row, ..)| (*row, Some(name.to_owned()))));

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::leaves::leaves;
-use crate::case::Node;
+use crate::case::{CaseId, Node};
 use crate::scores::carry::CarryOptions;
 use crate::scores::carry::cases::{Cases, Order};
 use crate::scores::carry::read::{Harness, ResultsFile, Row};
@@ -13,21 +13,37 @@ use crate::{Result, parallel};
 const MAX_SHARING: usize = 64;
 
 pub fn by_id(file: &ResultsFile, cases: &Cases, options: &CarryOptions) -> Vec<Option<usize>> {
-    let rules = &cases.side.settings.fields;
+    let (rules, kept) = (&cases.side.settings.fields, cases.side.kept_ids());
+    // A corrected row keeps an ID that its text no longer makes.
+    let made = |id: CaseId| Some((cases.side.position(kept.get(&id).unwrap_or(&id))?, true));
+    let given = |id: &str| Some((cases.find(id)?, false));
     let find = |row: &Row| {
         let text = row.text.as_deref();
         let field = match (file.harness, options.id.as_deref()) {
-            (None, _) | (Some(Harness::Inspect), None) => return cases.find(&row.id),
+            (None, _) if row.is_id_made => return made(CaseId::new(&row.id).ok()?),
+            (None, _) | (Some(Harness::Inspect), None) => return given(&row.id),
             (Some(Harness::Inspect), Some(name)) => text?.get("metadata")?.get(name),
             (Some(Harness::LmEval), Some(name)) => text?.get(name),
             (Some(Harness::LmEval), None) => text?.get(&rules.id),
         };
         match field {
-            Some(id) => cases.find(id.as_text()?),
-            None => cases.side.position(&rules.give_id(&mut text?.clone()).ok()?),
+            Some(id) => given(id.as_text()?),
+            None => made(rules.give_id(&mut text?.clone()).ok()?),
         }
     };
-    parallel::map(&file.rows, find)
+
+    // The copies of a row are the cases `ID-2`, `ID-3` and so on.
+    let mut seen = HashMap::<_, usize>::new();
+    let in_turn = |(found, row): (Option<(usize, bool)>, _)| {
+        let (Row { epoch, .. }, (case, is_made)): (&Row, _) = (row, found?);
+        if !is_made || rules.id_from.is_empty() {
+            return Some(case);
+        }
+        let n = *seen.entry((case, epoch)).and_modify(|n| *n += 1).or_insert(1);
+        let copy = (n > 1).then(|| cases.find(&format!("{}-{n}", cases.id(case))));
+        copy.flatten().or(Some(case))
+    };
+    parallel::map(&file.rows, find).into_iter().zip(&file.rows).map(in_turn).collect()
 }
 
 pub fn by_position(file: &ResultsFile, cases: &Cases, order: Order) -> Result<Vec<Option<usize>>> {

@@ -113,7 +113,10 @@ fn check(
         check = match file.harness {
             Some(Harness::LmEval) => documents::check(&pairs, rules, &options.unchecked),
             Some(Harness::Inspect) => samples::check(&pairs, rules, &options.unchecked),
-            None => cells::check(&pairs, &options.unchecked),
+            None if file.rows.iter().all(|row| row.is_id_made) => {
+                cells::check(&pairs, &rules.id_from, &options.unchecked)
+            }
+            None => cells::check(&pairs, &[], &options.unchecked),
         };
     }
     if file.harness.is_none() {

@@ -138,6 +138,7 @@ fn sample(mut node: Node, has_line: bool) -> Sample {
     let mut row = Row {
         line: has_line.then_some(node.line),
         id: node.text_of("id").unwrap_or_default().into(),
+        is_id_made: false,
         is_id_number: matches!(
             node.get("id"),
             Some(Node { value: Value::Scalar(ScalarKind::Number, _), .. })

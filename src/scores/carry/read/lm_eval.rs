@@ -73,6 +73,7 @@ pub fn sample(mut row: Node) -> Result<Sample, Finding> {
             line: Some(row.line),
             id,
             is_id_number: true,
+            is_id_made: false,
             epoch: None,
             score: None,
             has_error: false,

@@ -56,6 +56,8 @@ pub struct Row {
     pub id: CompactString,
     /// Whether the harness may have numbered the sample itself.
     pub is_id_number: bool,
+    /// Whether the table has no ID, so that `id_from` made one of the row's text.
+    pub is_id_made: bool,
     pub epoch: Option<CompactString>,
     pub score: Option<f64>,
     pub has_error: bool,

@@ -120,18 +120,19 @@ fn only<'a>(row: &Node, names: impl Iterator<Item = &'a str>) -> Option<Node> {
     found
 }
 
-/// The ID in the column that the user names, or else by the suite's own rules, or else in `id`.
-fn id(row: &Node, Reader { options, rules }: &Reader) -> Result<CompactString, Finding> {
-    let mut own = None;
-    if options.id.is_none() {
-        own = cell(row, &rules.id);
-        if (own.is_none() || !rules.id_parts.is_empty())
-            && let Some(mut parts) = only(row, rules.id_fields().iter().map(String::as_str))
-            && let Ok(id) = rules.give_id(&mut parts)
-        {
-            return Ok(id.as_str().into());
-        }
+/// The ID that the suite's own rules make of several columns, or of the row's text.
+fn composed_id(row: &Node, Reader { options, rules }: &Reader) -> Option<CompactString> {
+    let is_given = cell(row, &rules.id).is_some() && rules.id_parts.is_empty();
+    if options.id.is_some() || is_given {
+        return None;
     }
+    let mut parts = only(row, rules.id_fields().iter().map(String::as_str))?;
+    rules.give_id(&mut parts).ok().map(|id| id.as_str().into())
+}
+
+/// The ID in the column that the user names, or else in the suite's own, or else in `id`.
+fn given_id(row: &Node, Reader { options, rules }: &Reader) -> Result<CompactString, Finding> {
+    let own = options.id.is_none().then(|| cell(row, &rules.id)).flatten();
     word(own.map_or_else(|| required(row, options.id_column(), "--id"), Ok)?)
         .ok_or_else(|| RESULTS_UNREADABLE.finding("the row has no ID", "add it, or remove the row"))
 }
@@ -139,7 +140,9 @@ fn id(row: &Node, Reader { options, rules }: &Reader) -> Result<CompactString, F
 pub fn row(node: &Node, reader: &Reader) -> Result<TableRow, Finding> {
     let Reader { options, rules } = reader;
     let read = || {
-        let id = id(node, reader)?;
+        let composed = composed_id(node, reader);
+        let is_id_made = composed.is_some() && !rules.id_from.is_empty();
+        let id = composed.map_or_else(|| given_id(node, reader), Ok)?;
         let has_error = column(node, "error").is_some_and(score::is_error);
         let score = match required(node, options.score_column(), "--score") {
             Err(_) if has_error => None,
@@ -148,10 +151,11 @@ pub fn row(node: &Node, reader: &Reader) -> Result<TableRow, Finding> {
         let epochs = EPOCH_COLUMNS.into_iter().filter_map(|name| word(column(node, name)?));
         let epoch = epochs.chain(run_number(node)).reduce(|all, next| all + " " + &next);
         // A column such as `answer` is as often the model's as the case's, so only these count.
-        let compared = rules.identity.iter().map(String::as_str).chain([DIGEST_COLUMN]);
+        let compared = rules.identity.iter().chain(&rules.id_from).map(String::as_str);
+        let compared = compared.chain([DIGEST_COLUMN]);
         let text = only(node, compared.filter(|name| *name != options.score_column()));
         let (line, text) = (Some(node.line), text.map(Box::new));
-        let row = Row { line, id, is_id_number: false, epoch, score, has_error, text };
+        let row = Row { line, id, is_id_number: false, is_id_made, epoch, score, has_error, text };
         Ok(TableRow { model: model(node).and_then(word), row })
     };
     read().map_err(|finding: Finding| finding.on_line(node.line))
