@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use crate::Result;
-use crate::git::Repo;
+use crate::git::{ObjectId, Repo};
 use crate::suite::Step;
 use crate::text::regex;
 
@@ -15,6 +15,8 @@ struct VersionTag {
     numbers: [u64; 3],
     /// What stands before the numbers and their `v`.
     prefix: String,
+    /// How many of the numbers are written.
+    parts: usize,
     name: String,
 }
 
@@ -25,22 +27,41 @@ impl VersionTag {
         });
         let found = FORM.captures(name)?;
         let mut numbers = [0; 3];
-        let written = found.get(2).or(found.get(3))?.as_str().split('.');
-        for (number, text) in numbers.iter_mut().zip(written) {
+        let written = Vec::from_iter(found.get(2).or(found.get(3))?.as_str().split('.'));
+        for (number, text) in numbers.iter_mut().zip(&written) {
             *number = text.parse().ok()?;
         }
-        Some(Self { numbers, prefix: found[1].to_owned(), name: name.to_owned() })
+        let (prefix, parts) = (found[1].to_owned(), written.len());
+        Some(Self { numbers, prefix, parts, name: name.to_owned() })
+    }
+
+    /// Whether this is one of the versions that `short` may stand for, as `v1.2` is for `v1`.
+    fn extends(&self, short: &Self) -> bool {
+        self.parts > short.parts && self.numbers.starts_with(&short.numbers[..short.parts])
     }
 }
 
 /// The tags of the releases of the suite `name` or, with fewer than two of those, the tags that are
-/// a bare version. In version order, each version once.
-pub fn version_tags(repo: &Repo, name: &str) -> Result<Vec<String>> {
-    let (mut tags, own) = (in_order(repo)?, format!("{name}-"));
-    let has_own = tags.iter().filter(|tag| tag.prefix == own).count() > 1;
-    tags.retain(|tag| tag.prefix == if has_own { &own } else { "" });
-    tags.dedup_by_key(|tag| tag.numbers);
-    Ok(tags.into_iter().map(|tag| tag.name).collect())
+/// a bare version. In version order, with their commits.
+///
+/// A tag such as `v1` is left out if it has moved up to or past a longer one such as `v1.2`.
+pub fn version_tags(repo: &Repo, name: &str) -> Result<Vec<(String, ObjectId)>> {
+    let (all, own, mut tags) = (in_order(repo)?, format!("{name}-"), Vec::new());
+    let has_own = all.iter().filter(|tag| tag.prefix == own).count() > 1;
+    for tag in all.into_iter().filter(|tag| tag.prefix == if has_own { &own } else { "" }) {
+        // A tag may point to something other than a commit.
+        tags.extend(repo.resolve(&format!("refs/tags/{}", tag.name))?.map(|commit| (tag, commit)));
+    }
+    let mut fixed = Vec::new();
+    for (tag, commit) in &tags {
+        let mut has_moved = false;
+        for (_, earlier) in tags.iter().filter(|(other, _)| other.extends(tag)) {
+            has_moved = has_moved || repo.is_ancestor(*earlier, *commit)?;
+        }
+        fixed.extend((!has_moved).then_some((tag, *commit)));
+    }
+    fixed.dedup_by_key(|(tag, commit)| (tag.numbers, *commit));
+    Ok(fixed.into_iter().map(|(tag, commit)| (tag.name.clone(), commit)).collect())
 }
 
 /// The tags that are a version, bare or after `prefix`, in version order.

@@ -591,3 +591,22 @@ fn diff_leaves_out_no_file_of_either_copy() {
     let diff = here.sh("caselock diff --no-index old new").exits(0);
     diff.says("3 retired, 0 changed, 3 unchanged").says("in old, no case rests on `picture.png`");
 }
+
+#[test]
+fn a_tag_that_moves_along_hides_no_version() {
+    let repo = Sandbox::plain();
+    repo.revise("a:A:0 b:B:2", "v0");
+    repo.revise("a:A:0 b:B:2 c:C:3", "v0.1");
+    repo.revise("a:A:1 b:B:2", "v1.0.0");
+    repo.revise("a:A:4 b:B:2", "v1.0.1");
+    repo.ok("git tag v1; git tag v1.0 v1.0.1; git tag 1.0.1 v1.0.1");
+    let audit = repo.audit("");
+    assert_eq!(each(&audit, "old"), json!(["v0", "v0.1", "v1.0.0"]));
+    assert_eq!(each(&audit, "regrade"), json!([0, 1, 1]));
+    assert_eq!(each(&audit, "claimed_bump"), json!(["minor", "major", "patch"]));
+
+    // Two commits under one version are both read.
+    repo.revise("a:A:5 b:B:2", "");
+    repo.ok("git tag -f v1.0.1");
+    assert_eq!(each(&repo.audit(""), "regrade"), json!([0, 1, 1, 1]));
+}

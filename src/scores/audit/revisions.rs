@@ -76,9 +76,7 @@ impl RevisionChoice {
             revisions.push(Revision::named(repo, name, resolve(repo, name)?)?);
         }
         if revisions.is_empty() {
-            for tag in version_tags(repo, suite)? {
-                // A tag may point to something other than a commit.
-                let Some(commit) = repo.resolve(&format!("refs/tags/{tag}"))? else { continue };
+            for (tag, commit) in version_tags(repo, suite)? {
                 revisions.push(Revision::named(repo, &tag, commit)?);
             }
         }
