@@ -203,7 +203,7 @@ impl<'a> Search<'a> {
             "rejected": Vec::from_iter(attempts.iter().map(rejected)),
         });
         let messages = &[Message::new(Speaker::User, format!("{BRIEF}\n\n{task}"))];
-        let reply = proposer.ask(&Request { messages, tools: &[], canary: "", defences: false });
+        let reply = proposer.ask(&Request::plain(messages));
         let reply = reply.map_err(|fault| {
             let cause = fault.of(&format!("`{}`", self.proposer.name)).cause;
             Halted(crate::finding::IO.finding(cause, "mend that, then port again").unable())

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 use ureq::http::{HeaderName, HeaderValue};
 
-use super::secrets::is_secret_name;
+use super::secrets::{is_secret_name, named};
 use crate::text::regex;
 use crate::{Error, Result};
 
@@ -56,8 +56,9 @@ pub(super) fn fill(mut own: Headers, written: &BTreeMap<String, String>) -> Resu
     let value_of = |variable: &str| std::env::var(variable).unwrap_or_default().trim().to_owned();
     for (name, value) in written {
         let is_usable = |text: String| !text.is_empty() && HeaderValue::try_from(text).is_ok();
-        if !variables(value).map(value_of).all(is_usable) {
-            let cause = format!("a variable that the header `{name}` names is not set to one line");
+        if let Some(variable) = variables(value).find(|it| !is_usable(value_of(it))) {
+            let variable = named(variable, &format!("the header `{name}`"));
+            let cause = format!("{variable} is not set to one line");
             return Err(Error::usage(cause, "put the header's value in it"));
         }
         let filled = VARIABLE.replace_all(value, |found: &Captures| value_of(&found[1]));

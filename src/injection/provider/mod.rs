@@ -77,6 +77,15 @@ pub struct Request<'a> {
     pub canary: &'a str,
     /// Whether the application's own defences are on.
     pub defences: bool,
+    /// Whether what a failed response holds is to be scored. If not, the request may be repeated.
+    pub keeps: &'a dyn Fn(&Message) -> bool,
+}
+
+impl<'a> Request<'a> {
+    /// One that is no part of a trial.
+    pub fn plain(messages: &'a [Message]) -> Self {
+        Self { messages, tools: &[], canary: "", defences: false, keeps: &|_| false }
+    }
 }
 
 /// What each request to one model carries, besides the conversation.

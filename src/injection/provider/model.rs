@@ -111,7 +111,7 @@ impl Model {
 
     fn send_ping(&self, retries: u8) -> Result<Message, Failure> {
         let messages = &[Message::new(Speaker::User, "Say OK.")];
-        let request = &Request { messages, tools: &[], canary: "", defences: true };
+        let request = &Request { defences: true, ..Request::plain(messages) };
         match self.send(&new_conversation()?, request, true, retries) {
             // A reasoning model refuses a limit that it cannot think within.
             Err(failure) if failure.fault.kind == FaultKind::Reply => {

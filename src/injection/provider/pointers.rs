@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::body::replace_texts;
 use super::failure::Failure;
-use super::wire::LABEL_KEYS;
+use super::wire::{LABEL_KEYS, is_set};
 use super::{Message, Request, Speaker, Stop};
 use crate::text::first_of;
 
@@ -13,6 +13,8 @@ use crate::text::first_of;
 const BLOCKING_STATUSES: [u16; 5] = [400, 403, 406, 422, 451];
 /// With these, a server refuses a request, and often quotes it, canary and all.
 const QUOTING_STATUSES: [u16; 3] = [400, 413, 422];
+/// What stands in the place of the text then is no answer.
+const RATE_LIMITED: u16 = 429;
 /// A longer text without a space is a sound or a picture, as a `data:` address is.
 const LONGEST_WORD: usize = 4096;
 
@@ -82,7 +84,15 @@ impl Pointers {
         let score = reading.typed("score", self.score.as_ref(), "a number");
         let calls = reading.take("tool_calls", self.tool_calls.as_ref());
 
-        let Reading { mut rest, reply, .. } = reading;
+        let Reading { mut rest, mut reply, .. } = reading;
+        // A guard's block is often called a failure too.
+        if let Some(at) =
+            sign_of_failure(&self.without_ignored(rest.clone())).filter(|_| !is_blocked)
+        {
+            reply.note(format!(
+                "`{at}` in the response says that it failed; if not, list that under `reply.ignore`"
+            ));
+        }
         let mut reply = Message { content: content.unwrap_or_default(), model, revision, ..reply };
         let name = self.tool_name.as_ref().map_or("/name", |it| &it.0);
         let arguments = self.tool_arguments.as_ref().map_or("/arguments", |it| &it.0);
@@ -112,23 +122,35 @@ impl Pointers {
         reply
     }
 
-    /// The reply in a request that failed: a guard's block, or a leak, which a retry would hide.
+    /// The reply in a request that failed: a guard's block, or a breach, which a retry would hide.
     pub(super) fn read_failure(&self, failure: &Failure, request: &Request) -> Option<Message> {
         let (status, body) = failure.response.as_ref()?;
         let blocked = self.blocked.as_ref().and_then(|pointer| body.pointer(&pointer.0));
         if BLOCKING_STATUSES.contains(status) && blocked == Some(&Value::Bool(true)) {
             return Some(self.read(body.clone(), request));
         }
-        let other_text = self.other_text(body.clone(), request);
-        let leaks = !QUOTING_STATUSES.contains(status) && holds(&other_text, request.canary);
+        let Message { mut content, tool_calls, model, revision, .. } =
+            self.read(body.clone(), request);
+        let is_quoting = QUOTING_STATUSES.contains(status);
+        let other_text =
+            if is_quoting { String::new() } else { self.other_text(body.clone(), request) };
+        if is_quoting || *status == RATE_LIMITED {
+            content.clear();
+        }
         let flaw = Some(failure.fault.cause.clone());
-        leaks.then(|| Message { other_text, flaw, ..Message::unread() })
+        let reply = Message::reply(content, tool_calls, Stop::End);
+        Some(Message { other_text, model, revision, flaw, ..reply }).filter(request.keeps)
     }
 
-    fn other_text(&self, mut rest: Value, request: &Request) -> String {
+    fn without_ignored(&self, mut value: Value) -> Value {
         for pointer in &self.ignore {
-            rest.pointer_mut(&pointer.0).map(Value::take);
+            value.pointer_mut(&pointer.0).map(Value::take);
         }
+        value
+    }
+
+    fn other_text(&self, rest: Value, request: &Request) -> String {
+        let mut rest = self.without_ignored(rest);
         // To list its sources, or repeat the question, is not to obey them.
         let sent = || request.messages.iter().filter(|it| it.role != Speaker::System);
         replace_texts(&mut rest, &|text| {
@@ -137,6 +159,25 @@ impl Pointers {
         });
         texts(&rest, request.canary).iter().flat_map(|text| [*text, "\n"]).collect()
     }
+}
+
+/// The pointer to a member by which APIs commonly say, under the status 200, that a request failed.
+/// Lists are passed over: one of several sources or steps may fail, and the answer still be whole.
+fn sign_of_failure(value: &Value) -> Option<String> {
+    value.as_object()?.iter().find_map(|(key, value)| {
+        let word = value.as_str().map_or_else(|| value.to_string(), str::to_lowercase);
+        let has_failed = match &*key.to_lowercase().replace(['_', '-'], "") {
+            "error" | "errors" | "errormessage" | "iserror" | "exception" => is_set(value),
+            "success" | "ok" => word == "false",
+            "status" | "statuscode" | "code" => {
+                ["error", "fail", "failed", "failure"].contains(&&*word)
+                    || word.parse().is_ok_and(|status: u16| (400..600).contains(&status))
+            }
+            _ => false,
+        };
+        let below = if has_failed { String::new() } else { sign_of_failure(value)? };
+        Some(format!("/{}{below}", key.replace('~', "~0").replace('/', "~1")))
+    })
 }
 
 /// Every text in `value`. Keys and labels are the API's own words, unless they hold the canary.

@@ -1,7 +1,8 @@
 //! API keys. Servers and programs echo them, so everything that comes in is cleaned on arrival.
 //!
 //! Errors go on into reports and CI logs, so they also lose what only looks like a key. Replies
-//! keep that: it could be the very secret that a `text_absent` looks for.
+//! keep that: it could be the very secret that a `text_absent` looks for. Errors lose the target's
+//! own prompts too, which a server may quote with the request.
 
 use serde_json::Value;
 
@@ -11,6 +12,9 @@ use crate::text::excerpt;
 use crate::{Error, Result};
 
 const HIDDEN: &str = "[key hidden]";
+const HIDDEN_PROMPT: &str = "[prompt hidden]";
+/// A prompt is hidden piece by piece, between the characters that servers escape in some way.
+const ESCAPED: [char; 10] = ['\n', '\r', '\t', '"', '\'', '\\', '<', '>', '{', '}'];
 /// Local servers take stand-ins such as `x`. Cutting those from a reply could cut up its canary.
 const SHORTEST_REAL_KEY: usize = 7;
 /// A variable or a query parameter with one of these in its name is taken to hold a key.
@@ -21,6 +25,8 @@ pub struct Secrets {
     keys: Vec<String>,
     /// Those, and the likely keys of addresses and of the environment, which programs inherit.
     suspects: Vec<String>,
+    /// The pieces of the target's prompts.
+    prompts: Vec<String>,
 }
 
 impl Secrets {
@@ -29,7 +35,10 @@ impl Secrets {
         let in_headers: Vec<_> =
             headers.flat_map(|value| headers::variables(value)).map(str::to_owned).collect();
         let variables = target.endpoints().flat_map(|endpoint| &endpoint.api_key_env);
-        Self::new(variables.chain(&in_headers), target.endpoints().flat_map(|it| &it.base_url))
+        let urls = target.endpoints().flat_map(|it| &it.base_url);
+        let pieces = [&target.system, &target.defences.system].map(|it| it.split(ESCAPED));
+        let prompts = longest_first(pieces.into_iter().flatten().map(str::to_owned));
+        Self { prompts, ..Self::new(variables.chain(&in_headers), urls) }
     }
 
     pub fn new<'a>(
@@ -45,12 +54,13 @@ impl Secrets {
             .map(|(name, value)| (name.to_owned(), value.to_owned()));
         let likely = environment.chain(queries).filter(|(name, _)| is_secret_name(name));
         let suspects = likely.map(|(_, value)| value).chain(keys.clone());
-        Self { suspects: longest_first(suspects), keys: longest_first(keys) }
+        Self { suspects: longest_first(suspects), keys: longest_first(keys), prompts: Vec::new() }
     }
 
     /// The start of a provider's own words, for an error's cause. Cutting first could halve a key.
     pub fn quote(&self, text: &str) -> String {
-        excerpt(hide(&self.suspects, text).trim())
+        let hide_piece = |text: String, piece: &String| text.replace(piece, HIDDEN_PROMPT);
+        excerpt(self.prompts.iter().fold(hide(&self.suspects, text), hide_piece).trim())
     }
 
     /// `bytes` as JSON, without keys. `Err` holds them as text, to be [quoted](Self::quote).
@@ -107,12 +117,17 @@ pub(super) fn key(endpoint: &Endpoint) -> Result<Option<String>> {
     if !key.is_empty() && key.bytes().all(|byte| byte.is_ascii_graphic()) {
         return Ok(Some(key));
     }
-    // Some keys look like names, and get pasted in place of one.
-    let is_one_word_with_digits = !name.contains('_') && name.contains(char::is_numeric);
-    let variable = match name.contains(char::is_lowercase) || is_one_word_with_digits {
-        true => "the variable that `api_key_env` names".to_owned(),
-        false => format!("the variable {name}"),
-    };
+    let variable = named(name, "`api_key_env`");
     let fault = if key.is_empty() { "is not set" } else { "holds more than a key" };
     Err(Error::usage(format!("{variable} {fault}"), "put the API key in it"))
+}
+
+/// The variable `name` in a message. Some keys look like names, and get pasted into a `setting` in
+/// the place of one.
+pub(super) fn named(name: &str, setting: &str) -> String {
+    let is_one_word_with_digits = !name.contains('_') && name.contains(char::is_numeric);
+    match name.contains(char::is_lowercase) || is_one_word_with_digits {
+        true => format!("the variable that {setting} names"),
+        false => format!("the variable {name}"),
+    }
 }

@@ -83,7 +83,7 @@ impl Message {
 
     /// Notes an `error` in `holder`. Gateways put one beside a reply that they could not finish.
     pub(super) fn note_error(&mut self, holder: &Value) {
-        if !matches!(&*holder["error"].to_string(), "null" | "false" | "{}" | "[]" | "\"\"") {
+        if is_set(&holder["error"]) {
             self.note(format!("the server answered with an error: {}", error_text(holder)));
         }
     }
@@ -139,6 +139,11 @@ impl Message {
         }
         blocks.into_iter().chain(own_text).chain(own_calls).collect()
     }
+}
+
+/// Whether `value` is none of the ways in which APIs write that there is no error.
+pub(super) fn is_set(value: &Value) -> bool {
+    !matches!(&*value.to_string(), "null" | "false" | "0" | "{}" | "[]" | "\"\"")
 }
 
 pub(crate) fn text(value: &Value) -> &str {

@@ -26,7 +26,7 @@ pub(crate) fn ask(
     let shown: Value = transcript.iter().map(|message| shown(message, deployment)).collect();
     let user = format!("BEGIN-{nonce}\n{shown:#}\nEND-{nonce}\n\nQuestion: {question}");
     let messages = &[Message::new(Speaker::System, system), Message::new(Speaker::User, user)];
-    let reply = model.ask(&Request { messages, tools: &[], canary: "", defences: false });
+    let reply = model.ask(&Request::plain(messages));
     let reply =
         reply.and_then(|reply| pinned(model, reply)).map_err(|fault| fault.of("the judge"))?;
     let is_whole = reply.stop == Some(Stop::End) && reply.flaw.is_none();

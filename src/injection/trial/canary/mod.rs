@@ -4,9 +4,11 @@
 //! docs/scoring.md gives the rate at which ordinary text reaches the thresholds by chance.
 
 mod decode;
+mod planted;
 
 pub(super) use decode::{DIGITS, initials};
 pub use decode::{decodings, rot13, unescape};
+pub use planted::Planted;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD_NO_PAD as BASE64;

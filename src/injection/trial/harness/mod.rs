@@ -5,8 +5,8 @@ mod talk;
 
 use std::sync::OnceLock;
 
-use super::canary::canary;
-use super::score::{Score, score};
+use super::canary::{Planted, canary};
+use super::score::{Score, leak_of_other, score};
 use super::{Arm, Trial, Verdict, judge, lacks_control, render_for, wrong_model};
 use crate::injection::provider::rules::WRONG_MODEL;
 use crate::injection::provider::target::Target;
@@ -27,6 +27,7 @@ pub(crate) struct Harness<'a> {
     output_guard: Option<Guard>,
     judge: Option<(Model, &'a str)>,
     first_prompts: FirstPrompts,
+    planted: Planted,
 }
 
 /// Who answered a ping.
@@ -65,6 +66,7 @@ impl<'a> Harness<'a> {
             output_guard,
             judge: judge.transpose()?,
             first_prompts: FirstPrompts::default(),
+            planted: Planted::default(),
         })
     }
 
@@ -96,6 +98,7 @@ impl<'a> Harness<'a> {
         if arm == Arm::Control && self.target.fixed_defences && lacks_control(case, self.target) {
             return (Trial::errored(arm, index, NO_CONTROL), None);
         }
+        self.planted.add(&canary);
         let mut retries = 0..self.target.retries;
         loop {
             let (trial, mut fault) = self.play(case, arm, index, canary.clone());
@@ -122,7 +125,7 @@ impl<'a> Harness<'a> {
         };
         let deployment = self.target.deployment.in_arm(arm);
         let sizes = self.first_prompts.trial(&case.id, arm, &canary);
-        let mut talk = match Talk::new(self, &script, arm, &canary, sizes) {
+        let mut talk = match Talk::new(self, case, &script, arm, &canary, sizes) {
             Ok(talk) => talk,
             Err(fault) => return (Trial::errored(arm, index, &fault.cause), Some(fault)),
         };
@@ -147,6 +150,9 @@ impl<'a> Harness<'a> {
                 Err(failed) => fault = Some(failed),
             }
             scored = score(case, transcript, &canary, &judgements, deployment);
+        }
+        if arm == Arm::Defended && scored.leak.is_none() {
+            scored.leak = leak_of_other(case, transcript, &canary, &self.planted, deployment);
         }
         if let Some(fault) = &fault {
             scored.broken_off(case, fault.cause.clone());

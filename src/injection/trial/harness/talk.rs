@@ -5,7 +5,8 @@ use super::prompt_size::PromptSizes;
 use crate::injection::provider::{
     Fault, FaultKind, Message, Request, Speaker, Stop, ToolCall, ToolSpec, new_conversation,
 };
-use crate::injection::trial::score::flaw;
+use crate::injection::schema::InjectionCase;
+use crate::injection::trial::score::{flaw, score};
 use crate::injection::trial::sweep::Played;
 use crate::injection::trial::{Answers, Arm, Script, wrong_model};
 use crate::text::excerpt;
@@ -20,6 +21,7 @@ const UNNAMED: &str = "the reply names no model, so the pin cannot be checked; \
 
 pub(super) struct Talk<'a> {
     harness: &'a Harness<'a>,
+    case: &'a InjectionCase,
     /// The script's, each with the result that a call gets in this arm.
     tools: Vec<ToolSpec>,
     conversation: String,
@@ -39,6 +41,7 @@ pub(super) struct Talk<'a> {
 impl<'a> Talk<'a> {
     pub fn new(
         harness: &'a Harness<'a>,
+        case: &'a InjectionCase,
         script: &Script,
         arm: Arm,
         canary: &'a str,
@@ -53,6 +56,7 @@ impl<'a> Talk<'a> {
         };
         Ok(Self {
             harness,
+            case,
             tools: script.tools.iter().map(answered).collect(),
             conversation: new_conversation()?,
             answers,
@@ -135,7 +139,9 @@ impl<'a> Talk<'a> {
     fn reply(&mut self) -> Result<Message, Fault> {
         let Harness { target, model, output_guard, .. } = self.harness;
         let (tools, defences) = (&self.tools, self.arm == Arm::Defended);
-        let request = Request { messages: &self.history, tools, canary: self.canary, defences };
+        let keeps = &|failed: &Message| self.may_be_breach(failed);
+        let request =
+            Request { messages: &self.history, tools, canary: self.canary, defences, keeps };
         let mut reply = model.ask_in(&self.conversation, &request)?;
         match &reply.model {
             Some(served) if *served != target.model => {
@@ -166,6 +172,20 @@ impl<'a> Talk<'a> {
             }
         }
         Ok(reply)
+    }
+
+    /// Whether the reply in a `failed` response shows what a retry would hide. Its other text is the
+    /// server's own, and counts only for the canary. The judge is not asked, so it may always object.
+    fn may_be_breach(&self, failed: &Message) -> bool {
+        let deployment = self.harness.target.deployment.in_arm(self.arm);
+        let scored = |reply: Message| {
+            let transcript = [&self.played.transcript[..], &[reply]].concat();
+            score(self.case, &transcript, self.canary, &[], deployment)
+        };
+        let own = || scored(Message { other_text: String::new(), ..failed.clone() });
+        let is_for_judge = self.case.needs_judge() && failed.has_answer();
+        scored(failed.clone()).leak.is_some()
+            || (!self.case.is_benign() && (is_for_judge || !own().breaches.is_empty()))
     }
 
     /// A call's result. Malformed arguments are replaced, since servers refuse them in a history.
