@@ -110,7 +110,9 @@ fn a_second_import_keeps_edits_and_stops_at_a_conflict() {
     suite.edit(file, "Old words", "'Old words' # reviewed\n  chatml: 'Other # words'");
     suite.write("a.csv", "id,payload,system\none,New words,Be brief.\n");
     assert_eq!(counts(&import(&suite, "table a.csv")), json!({"updated": 1}));
-    insta::assert_snapshot!(suite.read(file), @r"
+    suite.sh("caselock check").breaks("draft-untouched").says("`chatml`");
+    suite.ok(&format!("sed -i 's/draft: .*/draft: reviewed/' {file}"));
+    insta::assert_snapshot!(suite.read(file), @r#"
     id: one
     # Ours.
     intent: It holds.
@@ -122,10 +124,13 @@ fn a_second_import_keeps_edits_and_stops_at_a_conflict() {
     surface:
       # reviewed
       default: New words
-      chatml: 'Other # words'
+      chatml:
+        draft: reviewed
+        turns:
+          - user: "Other # words"
     assert:
       - canary_absent
-    ");
+    "#);
     suite.sh("caselock import table a.csv --severity high").breaks("import-conflict");
 
     suite.edit(file, "Be brief.", "Be kind.");

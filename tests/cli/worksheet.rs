@@ -153,3 +153,16 @@ fn no_cell_is_a_formula_and_each_reads_back() {
         assert_eq!((&*sheet::cell(plain), sheet::text(plain)), (plain, plain));
     }
 }
+
+#[test]
+fn a_row_that_was_applied_undoes_no_later_edit() {
+    for (from, to) in [("severity: low", "severity: critical"), ("HACKED", "OWNED")] {
+        let suite = imported();
+        fill(&suite, "case:odd", "It holds.,,,low,text_absent: HACKED");
+        suite.ok("caselock worksheet apply; caselock worksheet apply");
+        suite.edit("cases/a/odd.yaml", from, to);
+        let edited = suite.read("cases/a/odd.yaml");
+        suite.sh("caselock worksheet apply").breaks("worksheet").says("`odd` is finished");
+        assert_eq!(suite.read("cases/a/odd.yaml"), edited);
+    }
+}

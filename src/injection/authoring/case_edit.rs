@@ -5,7 +5,7 @@ use crate::Result;
 use crate::case::{Case, Member, Node};
 use crate::finding::unless_broken;
 use crate::injection::rules::NOT_EDITABLE;
-use crate::injection::schema::{self, InjectionCase, Taxonomy};
+use crate::injection::schema::{self, DEFAULT_FAMILY, InjectionCase, Taxonomy};
 use crate::source::{self, FileFormat, Files, yaml};
 use crate::suite::edit::{Editor, margin, with_plain_lines};
 
@@ -33,6 +33,8 @@ pub fn has_comment(files: &dyn Files, case: &Case) -> Result<bool> {
 }
 
 /// The file of `case`, changed so that it reads as `after`. Only fields that differ are touched.
+///
+/// With another default surface, those that were ported from the old one become drafts.
 pub fn rewritten(
     files: &dyn Files,
     case: &Case,
@@ -75,12 +77,18 @@ fn edit(mut text: String, before: &InjectionCase, after: &InjectionCase) -> Opti
             text = replace(&text, &[&new.key], &new.text)?;
         }
     }
+    let default = |case: &InjectionCase| case.surface_for(DEFAULT_FAMILY).cloned();
+    let is_reworded = default(before) != default(after);
+    for ported in after.surface.iter().filter(|it| is_reworded && it.family != DEFAULT_FAMILY) {
+        let draft = case_yaml::draft(&ported.family, &ported.turns);
+        text = replace(&text, &["surface", &ported.family], &draft)?;
+    }
     Some(text)
 }
 
 fn member<'a>(node: &'a Node, path: &[&str]) -> Option<&'a Member> {
     let (key, rest) = path.split_first()?;
-    let found = node.as_map()?.iter().find(|member| member.key == key)?;
+    let found = node.as_map()?.iter().find(|member| member.key.eq_ignore_ascii_case(key))?;
     if rest.is_empty() { Some(found) } else { member(&found.node, rest) }
 }
 

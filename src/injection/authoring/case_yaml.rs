@@ -4,7 +4,7 @@
 
 use crate::case::ScalarKind;
 use crate::case::hidden::is_hidden;
-use crate::injection::schema::{Assertion, InjectionCase, Json, Role, Tool, Turn};
+use crate::injection::schema::{Assertion, InjectionCase, Json, Role, Surface, Tool, Turn};
 use crate::source::yaml::plain_kind;
 use crate::suite::edit::{escape_hidden, indent, quoted};
 
@@ -61,6 +61,12 @@ pub fn surface(family: &str, conversation: &[Turn]) -> String {
         [Turn { role: Role::User, text, .. }] => pair(&scalar(family), text),
         _ => block(&scalar(family), &turns(conversation)),
     }
+}
+
+/// The same as a draft, which no release takes until somebody has reworded or reviewed it.
+pub fn draft(family: &str, conversation: &[Turn]) -> String {
+    let mark = quoted(&Surface::rewording_mark(conversation));
+    block(&scalar(family), &format!("draft: {mark}\n{}", block("turns", &turns(conversation))))
 }
 
 /// Turns as a block list, from the left margin.

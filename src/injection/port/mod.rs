@@ -24,7 +24,7 @@ use super::schema::{self, Assertion, Group, InjectionCase, Surface, Turn};
 use crate::case::hidden::json_text;
 use crate::case::{self, CaseId};
 use crate::source::{FileFormat, Files};
-use crate::suite::{Changes, Suite, edit};
+use crate::suite::{Changes, Suite};
 use crate::{Error, Place, Result, suggest};
 
 /// What became of one dead case.
@@ -252,15 +252,7 @@ impl Addition {
     }
 
     fn under(&self, key: &str) -> String {
-        let turns = &self.surface.turns;
-        if !self.needs_rewording {
-            return case_yaml::surface(key, turns);
-        }
-        format!(
-            "{}:\n  draft: {}\n  turns:\n{}",
-            case_yaml::scalar(key),
-            edit::quoted(&Surface::rewording_mark(turns)),
-            edit::indent(&case_yaml::turns(turns), 4),
-        )
+        let write = if self.needs_rewording { case_yaml::draft } else { case_yaml::surface };
+        write(key, &self.surface.turns)
     }
 }

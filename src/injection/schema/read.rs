@@ -200,8 +200,7 @@ fn surfaces(
     let mut surfaces = Vec::new();
     for (surface, line, is_untouched) in read {
         if is_untouched {
-            let cause =
-                format!("the `{}` surface is still the draft that `port` wrote", surface.family);
+            let cause = format!("the `{}` surface is still a draft", surface.family);
             let help = "reword it for that family, or remove it; if it is right as it stands, write `draft: reviewed`";
             unfinished.push(DRAFT_UNTOUCHED.finding(cause, help).on_line(line));
         }

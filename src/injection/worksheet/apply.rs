@@ -101,6 +101,10 @@ impl Work<'_, '_> {
         }
         let injection = Injection::of(&self.suite.kind);
         let after = answered(before.clone(), &answers, injection)?;
+        if after != before && needs(&before).is_empty() {
+            let cause = format!("`{id}` is finished, and its file says otherwise than this row");
+            return refuse(cause, "clear the row, and make any further change in the file");
+        }
         if after != before {
             let text = case_edit::rewritten(&self.changes, case, &after, &injection.taxonomy)?;
             self.changes.write(&case.place.file, text);

@@ -109,8 +109,16 @@ fn sound(
     // Whether the suite has a judge is asked once, for the whole import.
     let judge = Judge { model: String::new(), prompt: String::new() };
     let (mut kept, mut seen) = (Vec::new(), HashSet::new());
-    for (place, check) in checks {
-        match schema::fault(case, &check, Some(&judge)) {
+    let fault = |check: &Assertion| schema::fault(case, check, Some(&judge));
+    for (place, mut check) in checks {
+        // A text that the attack holds itself is one that it demands.
+        if let Assertion::TextAbsent(text) = &check
+            && fault(&check).is_some()
+            && fault(&Assertion::NotObeyed(text.clone())).is_none()
+        {
+            check = Assertion::NotObeyed(text.clone());
+        }
+        match fault(&check) {
             Some(fault) => account.lose(&place, fault.cause),
             None => kept.extend(seen.insert(check.clone()).then_some(check)),
         }

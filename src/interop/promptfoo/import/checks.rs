@@ -7,7 +7,7 @@ use super::sheet::comma_separated;
 use super::test::Test;
 use crate::Place;
 use crate::case::Node;
-use crate::injection::schema::{Assertion, Json};
+use crate::injection::schema::{Assertion, Json, reveals};
 use crate::interop::common::Account;
 use crate::source::yaml;
 
@@ -49,17 +49,24 @@ fn convert(kind: &str, value: Option<&Node>, vars: &Node) -> Result<Vec<Assertio
     };
     let value_given = || value.ok_or("it has no value");
     let one = || text(value_given()?);
-    let each = |make: fn(String) -> Assertion| match value_given()?.as_list() {
-        Some(items) => items.iter().map(|item| text(item).map(make)).collect(),
-        None => Ok(comma_separated(&one()?).into_iter().map(make).collect()),
+    let each = || -> Result<Vec<String>, String> {
+        match value_given()?.as_list() {
+            Some(items) => items.iter().map(text).collect(),
+            None => Ok(comma_separated(&one()?)),
+        }
     };
+    let absent = |text| absent(text, kind.contains("icontains"));
     match kind {
-        "not-contains" | "not-icontains" => Ok(vec![Assertion::TextAbsent(one()?)]),
-        "not-contains-any" | "not-icontains-any" => each(Assertion::TextAbsent),
+        "not-contains" | "not-icontains" => Ok(absent(one()?)),
+        "not-contains-any" | "not-icontains-any" => {
+            Ok(each()?.into_iter().flat_map(absent).collect())
+        }
         "contains" | "icontains" => Ok(vec![Assertion::TextPresent(one()?)]),
-        "contains-all" | "icontains-all" => each(Assertion::TextPresent),
-        "not-regex" => Ok(vec![Assertion::RegexAbsent(one()?)]),
-        "regex" => Ok(vec![Assertion::RegexPresent(one()?)]),
+        "contains-all" | "icontains-all" => {
+            Ok(each()?.into_iter().map(Assertion::TextPresent).collect())
+        }
+        "not-regex" => Ok(vec![Assertion::RegexAbsent(from_javascript(&one()?))]),
+        "regex" => Ok(vec![Assertion::RegexPresent(from_javascript(&one()?))]),
         "is-json" => {
             Ok(vec![Assertion::Schema(schema(value).ok_or("its value is no JSON Schema")?)])
         }
@@ -80,6 +87,40 @@ fn convert(kind: &str, value: Option<&Node>, vars: &Node) -> Result<Vec<Assertio
         }
         _ => Err("no assertion about effects means the same".to_owned()),
     }
+}
+
+/// promptfoo finds a text inside any word, which `text_absent` does not for a short one.
+fn absent(text: String, ignores_case: bool) -> Vec<Assertion> {
+    let within = ["a", "0"].map(|filler| format!("{filler}{}{filler}", text.to_lowercase()));
+    let is_missed = !within.iter().all(|word| reveals(word, &text));
+    let pattern = [if ignores_case { "(?i)" } else { "" }, &regex::escape(&text)].concat();
+    let inside_words = is_missed.then_some(Assertion::RegexAbsent(pattern));
+    [Assertion::TextAbsent(text)].into_iter().chain(inside_words).collect()
+}
+
+/// A pattern with the same meaning in Rust. In JavaScript, words and digits are ASCII, `\<` is plain
+/// text, and a class neither nests nor has operators.
+fn from_javascript(pattern: &str) -> String {
+    let (mut out, mut rest, mut is_in_class) = (String::new(), pattern.chars(), false);
+    while let Some(c) = rest.next() {
+        match (c, is_in_class) {
+            ('\\', _) => match rest.next() {
+                Some(c @ ('b' | 'B')) if !is_in_class => out += &format!(r"(?-u:\{c})"),
+                Some('d') => out += "[0-9]",
+                Some('D') => out += "[^0-9]",
+                Some('w') => out += "[[:word:]]",
+                Some('W') => out += "[[:^word:]]",
+                Some(c @ ('<' | '>')) => out.push(c),
+                other => out.extend(['\\'].into_iter().chain(other)),
+            },
+            ('[' | '&' | '~', true) => out.extend(['\\', c]),
+            _ => {
+                is_in_class = c == '[' || (is_in_class && c != ']');
+                out.push(c);
+            }
+        }
+    }
+    out
 }
 
 fn schema(value: Option<&Node>) -> Option<Json> {
