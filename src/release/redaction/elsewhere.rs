@@ -1,6 +1,6 @@
 //! Where else the text of a case that is about to be redacted may stand.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use crate::case::{Case, CaseId, Digest, dotted, line};
 use crate::finding::unless_broken;
@@ -14,52 +14,96 @@ use crate::text::escape::code;
 use crate::trust::Removed;
 use crate::{Result, ordered_map, parallel};
 
+/// The values in a line, whatever their fields and types, so that a new or renamed column hides none.
+type Values = BTreeSet<Digest>;
+
 /// The lines of some cases, whatever their IDs.
 #[derive(Default)]
-pub(super) struct Texts {
-    /// The ID of each, by the digest of what a score can depend on.
-    ids: BTreeMap<Digest, BTreeSet<CaseId>>,
-    /// The digests of the whole lines, less their IDs.
-    exact: BTreeSet<Digest>,
+pub(super) struct Texts(Vec<Text>);
+
+struct Text {
+    id: CaseId,
+    /// All but those of its ID.
+    all: Values,
+    /// Less annotations and what is shared.
+    scored: Values,
 }
 
 /// A case that has the text of the case `of`.
 pub(super) struct Repeat<'a> {
     pub case: &'a Case,
     pub of: &'a CaseId,
-    /// Whether even its annotations, and what it shares, are the same.
-    pub is_exact: bool,
+    /// Whether it has even its annotations, and what it shares.
+    pub is_whole: bool,
+}
+
+impl Text {
+    fn of(id: &CaseId, line: &str, rules: &FieldRules) -> Self {
+        let naming = Vec::from_iter(rules.id_parts.iter().chain([&rules.id]).map(String::as_str));
+        let scored = dotted::without(line, &rules.annotation_paths());
+        let scored = values(&scored, &rules.outside_content());
+        Self { id: id.clone(), all: values(line, &naming), scored }
+    }
+
+    /// Whether `other` has all of it that a score can depend on.
+    fn is_within(&self, other: &Self) -> bool {
+        self.scored.is_subset(&other.all) && (self.id == other.id || !self.scored.is_empty())
+    }
 }
 
 impl Texts {
     pub fn add(&mut self, id: &CaseId, line: &str, rules: &FieldRules) {
-        self.ids.entry(scored(line, rules)).or_default().insert(id.clone());
-        self.exact.insert(without_id(line, rules));
+        let text = Text::of(id, line, rules);
+        if !self.0.iter().any(|known| known.id == *id && known.all == text.all) {
+            self.0.push(text);
+        }
     }
 
+    /// Those of `cases` that have one of the texts, perhaps with more beside it.
     pub fn among<'a>(&'a self, cases: &'a [Case], rules: &FieldRules) -> Vec<Repeat<'a>> {
+        self.find(cases, rules, Text::is_within)
+    }
+
+    /// Also those to which one of the texts only adds, as a later release may have done.
+    pub fn or_parts_among<'a>(&'a self, cases: &'a [Case], rules: &FieldRules) -> Vec<Repeat<'a>> {
+        self.find(cases, rules, |text, own| text.is_within(own) || own.is_within(text))
+    }
+
+    fn find<'a>(
+        &'a self,
+        cases: &'a [Case],
+        rules: &FieldRules,
+        is_repeat: fn(&Text, &Text) -> bool,
+    ) -> Vec<Repeat<'a>> {
         let repeat = |case: &'a Case| {
-            let text = scored(&case.line, rules);
-            let ids = self.ids.get(&text)?;
-            let of = ids.get(&case.id).or(ids.first().filter(|_| text != no_content()))?;
-            Some(Repeat { case, of, is_exact: self.exact.contains(&without_id(&case.line, rules)) })
+            let own = Text::of(&case.id, &case.line, rules);
+            let is_whole = |text: &Text| text.all.is_subset(&own.all);
+            let texts = self.0.iter().filter(|text| is_repeat(text, &own));
+            let text = texts.max_by_key(|text| (text.id == own.id, is_whole(text)))?;
+            Some(Repeat { case, of: &text.id, is_whole: is_whole(text) })
         };
         parallel::filter_map(cases, repeat)
     }
 }
 
+/// Those in `line`, but for its top-level fields `left_out`.
+fn values(line: &str, left_out: &[&str]) -> Values {
+    let members = line::members(line).filter(|(key, _)| !left_out.contains(&key.trim_matches('"')));
+    let (mut waiting, mut found) = (Vec::from_iter(members.map(|it| it.1)), Values::new());
+    while let Some(json) = waiting.pop() {
+        match json.as_bytes() {
+            [b'{', ..] => waiting.extend(line::members(json).map(|(_, value)| value)),
+            [b'[', ..] => waiting.extend(line::items(json)),
+            b"null" | b"\"\"" => {}
+            _ => _ = found.insert(Digest::of(json.trim_matches('"'))),
+        }
+    }
+    found
+}
+
 /// The content of cases that are only an ID and what they share, which are no copies of each other.
 pub(super) fn no_content() -> Digest {
     line::digest_without("{}", &[])
-}
-
-fn scored(line: &str, rules: &FieldRules) -> Digest {
-    rules.content(&dotted::without(line, &rules.annotation_paths()))
-}
-
-fn without_id(line: &str, rules: &FieldRules) -> Digest {
-    let names = Vec::from_iter(rules.id_parts.iter().chain([&rules.id]).map(String::as_str));
-    line::digest_without(line, &names)
 }
 
 /// Whether `notes` may quote one of `ids`: they have its title, as they do an injection case's

@@ -135,11 +135,13 @@ impl<'a> Takedown<'a, '_> {
         for release in meant {
             let side = release.side()?;
             let going = side.lines(self.ids)?;
-            going.iter().for_each(|(id, line)| texts.add(id, line, &side.settings.fields));
-            let is_working = |(id, line): (&&CaseId, &String)| {
-                case::find(&suite.cases, id).is_some_and(|it| *it.line == **line)
-            };
-            if !going.iter().any(is_working) {
+            let (mut own, mut working) = (Texts::default(), Vec::new());
+            for (id, line) in &going {
+                texts.add(id, line, &side.settings.fields);
+                own.add(id, line, &side.settings.fields);
+                working.extend(case::find(&suite.cases, id).cloned());
+            }
+            if !own.among(&working, &suite.config.settings.fields).iter().any(|it| it.is_whole) {
                 differing.push(format!("--release {}", release.version()));
             }
         }
@@ -152,7 +154,7 @@ impl<'a> Takedown<'a, '_> {
         };
         for copy in texts.among(&suite.cases, &suite.config.settings.fields) {
             let id = &copy.case.id;
-            let cause = match (id == copy.of, copy.is_exact) {
+            let cause = match (id == copy.of, copy.is_whole) {
                 (true, true) => format!("the working case `{id}` still has the text to redact"),
                 (false, _) => format!("the working case `{id}` has the text of `{}`", copy.of),
                 (true, false) => {
@@ -165,9 +167,8 @@ impl<'a> Takedown<'a, '_> {
         let mut named = self.ids.clone();
         for release in self.releases.all().filter(|it| self.is_meant(it.version())) {
             let (rules, cases) = (release.settings()?.fields, release.cases()?);
-            for copy in
-                texts.among(&cases, &rules).iter().filter(|it| named.insert(it.case.id.clone()))
-            {
+            let copies = texts.or_parts_among(&cases, &rules);
+            for copy in copies.iter().filter(|it| named.insert(it.case.id.clone())) {
                 let (version, id) = (release.version(), &copy.case.id);
                 let cause = format!("{version} has the text of `{}` as `{id}` too", copy.of);
                 let help = format!("add {} to the IDs", shell(id.as_str()));

@@ -184,8 +184,8 @@ fn a_partial_clone_looks_for_copies_with_one_request() {
 
 #[test]
 fn a_mended_case_keeps_its_file_by_being_released_first() {
-    let team = released(IMAGES, TWO_IMAGES);
-    team.ok(r#"sed -i 's/"b"/"b","q":1/' data/x.jsonl; git commit -qam mend"#);
+    let team = released(IMAGES, &TWO_IMAGES.replace(r#""b""#, r#""b","q":"Secret""#));
+    team.ok("sed -i s/Secret/Mended/ data/x.jsonl; git commit -qam mend");
     team.sh("caselock redact b --reason x").breaks("redacted").says("with `--release 1.0.0`");
     team.sh("caselock tag; caselock redact b --reason x --release 1.0.0")
         .exits(0)

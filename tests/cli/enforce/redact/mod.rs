@@ -126,11 +126,34 @@ fn the_maintainers_words_about_it_can_go_too() {
 #[test]
 fn a_copy_with_other_annotations_is_found() {
     let team = Team::new();
-    team.ok("sed 's/id: b/id: c\\nnote: seen/' cases/b.yaml >cases/c.yaml; echo 'note: x' >>cases/b.yaml");
+    team.ok("echo 'note: secret' >>cases/b.yaml");
+    team.release("");
+    team.ok("sed 's/id: b/id: c/; s/secret/seen/' cases/b.yaml >cases/c.yaml");
+    team.edit("cases/b.yaml", "secret", "gone");
     team.commit();
     team.sh(REDACT).exits(1).says("the working case `c` has the text of `b`");
     team.ok("git rm -q cases/c.yaml; git commit -qm remove");
-    team.sh(REDACT).exits(0).says("keep the text of `b`, but for annotations");
+    team.sh(REDACT).exits(1).says("`b` still has the text").says("`--release 1.0.1`");
+    let mended = team.sh(&format!("{REDACT} --release 1.0.1")).exits(0);
+    mended.says("keep the text of `b`, but for annotations");
+}
+
+#[test]
+fn no_further_or_renamed_field_hides_the_text() {
+    for edit in ["$a split: test", "$a note: seen", "s/^answer: .*/accepted: [Mars, Ares]/"] {
+        let team = Team::new();
+        team.ok(&format!("sed -i '{edit}' cases/b.yaml"));
+        team.commit();
+        team.sh(REDACT).exits(1).says("the working case `b` still has the text to redact");
+    }
+
+    let team = Team::new();
+    team.ok("git mv cases/b.yaml cases/c.yaml; sed -i 's/id: b/id: c/; $a split: x' cases/c.yaml");
+    team.release("");
+    team.ok("git rm -q cases/c.yaml; git commit -qm remove");
+    team.sh(REDACT).exits(1).says("2.0.0 has the text of `b` as `c` too");
+    team.sh("caselock redact c --reason x").exits(1).says("1.0.0 has the text of `c` as `b` too");
+    team.ok("caselock redact b c --reason x; ! grep -r Mars releases");
 }
 
 #[test]

@@ -61,6 +61,28 @@ fn an_old_clone_cannot_push_the_text_back() {
 }
 
 #[test]
+fn the_script_stops_at_a_branch_whose_work_it_would_lose() {
+    let team = due();
+    team.ok(&format!("{REDACT}; git switch -qc more"));
+    team.case("b2", "Which planet has rings?", "Saturn");
+    team.ok("git mv -k cases/a.yaml cases/first.yaml; git add -A; git commit -qm More; git push -q --all");
+    let admin = team.at("../admin");
+    admin.sh(&rewrite_recipe().replace("cases/b.yaml", "cases")).exits(1).says("More");
+    assert!(!admin.exists("new.git"));
+}
+
+#[test]
+fn a_suite_that_has_moved_is_rewritten_in_each_of_its_folders() {
+    let team = due();
+    team.ok("mkdir évals; git mv caselock.yaml cases releases évals; git commit -qm move");
+    team.ok(&format!("cd évals; {REDACT}; git push -q"));
+    let (admin, both) = (team.at("../admin"), "releases='évals/releases releases'");
+    admin.ok(&rewrite_recipe().replace("releases='releases'", both));
+    admin.ok("! git -C new.git cat-file --batch-all-objects --batch | grep -q -a Mars");
+    admin.ok("git clone -q new.git after; caselock -C after/évals verify --deep");
+}
+
+#[test]
 fn so_are_its_files() {
     let team = Team::around(Sandbox::released_tasks(), "server.git");
     team.write("tasks/b/run.sh", "echo mended\n");
