@@ -5,6 +5,7 @@ crate::rules! {
     LOG_REWRITTEN "log-rewritten" "The published lines of `releases/LOG` stay as they are. It is only appended to.";
     SUITE_REMOVED "suite-removed" "A suite with a published entry stays. It may move, whole.";
     NAME_TWIN "name-twin" "No name could be taken for a suite's own, or the publishing branch's, on a file system that ignores letter case or Unicode form.";
+    NAME_CHANGED "name-changed" "On the publishing branch, a released suite has the `name` that its log has signed.";
     NAME_TAKEN "name-taken" "No two logs, on any branch, share a name, as their tags would.";
     PATH_TAKEN "path-taken" "Where a suite has published, no other `releases/` ever stands.";
     TREE_MALFORMED "tree-malformed" "A git tree in or around a suite has each name once, in order.";

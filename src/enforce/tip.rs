@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
 use super::cache::CaseCache;
-use super::rules::NAME_TAKEN;
+use super::rules::{NAME_CHANGED, NAME_TAKEN};
 use super::{redaction, store};
 use crate::case::Digest;
 use crate::change::Index;
@@ -15,7 +15,7 @@ use crate::release::{
     check_layout,
 };
 use crate::source::Files;
-use crate::suite::{CONFIG_FILE, Suite};
+use crate::suite::{CONFIG_FILE, Config, Suite};
 use crate::trust::{Log, LogLine, RELEASES_DIR, VerifiedEntry};
 use crate::{Finding, Findings, Result, parallel};
 
@@ -98,6 +98,9 @@ impl TipChecker<'_, '_> {
             None => check_cases(&suite_tree.files, || Ok(None)).map(drop),
         };
         findings.keep(verdict)?;
+        if self.role == Role::Authority {
+            findings.extend(unsigned_name(suite_tree)?);
+        }
         findings.finish()
     }
 
@@ -300,6 +303,17 @@ pub(super) fn suite_name(suite_tree: &SuiteTree) -> Result<Option<String>> {
     let Some(last) = suite_tree.lines.len().checked_sub(1) else { return Ok(None) };
     let entry = unless_broken(suite_tree.read_entry(last))?;
     Ok(entry.map(|entry| entry.manifest().name.clone()))
+}
+
+/// `get` finds a suite by the name in its settings, and refuses one that is not its log's.
+fn unsigned_name(suite_tree: &SuiteTree) -> Result<Option<Finding>> {
+    let config = unless_broken(Config::read(&suite_tree.files))?;
+    let names = config.map(|it| it.name).zip(suite_name(suite_tree)?);
+    Ok(names.filter(|(own, signed)| own != signed).map(|(own, signed)| {
+        let cause = format!("the suite is named `{own}`, and its releases `{signed}`");
+        let help = "restore the name, or for a fork run `caselock keys reset` before you push";
+        NAME_CHANGED.finding(cause, help).in_file(CONFIG_FILE)
+    }))
 }
 
 /// Reads the working cases, and judges them against `index` if there is one to trust.

@@ -189,3 +189,30 @@ fn a_reused_id_is_refused_in_the_working_cases() {
     team.publish("c");
     team.refuses("git checkout -q qa-v1.0.0 -- cases", "id-retired");
 }
+
+#[test]
+fn a_new_name_needs_a_key_reset_before_it_is_published() {
+    let team = Team::new();
+    team.edit("caselock.yaml", "name: qa", "name: other");
+    team.commit();
+    team.server_refuses("main", "name-changed").says("`other`, and its releases `qa`");
+    team.sh("caselock check --range origin/main..main").breaks("name-changed");
+    team.ok("git push -q origin main:topic");
+}
+
+#[test]
+fn a_merged_release_is_tagged_where_the_working_cases_are_its_own() {
+    for (merge, is_own) in [("--no-edit", true), ("--squash", false)] {
+        let team = Team::new();
+        team.ok("git switch -qc topic");
+        team.add("c");
+        team.ok("caselock tag --no-tag; git switch -q main");
+        team.edit("cases/b.yaml", "Mars", "Venus");
+        team.commit();
+        team.ok(&format!("git merge -q {merge} topic; git commit -qm squash || true"));
+        let tagged = team.sh("caselock tag 1.1.0").exits(0);
+        assert_eq!(!tagged.stderr.contains("has other working cases"), is_own, "{tagged}");
+        assert_eq!(team.ok("git show qa-v1.1.0:cases/b.yaml").contains("Mars"), is_own);
+        team.ok("git push -q --follow-tags; git ls-remote --exit-code origin qa-v1.1.0");
+    }
+}
