@@ -58,7 +58,10 @@ impl Project {
             let cause = format!("`{suite}` could mean several suites");
             return Err(Error::usage(cause, format!("name one of {folders}")));
         }
-        let help = "give a suite's name or top folder; `caselock get URL VERSION` fetches one";
+        let help = match ReleaseName::parse(suite) {
+            Some(_) => "name a version with `--release`",
+            None => "give a suite's name or top folder; `caselock get URL VERSION` fetches one",
+        };
         meant
             .pop_first()
             .ok_or_else(|| Error::usage(format!("there is no suite `{suite}` here"), help))

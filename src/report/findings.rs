@@ -1,18 +1,25 @@
 //! Findings, for a terminal and for programs.
 
+use std::collections::BTreeMap;
+
 use serde_json::json;
 
 use super::style::{BAD, BOLD, HINT};
 use crate::Finding;
 use crate::text::escape::{self, visible};
-use crate::text::{count, put};
+use crate::text::{count, number, put};
 
 /// A cause or a help is cut after this many characters, since it may quote a whole case.
 const LONGEST: usize = 600;
+/// Of one rule, only so many findings are shown. A renumbering has one for each case.
+const MOST_OF_A_RULE: usize = 20;
 
 pub fn text(findings: &[Finding]) -> String {
-    let mut out = String::new();
+    let (mut out, mut seen) = (String::new(), BTreeMap::<_, usize>::new());
     for finding in findings {
+        if *seen.entry(finding.rule).and_modify(|n| *n += 1).or_insert(1) > MOST_OF_A_RULE {
+            continue;
+        }
         let (rule, cause) = (finding.rule, one_line(&finding.cause));
         put!(out, "{BAD}error[{rule}]{BAD:#}: {BOLD}{cause}{BOLD:#}");
         if let Some(place) = place(finding) {
@@ -22,6 +29,10 @@ pub fn text(findings: &[Finding]) -> String {
             put!(out, "  {HINT}and{HINT:#} {}:{}", visible(&place.file), place.line);
         }
         put!(out, "  {HINT}help{HINT:#}: {}", one_line(&finding.help));
+    }
+    for (rule, all) in seen.into_iter().filter(|(_, all)| *all > MOST_OF_A_RULE) {
+        let more = number(all - MOST_OF_A_RULE);
+        put!(out, "{BAD}error[{rule}]{BAD:#}: {more} more, which `--format json` lists");
     }
     if findings.len() > 1 {
         put!(out, "{}", count(findings.len(), "finding"));

@@ -254,3 +254,21 @@ fn one_row_cannot_misspell_one_of_its_identity_fields() {
     suite.write("cases/a.yaml", "- {id: 1, topic: t, q: one}\n- {id: 2, topic: t, Q: two}\n");
     suite.sh("caselock check").exits(1).breaks("identity-missing").says("a.yaml:2");
 }
+
+#[test]
+fn a_terminal_gets_the_first_findings_of_a_rule_and_a_program_gets_all() {
+    let suite = Sandbox::new();
+    suite.ok("caselock init --name qa --id id --identity question");
+    let write = |shift: usize| {
+        let row = |n: usize| format!("{{\"id\":{},\"question\":\"Why {n}?\"}}\n", n + shift);
+        suite.write("cases/all.jsonl", String::from_iter((0..50).map(row)));
+    };
+    write(0);
+    suite.release("");
+    write(1);
+    let all = suite.sh("caselock check --format json").exits(1).json();
+    assert_eq!(all["findings"].as_array().unwrap().len(), 49);
+    let shown = suite.sh("caselock check").exits(1);
+    shown.says("29 more, which `--format json` lists").says("49 findings");
+    assert_eq!(shown.stderr.matches("help: ").count(), 20);
+}

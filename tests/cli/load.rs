@@ -72,6 +72,7 @@ fn a_suite_is_found_by_name_or_folder_and_never_guessed() {
         publisher.python(&format!("caselock.load('{name}')")).exits(1).says("there is no suite");
     }
 
+    publisher.sh("caselock cases 1.0.0").exits(2).says("name a version with `--release`");
     consumer.sh("caselock cases qa --release qa").exits(2).says("is no version");
     publisher.at("inner").ok("caselock get .. 1.0.0");
     assert_eq!(version(&publisher, "'inner'"), "1.0.0");
