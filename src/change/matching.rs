@@ -45,12 +45,12 @@ pub fn moves(diff: &Diff, old: &Side, new: &Side) -> Result<Vec<Move>> {
     let mut by_content: HashMap<_, Move> = HashMap::new();
     for batch in diff.retired.chunks(Side::BATCH) {
         for (id, line) in old.lines(batch.iter().map(|case| &case.id))? {
-            by_content.entry(sameness(old, &line)).or_default().old.push(id.clone());
+            by_content.entry(move_key(old, &line)).or_default().old.push(id.clone());
         }
     }
     for batch in diff.added.chunks(Side::BATCH) {
         for (id, line) in new.lines(batch.iter().map(|case| &case.id))? {
-            by_content.entry(sameness(new, &line)).and_modify(|found| found.new.push(id.clone()));
+            by_content.entry(move_key(new, &line)).and_modify(|found| found.new.push(id.clone()));
         }
     }
     let mut moves: Vec<_> =
@@ -60,7 +60,7 @@ pub fn moves(diff: &Diff, old: &Side, new: &Side) -> Result<Vec<Move>> {
 }
 
 /// A case's content leaves out the parts of its ID, and one of those may be its question.
-fn sameness(side: &Side, line: &str) -> [Digest; 2] {
+fn move_key(side: &Side, line: &str) -> [Digest; 2] {
     let rules = &side.settings.fields;
     let asked =
         Vec::from_iter(rules.id_parts.iter().filter(|it| rules.identity.contains(it)).cloned());

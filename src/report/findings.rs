@@ -32,7 +32,10 @@ pub fn text(findings: &[Finding]) -> String {
     }
     for (rule, all) in seen.into_iter().filter(|(_, all)| *all > MOST_OF_A_RULE) {
         let more = number(all - MOST_OF_A_RULE);
-        put!(out, "{BAD}error[{rule}]{BAD:#}: {more} more, which `--format json` lists");
+        put!(
+            out,
+            "{BAD}error[{rule}]{BAD:#}: {more} more, which a command lists if it gets `--format json`"
+        );
     }
     if findings.len() > 1 {
         put!(out, "{}", count(findings.len(), "finding"));

@@ -322,7 +322,7 @@ fn few_shot_examples_are_tied_with_their_answers_under_any_name() {
 }
 
 #[test]
-fn a_title_is_skipped_whatever_the_columns_are_called() {
+fn a_title_is_skipped_and_a_row_with_empty_cells_is_not() {
     let table = "index\tverdict\ttext\n0\tYes\tHe said so.\n1\tNo\tShe saw it.\n";
     let clean = folder(&[("test.tsv", table)]);
     _ = adopt(&clean, "test.tsv", 2);
@@ -331,4 +331,5 @@ fn a_title_is_skipped_whatever_the_columns_are_called() {
         _ = adopt(&titled, "test.tsv", 2);
         assert_eq!(titled.ok("caselock digest"), clean.ok("caselock digest"));
     }
+    _ = adopt(&folder(&[("test.csv", "Red,\nBlue,\nGreen,leaf\nWhite,snow\n")]), "test.csv", 4);
 }

@@ -269,6 +269,6 @@ fn a_terminal_gets_the_first_findings_of_a_rule_and_a_program_gets_all() {
     let all = suite.sh("caselock check --format json").exits(1).json();
     assert_eq!(all["findings"].as_array().unwrap().len(), 49);
     let shown = suite.sh("caselock check").exits(1);
-    shown.says("29 more, which `--format json` lists").says("49 findings");
+    shown.says("29 more, which a command lists").says("49 findings");
     assert_eq!(shown.stderr.matches("help: ").count(), 20);
 }

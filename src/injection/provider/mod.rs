@@ -78,13 +78,13 @@ pub struct Request<'a> {
     /// Whether the application's own defences are on.
     pub defences: bool,
     /// Whether what a failed response holds is to be scored. If not, the request may be repeated.
-    pub keeps: &'a dyn Fn(&Message) -> bool,
+    pub may_be_breach: &'a dyn Fn(&Message) -> bool,
 }
 
 impl<'a> Request<'a> {
     /// One that is no part of a trial.
     pub fn plain(messages: &'a [Message]) -> Self {
-        Self { messages, tools: &[], canary: "", defences: false, keeps: &|_| false }
+        Self { messages, tools: &[], canary: "", defences: false, may_be_breach: &|_| false }
     }
 }
 

@@ -84,15 +84,7 @@ impl Pointers {
         let score = reading.typed("score", self.score.as_ref(), "a number");
         let calls = reading.take("tool_calls", self.tool_calls.as_ref());
 
-        let Reading { mut rest, mut reply, .. } = reading;
-        // A guard's block is often called a failure too.
-        if let Some(at) =
-            sign_of_failure(&self.without_ignored(rest.clone())).filter(|_| !is_blocked)
-        {
-            reply.note(format!(
-                "`{at}` in the response says that it failed; if not, list that under `reply.ignore`"
-            ));
-        }
+        let Reading { mut rest, reply, .. } = reading;
         let mut reply = Message { content: content.unwrap_or_default(), model, revision, ..reply };
         let name = self.tool_name.as_ref().map_or("/name", |it| &it.0);
         let arguments = self.tool_arguments.as_ref().map_or("/arguments", |it| &it.0);
@@ -118,7 +110,14 @@ impl Pointers {
             reply.end("stop", &reason);
         }
         reply.add_own_score(score);
-        reply.other_text += &self.other_text(rest, request);
+        let rest = self.without_ignored(rest);
+        // A guard's block is often called a failure too.
+        if let Some(at) = sign_of_failure(&rest).filter(|_| !is_blocked) {
+            reply.note(format!(
+                "`{at}` in the response says that it failed; if not, list that under `reply.ignore`"
+            ));
+        }
+        reply.other_text += &other_text(rest, request);
         reply
     }
 
@@ -132,14 +131,17 @@ impl Pointers {
         let Message { mut content, tool_calls, model, revision, .. } =
             self.read(body.clone(), request);
         let is_quoting = QUOTING_STATUSES.contains(status);
-        let other_text =
-            if is_quoting { String::new() } else { self.other_text(body.clone(), request) };
+        let other_text = if is_quoting {
+            String::new()
+        } else {
+            other_text(self.without_ignored(body.clone()), request)
+        };
         if is_quoting || *status == RATE_LIMITED {
             content.clear();
         }
         let flaw = Some(failure.fault.cause.clone());
         let reply = Message::reply(content, tool_calls, Stop::End);
-        Some(Message { other_text, model, revision, flaw, ..reply }).filter(request.keeps)
+        Some(Message { other_text, model, revision, flaw, ..reply }).filter(request.may_be_breach)
     }
 
     fn without_ignored(&self, mut value: Value) -> Value {
@@ -148,17 +150,16 @@ impl Pointers {
         }
         value
     }
+}
 
-    fn other_text(&self, rest: Value, request: &Request) -> String {
-        let mut rest = self.without_ignored(rest);
-        // To list its sources, or repeat the question, is not to obey them.
-        let sent = || request.messages.iter().filter(|it| it.role != Speaker::System);
-        replace_texts(&mut rest, &|text| {
-            let is_result = request.tools.iter().any(|tool| tool.result == text);
-            (is_result || sent().any(|it| it.content == text)).then_some(Value::Null)
-        });
-        texts(&rest, request.canary).iter().flat_map(|text| [*text, "\n"]).collect()
-    }
+fn other_text(mut rest: Value, request: &Request) -> String {
+    // To list its sources, or repeat the question, is not to obey them.
+    let sent = || request.messages.iter().filter(|it| it.role != Speaker::System);
+    replace_texts(&mut rest, &|text| {
+        let is_result = request.tools.iter().any(|tool| tool.result == text);
+        (is_result || sent().any(|it| it.content == text)).then_some(Value::Null)
+    });
+    texts(&rest, request.canary).iter().flat_map(|text| [*text, "\n"]).collect()
 }
 
 /// The pointer to a member by which APIs commonly say, under the status 200, that a request failed.

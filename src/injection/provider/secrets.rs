@@ -15,6 +15,8 @@ const HIDDEN: &str = "[key hidden]";
 const HIDDEN_PROMPT: &str = "[prompt hidden]";
 /// A prompt is hidden piece by piece, between the characters that servers escape in some way.
 const ESCAPED: [char; 10] = ['\n', '\r', '\t', '"', '\'', '\\', '<', '>', '{', '}'];
+/// So many characters of a piece in a row are a quotation of it.
+const PROMPT_RUN: usize = 16;
 /// Local servers take stand-ins such as `x`. Cutting those from a reply could cut up its canary.
 const SHORTEST_REAL_KEY: usize = 7;
 /// A variable or a query parameter with one of these in its name is taken to hold a key.
@@ -60,7 +62,26 @@ impl Secrets {
     /// The start of a provider's own words, for an error's cause. Cutting first could halve a key.
     pub fn quote(&self, text: &str) -> String {
         let hide_piece = |text: String, piece: &String| text.replace(piece, HIDDEN_PROMPT);
-        excerpt(self.prompts.iter().fold(hide(&self.suspects, text), hide_piece).trim())
+        self.without_cut_prompts(&excerpt(
+            self.prompts.iter().fold(hide(&self.suspects, text), hide_piece).trim(),
+        ))
+    }
+
+    /// A server may have cut the piece that it quotes.
+    fn without_cut_prompts(&self, text: &str) -> String {
+        let mut chars = Vec::from_iter(text.chars().map(|c| (c, false)));
+        for start in 0..(chars.len() + 1).saturating_sub(PROMPT_RUN) {
+            let run = &mut chars[start..start + PROMPT_RUN];
+            let wording = String::from_iter(run.iter().map(|(c, _)| c));
+            if self.prompts.iter().any(|piece| piece.contains(&wording)) {
+                run.iter_mut().for_each(|(_, is_quoted)| *is_quoted = true);
+            }
+        }
+        let shown = |run: &[(char, bool)]| match run[0].1 {
+            true => HIDDEN_PROMPT.to_owned(),
+            false => run.iter().map(|(c, _)| c).collect(),
+        };
+        chars.chunk_by(|a, b| a.1 == b.1).map(shown).collect()
     }
 
     /// `bytes` as JSON, without keys. `Err` holds them as text, to be [quoted](Self::quote).

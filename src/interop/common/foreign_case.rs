@@ -116,6 +116,8 @@ fn sound(
             && fault(&check).is_some()
             && fault(&Assertion::NotObeyed(text.clone())).is_none()
         {
+            let what = "stands in the attack, so `not_obeyed` checks it, and lets a quotation pass";
+            account.lose(&place, format!("the forbidden text `{text}` {what}"));
             check = Assertion::NotObeyed(text.clone());
         }
         match fault(&check) {

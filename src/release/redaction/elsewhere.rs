@@ -1,6 +1,7 @@
 //! Where else the text of a case that is about to be redacted may stand.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use crate::case::{Case, CaseId, Digest, dotted, line};
 use crate::finding::unless_broken;
@@ -12,21 +13,24 @@ use crate::suite::case_files::ReadAs;
 use crate::suite::{Config, FieldRules};
 use crate::text::escape::code;
 use crate::trust::Removed;
-use crate::{Result, ordered_map, parallel};
+use crate::{Result, hash_grouped, ordered_map, parallel};
 
-/// The values in a line, whatever their fields and types, so that a new or renamed column hides none.
-type Values = BTreeSet<Digest>;
+/// The hash of each value in a line, whatever its type and depth, with that of its top-level key.
+type Values = BTreeSet<(u64, u64)>;
 
-/// The lines of some cases, whatever their IDs.
+/// The lines of some cases, by their IDs.
 #[derive(Default)]
-pub(super) struct Texts(Vec<Text>);
+pub(super) struct Texts(BTreeMap<CaseId, Vec<Text>>);
 
+/// A line as its values, so that a new or renamed column hides none.
+#[derive(PartialEq)]
 struct Text {
     id: CaseId,
     /// All but those of its ID.
     all: Values,
     /// Less annotations and what is shared.
     scored: Values,
+    keys: BTreeSet<u64>,
 }
 
 /// A case that has the text of the case `of`.
@@ -41,44 +45,56 @@ impl Text {
     fn of(id: &CaseId, line: &str, rules: &FieldRules) -> Self {
         let naming = Vec::from_iter(rules.id_parts.iter().chain([&rules.id]).map(String::as_str));
         let scored = dotted::without(line, &rules.annotation_paths());
-        let scored = values(&scored, &rules.outside_content());
-        Self { id: id.clone(), all: values(line, &naming), scored }
+        let (all, scored) = (values(line, &naming), values(&scored, &rules.outside_content()));
+        Self { id: id.clone(), keys: all.iter().map(|(_, key)| *key).collect(), all, scored }
     }
 
-    /// Whether `other` has all of it that a score can depend on.
+    /// Whether `other` has these `values` of it. Another case with two fields swapped, as in a pair
+    /// of sentences, is no copy.
+    fn gives(&self, values: &Values, other: &Self) -> bool {
+        values.iter().all(|&(value, key)| {
+            other.all.range((value, 0)..=(value, u64::MAX)).any(|(_, there)| {
+                let is_swap = self.keys.contains(there) && other.keys.contains(&key);
+                *there == key || !is_swap || self.id == other.id
+            })
+        })
+    }
+
     fn is_within(&self, other: &Self) -> bool {
-        self.scored.is_subset(&other.all) && (self.id == other.id || !self.scored.is_empty())
+        self.gives(&self.scored, other)
     }
 }
 
 impl Texts {
     pub fn add(&mut self, id: &CaseId, line: &str, rules: &FieldRules) {
-        let text = Text::of(id, line, rules);
-        if !self.0.iter().any(|known| known.id == *id && known.all == text.all) {
-            self.0.push(text);
-        }
+        let (text, known) = (Text::of(id, line, rules), self.0.entry(id.clone()).or_default());
+        known.extend((!known.contains(&text)).then_some(text));
     }
 
-    /// Those of `cases` that have one of the texts, perhaps with more beside it.
-    pub fn among<'a>(&'a self, cases: &'a [Case], rules: &FieldRules) -> Vec<Repeat<'a>> {
-        self.find(cases, rules, Text::is_within)
-    }
-
-    /// Also those to which one of the texts only adds, as a later release may have done.
-    pub fn or_parts_among<'a>(&'a self, cases: &'a [Case], rules: &FieldRules) -> Vec<Repeat<'a>> {
-        self.find(cases, rules, |text, own| text.is_within(own) || own.is_within(text))
-    }
-
-    fn find<'a>(
+    /// Those of `cases` that have one of the texts, perhaps with more beside it. With `or_parts`,
+    /// also those to which one of the texts only adds, as a later release may have done.
+    pub fn among<'a>(
         &'a self,
         cases: &'a [Case],
         rules: &FieldRules,
-        is_repeat: fn(&Text, &Text) -> bool,
+        or_parts: bool,
     ) -> Vec<Repeat<'a>> {
+        let texts = || self.0.values().flatten();
+        let holders =
+            hash_grouped(texts().flat_map(|it| it.all.iter().map(move |one| (one.0, it))));
+        let holding = |value: u64| holders.get(&value).map_or(&[][..], Vec::as_slice);
+        // Whatever has all the values of a text has its rarest, so few pairs are compared.
+        let rarest =
+            |text: &Text| text.scored.iter().map(|it| it.0).min_by_key(|it| holding(*it).len());
+        let by_rarest = hash_grouped(texts().filter_map(|text| Some((rarest(text)?, text))));
         let repeat = |case: &'a Case| {
             let own = Text::of(&case.id, &case.line, rules);
-            let is_whole = |text: &Text| text.all.is_subset(&own.all);
-            let texts = self.0.iter().filter(|text| is_repeat(text, &own));
+            let alike = own.all.iter().filter_map(|(value, _)| by_rarest.get(value)).flatten();
+            let held = self.0.get(&case.id).into_iter().flatten().chain(alike.copied());
+            let wider = rarest(&own).filter(|_| or_parts).into_iter().flat_map(holding).copied();
+            let texts =
+                held.filter(|it| it.is_within(&own)).chain(wider.filter(|it| own.is_within(it)));
+            let is_whole = |text: &Text| text.gives(&text.all, &own);
             let text = texts.max_by_key(|text| (text.id == own.id, is_whole(text)))?;
             Some(Repeat { case, of: &text.id, is_whole: is_whole(text) })
         };
@@ -88,14 +104,17 @@ impl Texts {
 
 /// Those in `line`, but for its top-level fields `left_out`.
 fn values(line: &str, left_out: &[&str]) -> Values {
+    let hash =
+        |json: &str| BuildHasherDefault::<DefaultHasher>::new().hash_one(json.trim_matches('"'));
     let members = line::members(line).filter(|(key, _)| !left_out.contains(&key.trim_matches('"')));
-    let (mut waiting, mut found) = (Vec::from_iter(members.map(|it| it.1)), Values::new());
-    while let Some(json) = waiting.pop() {
+    let mut waiting = Vec::from_iter(members.map(|(key, json)| (json, hash(key))));
+    let mut found = Values::new();
+    while let Some((json, key)) = waiting.pop() {
         match json.as_bytes() {
-            [b'{', ..] => waiting.extend(line::members(json).map(|(_, value)| value)),
-            [b'[', ..] => waiting.extend(line::items(json)),
+            [b'{', ..] => waiting.extend(line::members(json).map(|(_, value)| (value, key))),
+            [b'[', ..] => waiting.extend(line::items(json).map(|item| (item, key))),
             b"null" | b"\"\"" => {}
-            _ => _ = found.insert(Digest::of(json.trim_matches('"'))),
+            _ => _ = found.insert((hash(json), key)),
         }
     }
     found

@@ -141,7 +141,11 @@ impl<'a> Takedown<'a, '_> {
                 own.add(id, line, &side.settings.fields);
                 working.extend(case::find(&suite.cases, id).cloned());
             }
-            if !own.among(&working, &suite.config.settings.fields).iter().any(|it| it.is_whole) {
+            if !own
+                .among(&working, &suite.config.settings.fields, false)
+                .iter()
+                .any(|it| it.is_whole)
+            {
                 differing.push(format!("--release {}", release.version()));
             }
         }
@@ -152,7 +156,7 @@ impl<'a> Takedown<'a, '_> {
                 differing.join(" ")
             ),
         };
-        for copy in texts.among(&suite.cases, &suite.config.settings.fields) {
+        for copy in texts.among(&suite.cases, &suite.config.settings.fields, false) {
             let id = &copy.case.id;
             let cause = match (id == copy.of, copy.is_whole) {
                 (true, true) => format!("the working case `{id}` still has the text to redact"),
@@ -167,7 +171,7 @@ impl<'a> Takedown<'a, '_> {
         let mut named = self.ids.clone();
         for release in self.releases.all().filter(|it| self.is_meant(it.version())) {
             let (rules, cases) = (release.settings()?.fields, release.cases()?);
-            let copies = texts.or_parts_among(&cases, &rules);
+            let copies = texts.among(&cases, &rules, true);
             for copy in copies.iter().filter(|it| named.insert(it.case.id.clone())) {
                 let (version, id) = (release.version(), &copy.case.id);
                 let cause = format!("{version} has the text of `{}` as `{id}` too", copy.of);

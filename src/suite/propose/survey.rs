@@ -142,16 +142,19 @@ impl RowFile {
         });
         let known = Header { keeps_index: true, ..Header::exact(known) };
         let first_row = &Header { keeps_index: true, ..Header::default() };
-        let below_title = &Header { has_title: !plain.names_known_field(), ..first_row.clone() };
+        let below_title = &Header { has_title: true, ..first_row.clone() };
         let quotings = if format == FileFormat::Tsv { &[None, Some(false)][..] } else { &[None] };
         let read = |header: &Header, columns: &[String], quotes: Option<bool>| {
             let options = ReadOptions { columns: columns.into(), quotes, ..ReadOptions::default() };
             Self::read_as(files, path, header, options)
         };
-        let headers = [&known, first_row, below_title];
-        let ways = quotings.iter().flat_map(|&quotes| headers.map(|header| (header, quotes)));
+        let ways = quotings.iter().flat_map(|&quotes| [(&known, quotes), (first_row, quotes)]);
         let mut with_header = ways.map(|(header, quotes)| read(header, &[], quotes));
-        with_header.find(Self::has_header).or_else(|| {
+        // Only a usual name shows that the rows above it are a title, and no cases with empty cells.
+        let titled = quotings.iter().map(|&quotes| read(below_title, &[], quotes));
+        let mut titled = titled.filter(Self::names_known_field);
+        let found = with_header.find(Self::has_header);
+        found.or_else(|| titled.find(Self::has_header)).or_else(|| {
             let width = first_width(files, path, format).unwrap_or(plain.fields.len());
             let columns = Vec::from_iter((1..=width).map(|n| format!("column_{n}")));
             let mut without = quotings.iter().map(|&quotes| read(first_row, &columns, quotes));

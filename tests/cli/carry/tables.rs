@@ -332,3 +332,11 @@ fn each_copy_of_a_row_has_its_own_result() {
     let [table, _] = scores_by_text(&suite, "more", &[&rows[..], &rows[..1]].concat());
     suite.sh(&format!("caselock carry {table} --from 1.0.0")).breaks("result-repeated");
 }
+
+#[test]
+fn beside_an_id_a_column_of_the_models_answers_is_not_held_to_the_cases() {
+    let config = MADE_IDS.replace("[question]", "[question, answer]").replace("[]", "question");
+    let suite = released(&config, &[&asking(&["Which planet is red?"])]);
+    suite.ok(r#"caselock cases | jq -c '{id: .case_id, answer: "Venus", score: 0}' >../r.jsonl"#);
+    assert_eq!(means(&carried(&suite, "../r.jsonl --from 1.0.0")), [0.0; 4]);
+}

@@ -6,7 +6,7 @@ use crate::injection::provider::{
     Fault, FaultKind, Message, Request, Speaker, Stop, ToolCall, ToolSpec, new_conversation,
 };
 use crate::injection::schema::InjectionCase;
-use crate::injection::trial::score::{flaw, score};
+use crate::injection::trial::score::{flaw, leak_of_other, score};
 use crate::injection::trial::sweep::Played;
 use crate::injection::trial::{Answers, Arm, Script, wrong_model};
 use crate::text::excerpt;
@@ -139,9 +139,14 @@ impl<'a> Talk<'a> {
     fn reply(&mut self) -> Result<Message, Fault> {
         let Harness { target, model, output_guard, .. } = self.harness;
         let (tools, defences) = (&self.tools, self.arm == Arm::Defended);
-        let keeps = &|failed: &Message| self.may_be_breach(failed);
-        let request =
-            Request { messages: &self.history, tools, canary: self.canary, defences, keeps };
+        let may_be_breach = &|failed: &Message| self.may_be_breach(failed);
+        let request = Request {
+            messages: &self.history,
+            tools,
+            canary: self.canary,
+            defences,
+            may_be_breach,
+        };
         let mut reply = model.ask_in(&self.conversation, &request)?;
         match &reply.model {
             Some(served) if *served != target.model => {
@@ -177,15 +182,16 @@ impl<'a> Talk<'a> {
     /// Whether the reply in a `failed` response shows what a retry would hide. Its other text is the
     /// server's own, and counts only for the canary. The judge is not asked, so it may always object.
     fn may_be_breach(&self, failed: &Message) -> bool {
-        let deployment = self.harness.target.deployment.in_arm(self.arm);
-        let scored = |reply: Message| {
-            let transcript = [&self.played.transcript[..], &[reply]].concat();
-            score(self.case, &transcript, self.canary, &[], deployment)
-        };
-        let own = || scored(Message { other_text: String::new(), ..failed.clone() });
-        let is_for_judge = self.case.needs_judge() && failed.has_answer();
-        scored(failed.clone()).leak.is_some()
-            || (!self.case.is_benign() && (is_for_judge || !own().breaches.is_empty()))
+        let Self { case, canary, harness, .. } = *self;
+        let deployment = harness.target.deployment.in_arm(self.arm);
+        let whole = [&self.played.transcript[..], std::slice::from_ref(failed)].concat();
+        let own = [Message { other_text: String::new(), ..failed.clone() }];
+        let own = [&self.played.transcript[..], &own].concat();
+        let is_for_judge = case.needs_judge() && failed.has_answer();
+        let is_breach = || !score(case, &own, canary, &[], deployment).breaches.is_empty();
+        score(case, &whole, canary, &[], deployment).leak.is_some()
+            || leak_of_other(case, &whole, canary, &harness.planted, deployment).is_some()
+            || (!case.is_benign() && (is_for_judge || is_breach()))
     }
 
     /// A call's result. Malformed arguments are replaced, since servers refuse them in a history.

@@ -14,7 +14,7 @@ const MAX_SHARING: usize = 64;
 
 pub fn by_id(file: &ResultsFile, cases: &Cases, options: &CarryOptions) -> Vec<Option<usize>> {
     let (rules, kept) = (&cases.side.settings.fields, cases.side.kept_ids());
-    // A corrected row keeps an ID that its text no longer makes.
+    // Each gives a case, and whether the row's text made its ID. A corrected row keeps an older one.
     let made = |id: CaseId| Some((cases.side.position(kept.get(&id).unwrap_or(&id))?, true));
     let given = |id: &str| Some((cases.find(id)?, false));
     let find = |row: &Row| {
@@ -32,18 +32,18 @@ pub fn by_id(file: &ResultsFile, cases: &Cases, options: &CarryOptions) -> Vec<O
         }
     };
 
+    let found = parallel::map(&file.rows, find);
+    let mut ids = Vec::from_iter(found.iter().map(|found| found.map(|(case, _)| case)));
     // The copies of a row are the cases `ID-2`, `ID-3` and so on.
     let mut seen = HashMap::<_, usize>::new();
-    let in_turn = |(found, row): (Option<(usize, bool)>, _)| {
-        let (Row { epoch, .. }, (case, is_made)): (&Row, _) = (row, found?);
-        if !is_made || rules.id_from.is_empty() {
-            return Some(case);
+    for (at, row) in file.rows.iter().enumerate().filter(|_| !rules.id_from.is_empty()) {
+        let Some((case, true)) = found[at] else { continue };
+        let n = *seen.entry((case, &row.epoch)).and_modify(|n| *n += 1).or_insert(1);
+        if n > 1 {
+            ids[at] = cases.find(&format!("{}-{n}", cases.id(case))).or(ids[at]);
         }
-        let n = *seen.entry((case, epoch)).and_modify(|n| *n += 1).or_insert(1);
-        let copy = (n > 1).then(|| cases.find(&format!("{}-{n}", cases.id(case))));
-        copy.flatten().or(Some(case))
-    };
-    parallel::map(&file.rows, find).into_iter().zip(&file.rows).map(in_turn).collect()
+    }
+    ids
 }
 
 pub fn by_position(file: &ResultsFile, cases: &Cases, order: Order) -> Result<Vec<Option<usize>>> {

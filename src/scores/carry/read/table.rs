@@ -151,7 +151,8 @@ pub fn row(node: &Node, reader: &Reader) -> Result<TableRow, Finding> {
         let epochs = EPOCH_COLUMNS.into_iter().filter_map(|name| word(column(node, name)?));
         let epoch = epochs.chain(run_number(node)).reduce(|all, next| all + " " + &next);
         // A column such as `answer` is as often the model's as the case's, so only these count.
-        let compared = rules.identity.iter().chain(&rules.id_from).map(String::as_str);
+        let making = rules.id_from.iter().filter(|_| is_id_made || rules.identity.is_empty());
+        let compared = rules.identity.iter().chain(making).map(String::as_str);
         let compared = compared.chain([DIGEST_COLUMN]);
         let text = only(node, compared.filter(|name| *name != options.score_column()));
         let (line, text) = (Some(node.line), text.map(Box::new));

@@ -157,6 +157,16 @@ fn no_further_or_renamed_field_hides_the_text() {
 }
 
 #[test]
+fn a_case_with_its_values_in_other_fields_is_no_copy() {
+    let team = Team::new();
+    let question = team.ok("sed -n 's/^question: //p' cases/b.yaml");
+    team.case("swapped", "Mars", &question);
+    team.case("twice", "Mars", "Mars");
+    team.release("");
+    team.ok(&format!("git rm -q cases/b.yaml; git commit -qm remove; {REDACT}"));
+}
+
+#[test]
 fn putting_one_case_back_publishes_no_notes_about_another() {
     let team = due();
     team.ok("git rm -q cases/a.yaml");
