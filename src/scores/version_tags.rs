@@ -4,10 +4,10 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::Result;
 use crate::git::{ObjectId, Repo};
 use crate::suite::Step;
 use crate::text::regex;
+use crate::{Result, counted};
 
 /// A tag such as `v2`, `1.3` or `qa-v1.0.1`. A pre-release is none.
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -23,7 +23,7 @@ struct VersionTag {
 impl VersionTag {
     fn parse(name: &str) -> Option<Self> {
         static FORM: LazyLock<Regex> = LazyLock::new(|| {
-            regex(r"^(|.*?[-_/])(?:[vV]([0-9]+)|[vV]?([0-9]+\.[0-9]+(?:\.[0-9]+)?))$")
+            regex(r"^(|.*?[-_/])(?:[vV]([0-9]+)|[vV]?([0-9]+\.[0-9]+(?:\.[0-9]+)?))(?:\+.+)?$")
         });
         let found = FORM.captures(name)?;
         let mut numbers = [0; 3];
@@ -41,14 +41,18 @@ impl VersionTag {
     }
 }
 
-/// The tags of the releases of the suite `name` or, with fewer than two of those, the tags that are
-/// a bare version. In version order, with their commits.
+/// The tags of the releases of the suite `name`. With fewer than two of those, the tags that are a
+/// bare version, or else those with the only other prefix. In version order, with their commits.
 ///
 /// A tag such as `v1` is left out if it has moved up to or past a longer one such as `v1.2`.
 pub fn version_tags(repo: &Repo, name: &str) -> Result<Vec<(String, ObjectId)>> {
     let (all, own, mut tags) = (in_order(repo)?, format!("{name}-"), Vec::new());
-    let has_own = all.iter().filter(|tag| tag.prefix == own).count() > 1;
-    for tag in all.into_iter().filter(|tag| tag.prefix == if has_own { &own } else { "" }) {
+    let mut series = counted(all.iter().map(|tag| tag.prefix.clone()));
+    series.retain(|_, count| *count > 1);
+    let only = series.keys().next().filter(|_| series.len() == 1);
+    let prefix =
+        series.get_key_value(&own).map(|(own, _)| own).or(only).cloned().unwrap_or_default();
+    for tag in all.into_iter().filter(|tag| tag.prefix == prefix) {
         // A tag may point to something other than a commit.
         tags.extend(repo.resolve(&format!("refs/tags/{}", tag.name))?.map(|commit| (tag, commit)));
     }

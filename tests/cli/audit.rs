@@ -610,3 +610,15 @@ fn a_tag_that_moves_along_hides_no_version() {
     repo.ok("git tag -f v1.0.1");
     assert_eq!(each(&repo.audit(""), "regrade"), json!([0, 1, 1, 1]));
 }
+
+#[test]
+fn the_only_series_of_tags_is_audited_under_any_prefix() {
+    for [old, new] in [["release-1.1.0", "release-1.1.1"], ["data/v1.1", "data/v1.1.1+b"]] {
+        let repo = Sandbox::plain();
+        repo.revise("a:A:1", old);
+        repo.revise("a:A:2", new);
+        assert_eq!(each(&repo.audit(""), "claimed_bump"), json!(["patch"]));
+        repo.ok("git tag sdk-v1.0 HEAD~; git tag sdk-v1.1");
+        assert_eq!(repo.audit("")["by_commit"], true);
+    }
+}

@@ -214,3 +214,27 @@ fn numbers_that_may_be_positions_select_nothing_once_the_cases_have_shifted() {
     suite.sh("caselock carry numbered.json --out ../out").exits(0).says("does not show what");
     assert!(!suite.exists("../out/mock_x.run-config.json"));
 }
+
+#[test]
+fn a_prompt_that_still_holds_a_shortened_question_is_of_the_longer_one() {
+    for shortened in [1, 4] {
+        let mut leaky = first();
+        for case in &mut leaky[..shortened] {
+            let [question, answer] = ["question", "answer"].map(|key| case[key].as_str().unwrap());
+            case["question"] = json!(format!("{question} {answer}"));
+        }
+        let suite = released(CONFIG, &[&leaky, &first()]);
+        let mut log = log(&leaky);
+        for (n, sample) in samples(&mut log).iter_mut().enumerate() {
+            let gap = " ".repeat(n % 2);
+            sample["input"] = json!(format!("Do:\n{gap}{}", sample["input"].as_str().unwrap()));
+        }
+        suite.write("../log.json", log.to_string());
+        for from in ["", "--from 1.0.0"] {
+            let carried = carried(&suite, &format!("../log.json {from}"));
+            assert_eq!(carried["rerun"].as_array().unwrap().len(), shortened);
+        }
+        let stale = suite.sh("caselock carry ../log.json --from 2.0.0");
+        stale.breaks("results-misfit").says("`--from 1.0.0`");
+    }
+}

@@ -4,6 +4,7 @@
 //! part of the samples is taken to come from the field that explains it in most of them, and must
 //! then do so in all.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use super::leaves::{Leaves, leaves, unscored};
@@ -62,9 +63,15 @@ pub fn check(pairs: &[Pair], rules: &FieldRules, unchecked: &[String]) -> Check 
         sources.retain(|_, source| is_most(source.found.len()));
         for (field, source) in &sources {
             let (_, usual) = source.usual_extra_bytes();
-            check.unexplained +=
-                having.len() - if is_most(usual) { usual } else { source.found.len() };
+            let as_usual = if is_most(usual) { usual } else { source.found.len() };
+            check.unexplained += if part == "input" { 0 } else { having.len() - as_usual };
             check.checked.extend((source.found.len() == having.len()).then(|| field.to_string()));
+        }
+        if part == "input" {
+            let shown = sources.keys().filter(|it| !dotted::is_within_any(it, &rules.grading));
+            let shown = Vec::from_iter(shown.copied());
+            let rest = |n: &usize| bytes_beside(&flat[*n].0[part], &flat[*n].1, &shown);
+            check.unexplained += having.iter().map(rest).sum::<usize>();
         }
         let mut fitting = Vec::new();
         match sources.iter().max_by_key(|(_, source)| source.bytes) {
@@ -94,6 +101,15 @@ pub fn check(pairs: &[Pair], rules: &FieldRules, unchecked: &[String]) -> Check 
         check.faults.extend(others.map(|n| (pairs[*n].0, Some(part.to_owned()))));
     }
     check
+}
+
+/// How much of a sample's `input` does not come from these `fields` of its case. A version whose
+/// question was cut short still stands in the longer prompt, and leaves more of it.
+fn bytes_beside(input: &[&str], case: &Leaves, fields: &[&str]) -> usize {
+    let mut texts = Vec::from_iter(fields.iter().filter_map(|it| case.get(*it)).flatten());
+    texts.sort_by_key(|text| Reverse(text.len()));
+    let rest = texts.into_iter().fold(input.concat(), |rest, text| rest.replacen(text, "", 1));
+    rest.split_whitespace().map(str::len).sum()
 }
 
 fn bytes(texts: &[&str]) -> usize {
