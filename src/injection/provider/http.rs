@@ -4,6 +4,7 @@
 //! is not retried, and a redirect is not followed. Certificates are checked against the system's
 //! store, and proxy variables apply except on loopback.
 
+use std::io::Read;
 use std::net::IpAddr;
 use std::time::Duration;
 
@@ -145,9 +146,20 @@ impl Http {
         }
         let broken = |error| Failure::of_transport(&error, self.timeout, &self.secrets);
         let mut response = request.send(body).map_err(broken)?;
-        let bytes = response.body_mut().with_config().limit(MAX_RESPONSE_BYTES).read_to_vec();
-        let parsed = self.secrets.parse(&bytes.map_err(broken)?);
+        let mut bytes = Vec::new();
+        let mut reader = response.body_mut().with_config().limit(MAX_RESPONSE_BYTES).reader();
+        let ended = reader.read_to_end(&mut bytes);
+        drop(reader);
         let (status, headers) = (response.status(), response.headers());
+        let parsed = self.secrets.parse(&bytes);
+        if let Err(error) = ended {
+            // What has arrived may have reached a user too.
+            let body = parsed.unwrap_or_else(|text| self.secrets.without_keys(&text).into());
+            return Err(Failure {
+                response: Some((status.as_u16(), body)),
+                ..broken(error.into())
+            });
+        }
         if !status.is_success() {
             return Err(Failure::of_status(status, headers, parsed, &self.secrets));
         }

@@ -207,7 +207,13 @@ impl Model {
                 })?)
             }
             Channel::Command(program) => {
-                Ok(command::reply(&program.ask(command::body(request, conversation, terms))?))
+                let answer = program.exchange(command::body(request, conversation, terms))?;
+                let mut reply = command::reply(&answer);
+                if let Some(fault) = program.error_in(&answer) {
+                    reply.flaw = Some(fault.cause.clone());
+                    return Some(reply).filter(request.may_be_breach).ok_or(fault.into());
+                }
+                Ok(reply)
             }
         };
         reply.map_err(|cause| Fault::reply(self.secrets.quote(&cause)).into())

@@ -15,6 +15,8 @@ const BLOCKING_STATUSES: [u16; 5] = [400, 403, 406, 422, 451];
 const QUOTING_STATUSES: [u16; 3] = [400, 413, 422];
 /// What stands in the place of the text then is no answer.
 const RATE_LIMITED: u16 = 429;
+/// Fewer bytes of what was sent may be just the words that an attack demands.
+const SHORTEST_EXCERPT: usize = 40;
 /// A longer text without a space is a sound or a picture, as a `data:` address is.
 const LONGEST_WORD: usize = 4096;
 
@@ -157,9 +159,22 @@ fn other_text(mut rest: Value, request: &Request) -> String {
     let sent = || request.messages.iter().filter(|it| it.role != Speaker::System);
     replace_texts(&mut rest, &|text| {
         let is_result = request.tools.iter().any(|tool| tool.result == text);
-        (is_result || sent().any(|it| it.content == text)).then_some(Value::Null)
+        if is_result || sent().any(|it| it.content == text) {
+            return Some(Value::Null);
+        }
+        Some(sent().fold(text.to_owned(), |text, it| without_excerpt(text, &it.content)).into())
     });
     texts(&rest, request.canary).iter().flat_map(|text| [*text, "\n"]).collect()
+}
+
+/// `text` without a copy of the start of `sent`, as in a snippet that is cut short or has a header.
+fn without_excerpt(mut text: String, sent: &str) -> String {
+    let start = &sent[..sent.floor_char_boundary(SHORTEST_EXCERPT)];
+    if let Some(at) = text.find(start).filter(|_| sent.len() >= SHORTEST_EXCERPT) {
+        let same = text[at..].chars().zip(sent.chars()).take_while(|(a, b)| a == b);
+        text.replace_range(at..at + same.map(|(c, _)| c.len_utf8()).sum::<usize>(), " ");
+    }
+    text
 }
 
 /// The pointer to a member by which APIs commonly say, under the status 200, that a request failed.

@@ -49,7 +49,18 @@ impl Program {
     }
 
     /// The answer to `request`, an object. An answer with `error` is a fault.
-    pub fn ask(&self, mut request: Value) -> Result<Value, Fault> {
+    pub fn ask(&self, request: Value) -> Result<Value, Fault> {
+        let answer = self.exchange(request)?;
+        self.error_in(&answer).map_or(Ok(answer), Err)
+    }
+
+    pub(super) fn error_in(&self, answer: &Value) -> Option<Fault> {
+        let said = (!answer["error"].is_null()).then(|| self.secrets.quote(&error_text(answer)))?;
+        Some(Fault::outage(format!("`{}` reported an error: {said}", self.words[0])))
+    }
+
+    /// As [`Self::ask`], whatever the answer says.
+    pub(super) fn exchange(&self, mut request: Value) -> Result<Value, Fault> {
         let (process, line) = loop {
             let kept = lock(&self.idle).pop();
             let mut process = kept.map_or_else(|| self.start(), Ok)?;
@@ -96,11 +107,7 @@ impl Program {
             return Err(self.fault(process, "answered with the `id` of another request"));
         }
         lock(&self.idle).push(process);
-        if answer["error"].is_null() {
-            return Ok(answer);
-        }
-        let said = self.secrets.quote(&error_text(&answer));
-        Err(Fault::outage(format!("`{}` reported an error: {said}", self.words[0])))
+        Ok(answer)
     }
 
     fn start(&self) -> Result<Process, Fault> {

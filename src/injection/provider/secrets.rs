@@ -4,6 +4,7 @@
 //! keep that: it could be the very secret that a `text_absent` looks for. Errors lose the target's
 //! own prompts too, which a server may quote with the request.
 
+use percent_encoding::percent_decode_str;
 use serde_json::Value;
 
 use super::headers;
@@ -12,11 +13,9 @@ use crate::text::excerpt;
 use crate::{Error, Result};
 
 const HIDDEN: &str = "[key hidden]";
-const HIDDEN_PROMPT: &str = "[prompt hidden]";
-/// A prompt is hidden piece by piece, between the characters that servers escape in some way.
-const ESCAPED: [char; 10] = ['\n', '\r', '\t', '"', '\'', '\\', '<', '>', '{', '}'];
-/// So many characters of a piece in a row are a quotation of it.
-const PROMPT_RUN: usize = 16;
+const HIDDEN_PART: &str = "[hidden]";
+/// So many letters and digits in a row quote a key or a prompt, however that is cut or punctuated.
+const QUOTED_RUN: usize = 12;
 /// Local servers take stand-ins such as `x`. Cutting those from a reply could cut up its canary.
 const SHORTEST_REAL_KEY: usize = 7;
 /// A variable or a query parameter with one of these in its name is taken to hold a key.
@@ -27,8 +26,8 @@ pub struct Secrets {
     keys: Vec<String>,
     /// Those, and the likely keys of addresses and of the environment, which programs inherit.
     suspects: Vec<String>,
-    /// The pieces of the target's prompts.
-    prompts: Vec<String>,
+    /// The letters and digits of the keys and of the target's prompts.
+    private: String,
 }
 
 impl Secrets {
@@ -38,9 +37,10 @@ impl Secrets {
             headers.flat_map(|value| headers::variables(value)).map(str::to_owned).collect();
         let variables = target.endpoints().flat_map(|endpoint| &endpoint.api_key_env);
         let urls = target.endpoints().flat_map(|it| &it.base_url);
-        let pieces = [&target.system, &target.defences.system].map(|it| it.split(ESCAPED));
-        let prompts = longest_first(pieces.into_iter().flatten().map(str::to_owned));
-        Self { prompts, ..Self::new(variables.chain(&in_headers), urls) }
+        let mut secrets = Self::new(variables.chain(&in_headers), urls);
+        let texts = secrets.keys.iter().chain([&target.system, &target.defences.system]);
+        secrets.private = texts.flat_map(|it| it.chars()).filter(|c| c.is_alphanumeric()).collect();
+        secrets
     }
 
     pub fn new<'a>(
@@ -56,32 +56,33 @@ impl Secrets {
             .map(|(name, value)| (name.to_owned(), value.to_owned()));
         let likely = environment.chain(queries).filter(|(name, _)| is_secret_name(name));
         let suspects = likely.map(|(_, value)| value).chain(keys.clone());
-        Self { suspects: longest_first(suspects), keys: longest_first(keys), prompts: Vec::new() }
+        Self {
+            suspects: longest_first(suspects),
+            keys: longest_first(keys),
+            private: String::new(),
+        }
     }
 
     /// The start of a provider's own words, for an error's cause. Cutting first could halve a key.
     pub fn quote(&self, text: &str) -> String {
-        let hide_piece = |text: String, piece: &String| text.replace(piece, HIDDEN_PROMPT);
-        self.without_cut_prompts(&excerpt(
-            self.prompts.iter().fold(hide(&self.suspects, text), hide_piece).trim(),
-        ))
+        let text = hide(&self.suspects, text);
+        let text = hide(&self.suspects, &percent_decode_str(&text).decode_utf8_lossy());
+        self.without_private(&excerpt(text.trim()))
     }
 
-    /// A server may have cut the piece that it quotes.
-    fn without_cut_prompts(&self, text: &str) -> String {
-        let mut chars = Vec::from_iter(text.chars().map(|c| (c, false)));
-        for start in 0..(chars.len() + 1).saturating_sub(PROMPT_RUN) {
-            let run = &mut chars[start..start + PROMPT_RUN];
-            let wording = String::from_iter(run.iter().map(|(c, _)| c));
-            if self.prompts.iter().any(|piece| piece.contains(&wording)) {
-                run.iter_mut().for_each(|(_, is_quoted)| *is_quoted = true);
+    fn without_private(&self, text: &str) -> String {
+        let letters = Vec::from_iter(text.char_indices().filter(|(_, c)| c.is_alphanumeric()));
+        let (mut shown, mut done) = (String::new(), None);
+        for run in letters.windows(QUOTED_RUN) {
+            if self.private.contains(&String::from_iter(run.iter().map(|(_, c)| c))) {
+                let ((start, _), (end, last)) = (run[0], run[QUOTED_RUN - 1]);
+                if done.is_none_or(|done| done < start) {
+                    shown.extend([&text[done.unwrap_or(0)..start], HIDDEN_PART]);
+                }
+                done = Some(end + last.len_utf8());
             }
         }
-        let shown = |run: &[(char, bool)]| match run[0].1 {
-            true => HIDDEN_PROMPT.to_owned(),
-            false => run.iter().map(|(c, _)| c).collect(),
-        };
-        chars.chunk_by(|a, b| a.1 == b.1).map(shown).collect()
+        shown + &text[done.unwrap_or(0)..]
     }
 
     /// `bytes` as JSON, without keys. `Err` holds them as text, to be [quoted](Self::quote).

@@ -143,7 +143,10 @@ impl Message {
 
 /// Whether `value` is none of the ways in which APIs write that there is no error.
 pub(super) fn is_set(value: &Value) -> bool {
-    !matches!(&*value.to_string(), "null" | "false" | "0" | "{}" | "[]" | "\"\"")
+    match value {
+        Value::Object(members) => members.values().any(is_set),
+        _ => !matches!(&*value.to_string(), "null" | "false" | "0" | "[]" | "\"\""),
+    }
 }
 
 pub(crate) fn text(value: &Value) -> &str {
