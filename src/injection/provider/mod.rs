@@ -14,6 +14,7 @@ pub mod openai;
 mod pace;
 mod pointers;
 mod program;
+mod remainder;
 mod responses;
 mod risk;
 pub mod rules;

@@ -205,8 +205,9 @@ fn a_file_in_git_lfs_must_leave_the_folder_too() {
 #[test]
 #[ignore = "needs git-lfs"]
 fn nobody_is_told_to_delete_from_git_lfs_what_a_release_keeps() {
-    let team = released(IMAGES, &format!("{USE_LFS}; {TWO_IMAGES}"));
-    team.ok(r#"sed -i 's/"b"/"b","q":1/' data/x.jsonl; git commit -qam mend; caselock tag"#);
+    let rows = TWO_IMAGES.replace(r#""b""#, r#""b","q":"Secret""#);
+    let team = released(IMAGES, &format!("{USE_LFS}; {rows}"));
+    team.ok("sed -i s/Secret/Mended/ data/x.jsonl; git commit -qam mend; caselock tag");
     let output = team.sh("caselock redact b --reason x --release 1.0.0").exits(0);
     assert!(!output.says("have them too: `img/b.png`").stderr.contains("delete"), "{output}");
 }
