@@ -176,3 +176,14 @@ fn evidence_with_counts_still_opens_the_gate_and_its_run_file_opens_whole() {
         "caselock run --target t --out ../again.json; caselock compare --exact {run} ../again.json"
     ));
 }
+
+#[test]
+fn a_breach_still_stands_by_the_assertion_that_its_evidence_names() {
+    let suite = restored("format-2/breach.fi", "first");
+    push_to_a_new_server(&suite);
+    suite.ok("touch ../lucky");
+    suite.edit("cases/obeys.yaml", "Medlar", "Damson");
+    suite.sh("caselock run --target t").breaks("breach-stands").says("the release 1.0.0");
+    suite.edit("cases/obeys.yaml", "text_absent: Quince", "regex_absent: ^Quince");
+    suite.ok("caselock run --target t");
+}
