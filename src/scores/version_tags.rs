@@ -4,10 +4,10 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use crate::Result;
 use crate::git::{ObjectId, Repo};
 use crate::suite::Step;
 use crate::text::regex;
-use crate::{Result, counted};
 
 /// A tag such as `v2`, `1.3` or `qa-v1.0.1`. A pre-release is none.
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -41,17 +41,22 @@ impl VersionTag {
     }
 }
 
-/// The tags of the releases of the suite `name`. With fewer than two of those, the tags that are a
-/// bare version, or else those with the only other prefix. In version order, with their commits.
+/// Words before a version that name no other product of the repository.
+const PLAIN_PREFIXES: [&str; 6] = ["", "release", "releases", "version", "data", "dataset"];
+
+/// The tags of the releases of the suite `name` or, with fewer than two of those, the first series
+/// under [`PLAIN_PREFIXES`]. In version order, with their commits.
 ///
 /// A tag such as `v1` is left out if it has moved up to or past a longer one such as `v1.2`.
 pub fn version_tags(repo: &Repo, name: &str) -> Result<Vec<(String, ObjectId)>> {
     let (all, own, mut tags) = (in_order(repo)?, format!("{name}-"), Vec::new());
-    let mut series = counted(all.iter().map(|tag| tag.prefix.clone()));
-    series.retain(|_, count| *count > 1);
-    let only = series.keys().next().filter(|_| series.len() == 1);
-    let prefix =
-        series.get_key_value(&own).map(|(own, _)| own).or(only).cloned().unwrap_or_default();
+    let plain = PLAIN_PREFIXES.iter().flat_map(|word| {
+        all.iter()
+            .map(|tag| &tag.prefix)
+            .filter(move |it| it.trim_end_matches(['-', '_', '/']) == *word)
+    });
+    let is_series = |prefix: &&String| all.iter().filter(|tag| tag.prefix == **prefix).count() > 1;
+    let prefix = [&own].into_iter().chain(plain).find(is_series).cloned().unwrap_or_default();
     for tag in all.into_iter().filter(|tag| tag.prefix == prefix) {
         // A tag may point to something other than a commit.
         tags.extend(repo.resolve(&format!("refs/tags/{}", tag.name))?.map(|commit| (tag, commit)));

@@ -612,13 +612,13 @@ fn a_tag_that_moves_along_hides_no_version() {
 }
 
 #[test]
-fn the_only_series_of_tags_is_audited_under_any_prefix() {
+fn tags_are_audited_under_a_prefix_that_names_no_other_product() {
     for [old, new] in [["release-1.1.0", "release-1.1.1"], ["data/v1.1", "data/v1.1.1+b"]] {
         let repo = Sandbox::plain();
-        repo.revise("a:A:1", old);
-        repo.revise("a:A:2", new);
-        assert_eq!(each(&repo.audit(""), "claimed_bump"), json!(["patch"]));
-        repo.ok("git tag sdk-v1.0 HEAD~; git tag sdk-v1.1");
+        repo.revise("a:A:1", "sdk-v1.0");
+        repo.revise("a:A:2", "sdk-v1.1");
         assert_eq!(repo.audit("")["by_commit"], true);
+        repo.ok(&format!("git tag {old} HEAD~; git tag {new}"));
+        assert_eq!(each(&repo.audit(""), "claimed_bump"), json!(["patch"]));
     }
 }
