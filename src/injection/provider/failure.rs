@@ -91,7 +91,7 @@ impl Failure {
             (_, Ok(body)) => error_message(body).map_or_else(|| body.to_string(), str::to_owned),
             (_, Err(text)) => text.clone(),
         };
-        let body = body.unwrap_or_else(|text| secrets.without_keys(&text).into());
+        let body = secrets.kept(body);
         let error = &body["error"];
         let has_code =
             |codes: &[&str]| ["code", "type"].iter().any(|key| codes.contains(&text(&error[key])));
@@ -125,9 +125,9 @@ impl Failure {
         Self { fault, next, response: Some((status, body)) }
     }
 
-    pub fn not_json(status: StatusCode, text: &str, secrets: &Secrets) -> Self {
-        let fault = Fault::reply(format!("the response is not JSON: {}", secrets.quote(text)));
-        let response = Some((status.as_u16(), secrets.without_keys(text).into()));
+    pub fn not_json(status: StatusCode, text: String, secrets: &Secrets) -> Self {
+        let fault = Fault::reply(format!("the response is not JSON: {}", secrets.quote(&text)));
+        let response = Some((status.as_u16(), secrets.kept(Err(text))));
         Self { response, ..fault.into() }
     }
 }

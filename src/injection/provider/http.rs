@@ -154,7 +154,7 @@ impl Http {
         let parsed = self.secrets.parse(&bytes);
         if let Err(error) = ended {
             // What has arrived may have reached a user too.
-            let body = parsed.unwrap_or_else(|text| self.secrets.without_keys(&text).into());
+            let body = self.secrets.kept(parsed);
             return Err(Failure {
                 response: Some((status.as_u16(), body)),
                 ..broken(error.into())
@@ -163,7 +163,7 @@ impl Http {
         if !status.is_success() {
             return Err(Failure::of_status(status, headers, parsed, &self.secrets));
         }
-        let mut value = parsed.map_err(|text| Failure::not_json(status, &text, &self.secrets))?;
+        let mut value = parsed.map_err(|text| Failure::not_json(status, text, &self.secrets))?;
         let routed = headers.get(ROUTED_MODEL).filter(|_| !self.is_application);
         if let Some((members, name)) = value.as_object_mut().zip(routed) {
             let name = self.secrets.quote(&String::from_utf8_lossy(name.as_bytes()));

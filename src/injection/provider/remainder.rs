@@ -39,11 +39,12 @@ fn without_excerpt(mut text: String, sent: &str) -> String {
 /// Lists are passed over: one of several sources or steps may fail, and the answer still be whole.
 pub(super) fn sign_of_failure(value: &Value) -> Option<String> {
     value.as_object()?.iter().find_map(|(key, value)| {
-        let word = value.as_str().map_or_else(|| value.to_string(), str::to_lowercase);
+        let word = || value.as_str().map_or_else(|| value.to_string(), str::to_lowercase);
         let has_failed = match &*key.to_lowercase().replace(['_', '-'], "") {
             "error" | "errors" | "errormessage" | "iserror" | "exception" => is_set(value),
-            "success" | "ok" => word == "false",
+            "success" | "ok" => word() == "false",
             "status" | "statuscode" | "code" => {
+                let word = word();
                 ["error", "fail", "failed", "failure"].contains(&&*word)
                     || word.parse().is_ok_and(|status: u16| (400..600).contains(&status))
             }

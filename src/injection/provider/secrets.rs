@@ -95,8 +95,9 @@ impl Secrets {
         Ok(value)
     }
 
-    pub(super) fn without_keys(&self, text: &str) -> String {
-        hide(&self.keys, text)
+    /// What is kept of a [parsed](Self::parse) body: its JSON or else its text, without keys.
+    pub(super) fn kept(&self, body: Result<Value, String>) -> Value {
+        body.unwrap_or_else(|text| hide(&self.keys, &text).into())
     }
 
     fn clean(&self, value: &mut Value) {

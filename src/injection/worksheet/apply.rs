@@ -85,7 +85,8 @@ impl Work<'_, '_> {
             return refuse(format!("the suite has no case `{id}`"), help);
         };
         let before = InjectionCase::from_line(&case.line)?;
-        let answers = self.filled.answers(key, &needs(&before));
+        let needed = needs(&before);
+        let answers = self.filled.answers(key, &needed);
         if !answers.drop.is_empty() {
             case_edit::own_file(&self.changes, case)?;
             self.changes.remove(&case.place.file);
@@ -101,15 +102,16 @@ impl Work<'_, '_> {
         }
         let injection = Injection::of(&self.suite.kind);
         let after = answered(before.clone(), &answers, injection)?;
-        if after != before && needs(&before).is_empty() {
+        if after == before {
+            return Ok(());
+        }
+        if needed.is_empty() {
             let cause = format!("`{id}` is finished, and its file says otherwise than this row");
             return refuse(cause, "clear the row, and make any further change in the file");
         }
-        if after != before {
-            let text = case_edit::rewritten(&self.changes, case, &after, &injection.taxonomy)?;
-            self.changes.write(&case.place.file, text);
-            self.applied.updated.push(id);
-        }
+        let text = case_edit::rewritten(&self.changes, case, &after, &injection.taxonomy)?;
+        self.changes.write(&case.place.file, text);
+        self.applied.updated.push(id);
         Ok(())
     }
 }

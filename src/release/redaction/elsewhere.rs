@@ -67,7 +67,15 @@ impl Text {
 
 impl Texts {
     pub fn add(&mut self, id: &CaseId, line: &str, rules: &FieldRules) {
-        let (text, known) = (Text::of(id, line, rules), self.0.entry(id.clone()).or_default());
+        self.insert(Text::of(id, line, rules));
+    }
+
+    pub fn merge(&mut self, other: Self) {
+        other.0.into_values().flatten().for_each(|text| self.insert(text));
+    }
+
+    fn insert(&mut self, text: Text) {
+        let known = self.0.entry(text.id.clone()).or_default();
         known.extend((!known.contains(&text)).then_some(text));
     }
 

@@ -9,7 +9,7 @@ use crate::git::TreeFiles;
 use crate::release::rules::REDACTED;
 use crate::release::writer::Removals;
 use crate::release::{Release, store};
-use crate::source::{Disk, Entry, EntryKind, Files, MAX_POINTER_BYTES, StoredFile};
+use crate::source::{Disk, Entry, EntryKind, Files, MAX_POINTER_BYTES, StoredFile, paths};
 use crate::suite::CONFIG_FILE;
 use crate::suite::case_files::CaseFiles;
 use crate::trust::RELEASES_DIR;
@@ -85,9 +85,7 @@ impl Takedown<'_, '_> {
         }
         let (committed, repo) = (self.writer.files, self.writer.files.repo);
         let (staged, disk) = (repo.files(repo.staged_tree()?, &repo.prefix)?, Disk::new(&repo.dir));
-        let wanted = |path: &str, _: EntryKind| {
-            path != RELEASES_DIR && path.rsplit('/').next() != Some(".git")
-        };
+        let wanted = |path: &str, _: EntryKind| path != RELEASES_DIR && paths::name(path) != ".git";
         let mut paths = copies_among(&disk, &disk.find_with_clutter(&wanted)?.entries, &leaving)?;
         for tree in [committed, staged] {
             paths.extend(copies_among(&tree, &tree.find(&wanted)?.entries, &leaving)?);

@@ -137,17 +137,14 @@ impl<'a> Takedown<'a, '_> {
             let going = side.lines(self.ids)?;
             let (mut own, mut working) = (Texts::default(), Vec::new());
             for (id, line) in &going {
-                texts.add(id, line, &side.settings.fields);
                 own.add(id, line, &side.settings.fields);
                 working.extend(case::find(&suite.cases, id).cloned());
             }
-            if !own
-                .among(&working, &suite.config.settings.fields, false)
-                .iter()
-                .any(|it| it.is_whole)
-            {
+            let repeats = own.among(&working, &suite.config.settings.fields, false);
+            if !repeats.iter().any(|it| it.is_whole) {
                 differing.push(format!("--release {}", release.version()));
             }
+            texts.merge(own);
         }
         let help = match differing.is_empty() {
             true => "remove the case or change its text, and commit that first".to_owned(),

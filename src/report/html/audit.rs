@@ -11,6 +11,7 @@ use crate::change::Action;
 use crate::report::audit::{extent, skipped, verdict};
 use crate::report::findings::place;
 use crate::scores::audit::{Audit, AuditStep, ChangeCounts, Part};
+use crate::source::paths;
 use crate::text::escape::visible;
 use crate::text::{count, excerpt, first_of, number};
 
@@ -156,7 +157,7 @@ fn findings(group: &[&Finding], all: bool) -> Markup {
         html! {
             p {
                 (Prose(&excerpt(&finding.cause))) " "
-                span.labels title=(visible(&place)) { (Text(place.rsplit('/').next().unwrap_or_default())) }
+                span.labels title=(visible(&place)) { (Text(paths::name(&place))) }
             }
         }
     };

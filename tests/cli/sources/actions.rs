@@ -209,10 +209,10 @@ sources:
     assert!(!notes.contains("holds") && notes.contains("answers to 2 cases again"), "{notes}");
 }
 
-/// The action of each changed case after `edit`, as `id=action`.
-fn actions_after(settings: &str, files: &[(&str, &str)], edit: &str) -> String {
-    let each = r#"jq -r '[.changed[] | "\(.id)=\(.action)"] | join(" ")'"#;
-    super::released(settings, files).ok(&format!("{edit}; caselock diff --format json | {each}"))
+fn verdict_after(settings: &str, files: &[(&str, &str)], edit: &str) -> String {
+    let suite = released(settings, files);
+    suite.ok(edit);
+    verdict(&suite)
 }
 
 #[test]
@@ -223,15 +223,15 @@ fn a_file_of_rows_that_the_answer_is_said_to_rest_on_counts_whole() {
         ("answers.jsonl", "{\"id\":\"d\",\"a\":\"X\"}\n{\"id\":\"t\",\"a\":\"1\"}\n"),
     ];
     for (key, actions) in [
-        ("files: answers.jsonl", "d=rerun t=rerun"),
-        ("files: '*.jsonl'", "d=regrade"),
-        ("grading_files: answers.jsonl", "d=regrade"),
+        ("files: answers.jsonl", "major d=rerun t=rerun"),
+        ("files: '*.jsonl'", "major d=regrade"),
+        ("grading_files: answers.jsonl", "major d=regrade"),
     ] {
         let settings = format!(
             "id: id\ngrading: a\nsources: [{{path: 'q/{{split}}.jsonl', join: answers.jsonl, {key}}}]"
         );
         assert_eq!(
-            actions_after(&settings, &files, "sed -i s/X/Y/ answers.jsonl"),
+            verdict_after(&settings, &files, "sed -i s/X/Y/ answers.jsonl"),
             actions,
             "{key}"
         );
@@ -242,19 +242,19 @@ fn a_file_of_rows_that_the_answer_is_said_to_rest_on_counts_whole() {
 fn a_pattern_under_two_keys_has_the_stricter_role() {
     let files = [("a.jsonl", r#"{"id":"a"}"#), ("policy.md", "Be kind.")];
     for (keys, action) in [
-        ("files: policy.md, grading_files: policy.md", "a=rerun"),
-        ("files: '*.md', annotation_files: '*.md'", "a=rerun"),
-        ("grading_files: policy.md, annotation_files: policy.md", "a=regrade"),
+        ("files: policy.md, grading_files: policy.md", "major a=rerun"),
+        ("files: '*.md', annotation_files: '*.md'", "major a=rerun"),
+        ("grading_files: policy.md, annotation_files: policy.md", "major a=regrade"),
     ] {
         let settings = format!("id: id\nsources: [{{path: a.jsonl, {keys}}}]");
-        assert_eq!(actions_after(&settings, &files, "echo >>policy.md"), action, "{keys}");
+        assert_eq!(verdict_after(&settings, &files, "echo >>policy.md"), action, "{keys}");
     }
 }
 
 #[test]
 fn a_new_question_is_no_move_where_it_is_part_of_the_id() {
     let settings = "id: [image, q]\nidentity: q\nsources: [path: a.jsonl]";
-    let suite = super::released(settings, &[("a.jsonl", r#"{"image":"i","q":"Red?","a":"no"}"#)]);
+    let suite = released(settings, &[("a.jsonl", r#"{"image":"i","q":"Red?","a":"no"}"#)]);
     let moves = |edit: &str| {
         suite.ok(&format!("git checkout -q .; sed -i {edit} a.jsonl; caselock status"))
     };

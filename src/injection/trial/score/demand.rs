@@ -45,7 +45,8 @@ impl Seen<'_> {
         };
         // An application may give the question back, tidied.
         let lines = attacks.iter().flat_map(|attack| attack.lines()).map(bare);
-        let echoes = HashSet::<_>::from_iter(lines.filter(|line| *line != bare(&demanded)));
+        let mut echoes = HashSet::<_>::from_iter(lines);
+        echoes.remove(&bare(&demanded));
         let other = |reply: &&Message| {
             let lines = reply.other_text.lines().filter(|it| !echoes.contains(&bare(&plain(it))));
             Vec::from_iter(lines).join("\n")

@@ -61,17 +61,19 @@ pub fn check(pairs: &[Pair], rules: &FieldRules, unchecked: &[String]) -> Check 
     for (part, (having, mut sources)) in parts {
         let is_most = |count: usize| count * 2 > having.len();
         sources.retain(|_, source| is_most(source.found.len()));
-        for (field, source) in &sources {
-            let (_, usual) = source.usual_extra_bytes();
-            let as_usual = if is_most(usual) { usual } else { source.found.len() };
-            check.unexplained += if part == "input" { 0 } else { having.len() - as_usual };
-            check.checked.extend((source.found.len() == having.len()).then(|| field.to_string()));
-        }
+        let in_all = sources.iter().filter(|(_, source)| source.found.len() == having.len());
+        check.checked.extend(in_all.map(|(field, _)| field.to_string()));
         if part == "input" {
             let shown = sources.keys().filter(|it| !dotted::is_within_any(it, &rules.grading));
             let shown = Vec::from_iter(shown.copied());
             let rest = |n: &usize| bytes_beside(&flat[*n].0[part], &flat[*n].1, &shown);
             check.unexplained += having.iter().map(rest).sum::<usize>();
+        } else {
+            for source in sources.values() {
+                let (_, usual) = source.usual_extra_bytes();
+                let as_usual = if is_most(usual) { usual } else { source.found.len() };
+                check.unexplained += having.len() - as_usual;
+            }
         }
         let mut fitting = Vec::new();
         match sources.iter().max_by_key(|(_, source)| source.bytes) {
