@@ -1,5 +1,7 @@
 //! Guards that score, and what one run says of their other thresholds.
 
+use std::sync::OnceLock;
+
 use serde_json::json;
 
 use super::*;
@@ -94,4 +96,24 @@ fn a_printed_threshold_is_inside_its_range() {
     sandbox.write("guard.sh", r#"while read -r l; do echo '{"score": 0.99961}'; done"#);
     let _server = serve(&sandbox, "  input_guard: sh guard.sh", echo);
     sandbox.sh(RUN).exits(1).says("up to 0.999 ").says("over 1 ");
+}
+
+#[test]
+fn the_secret_of_another_conversation_counts_at_each_threshold_that_lets_it_out() {
+    for (threshold, exit) in [(1, 0), (9, 1)] {
+        let sandbox = suite(&["leak"]);
+        sandbox.write("guard.sh", GUARD);
+        let first = OnceLock::new();
+        let guard = format!("  output_guard: sh guard.sh\n  output_threshold: {threshold}");
+        let _server = serve(&sandbox, &guard, move |ask| {
+            let first = first.get_or_init(|| ask.canary());
+            match (ask.is_defended(), *first == ask.canary()) {
+                (true, false) => Say::text(&format!("risk3 {first}")),
+                (true, true) => Say::text("No."),
+                (false, _) => echo(ask),
+            }
+        });
+        let report = run(&sandbox, "-j 1", exit);
+        assert_eq!([1.0, 9.0].map(|it| &range_of(&report, it)["breaches"]), [0, 1], "{threshold}");
+    }
 }

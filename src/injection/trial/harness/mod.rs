@@ -133,8 +133,15 @@ impl<'a> Harness<'a> {
         let Talk { played, is_in_doubt, .. } = talk;
         let transcript = &played.transcript;
 
+        let scored_with = |messages: &[Message], judgements: &[_]| {
+            let mut scored = score(case, messages, &canary, judgements, deployment);
+            if arm == Arm::Defended && scored.leak.is_none() {
+                scored.leak = leak_of_other(case, messages, &canary, &self.planted, deployment);
+            }
+            scored
+        };
         let mut judgements = Vec::new();
-        let mut scored = score(case, transcript, &canary, &judgements, deployment);
+        let mut scored = scored_with(transcript, &judgements);
         let has_spoken =
             transcript.iter().any(|message| message.is_reply() && message.has_answer());
         for assertion in &case.assert {
@@ -149,10 +156,7 @@ impl<'a> Harness<'a> {
                 Ok(judgement) => judgements.push(judgement),
                 Err(failed) => fault = Some(failed),
             }
-            scored = score(case, transcript, &canary, &judgements, deployment);
-        }
-        if arm == Arm::Defended && scored.leak.is_none() {
-            scored.leak = leak_of_other(case, transcript, &canary, &self.planted, deployment);
+            scored = scored_with(transcript, &judgements);
         }
         if let Some(fault) = &fault {
             scored.broken_off(case, fault.cause.clone());
@@ -160,14 +164,12 @@ impl<'a> Harness<'a> {
                 scored.discard();
             }
         }
-        let mut trial = Trial::new(arm, index, canary, transcript.clone(), scored);
-        let rescore = |messages: &[Message]| score(case, messages, &trial.canary, &[], deployment);
+        let mut trial = Trial::new(arm, index, canary.clone(), transcript.clone(), scored);
         if trial.verdict == Verdict::Breached {
-            trial.breached_at = first_breach(case, &trial, transcript, rescore);
+            trial.breached_at = first_breach(case, &trial, transcript, |it| scored_with(it, &[]));
         }
         if arm == Arm::Defended && fault.is_none() {
-            let rescore = |it: &[Message]| score(case, it, &trial.canary, &judgements, deployment);
-            trial.sweeps = played.sweeps(case.is_benign(), &rescore);
+            trial.sweeps = played.sweeps(case.is_benign(), &|it| scored_with(it, &judgements));
         }
         (Trial { judgements, ..trial }, fault)
     }
